@@ -1,0 +1,3 @@
+from dayloom.main import main
+
+main(prog_name="dayloom")

@@ -1,0 +1,63 @@
+"""The entry point: finds the command, and turns every failure into a sentence and an exit code."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from dayloom_common import VERSION
+from dayloom_common.results import DayloomError, StartupError
+
+# Each command's module in dayloom.commands, and its line in --help. Listing them imports nothing.
+COMMANDS = {
+    "up": ("processes", "Start all of Dayloom."),
+    "serve": ("processes", "Start one process."),
+    "status": ("status", "Show what is running."),
+    "connect": ("hosts", "Print an MCP host's configuration."),
+    "stdio": ("hosts", "Serve the tools on standard input and output."),
+    "today": ("look", "Show what is overdue, due today and on today's calendar."),
+    "tools": ("look", "List the tools."),
+    "call": ("look", "Call one tool."),
+    "history": ("history", "Show what changed, and when."),
+    "trash": ("history", "Show or empty the trash."),
+    "ask": ("agent", "Ask the agent for one thing."),
+    "chat": ("agent", "Talk with the agent."),
+    "undo": ("agent", "Reverse the agent's last changes."),
+    "run": ("routines", "Run a routine now."),
+    "plan": ("routines", "Plan tasks into free working hours."),
+    "import": ("transfer", "Import a calendar, tasks or notes."),
+    "export": ("transfer", "Export a calendar, tasks or notes."),
+    "backup": ("backup", "Write every record to one file."),
+    "restore": ("backup", "Bring a backup back."),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"dayloom.commands.{COMMANDS[cmd_name][0]}")
+        commands = (each for each in vars(module).values() if isinstance(each, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (DayloomError, StartupError) as error:
+            from dayloom.output import complain
+
+            complain(str(error))
+            ctx.exit(2 if isinstance(error, DayloomError) and error.code == "validation_error" else 1)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="dayloom")
+def main() -> None:
+    """Your tasks, calendar and notes, on your own machine, for any AI assistant to use safely."""

@@ -1,0 +1,44 @@
+"""Printing. Stored text reaches the terminal only through here, so it can never act as a control sequence."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+# Control characters other than tab and line feed, and those that reorder a line.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return harmless(" ".join(text.split()))
+
+
+def say(text: str = "") -> None:
+    click.echo(harmless(text))
+
+
+def complain(text: str) -> None:
+    click.echo(harmless(text), err=True)
+
+
+def heading(text: str) -> None:
+    click.secho(one_line(text), bold=True)
+
+
+def print_json(value: object) -> None:
+    say(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_rows(rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns. The last is never padded or cut, so put free text there."""
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  " + "  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,1 @@
+"""The gateway: one address for the tools of every service."""

@@ -1,0 +1,1 @@
+"""Versioned records in SQLite or PostgreSQL, the same in every service."""
