@@ -1,0 +1,124 @@
+"""The agent's only way to data: one kept MCP client of the gateway."""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import httpx2
+import mcp.types
+from jsonschema import Draft202012Validator
+from mcp import Client, MCPError
+from mcp.client.streamable_http import streamable_http_client
+from pydantic import ValidationError
+
+from dayloom_agent.models.interface import ToolSpec
+from dayloom_agent.state import Effect
+from dayloom_common.results import DayloomError, Json, is_result
+from dayloom_common.settings import Settings, base_url, bearer
+
+# This revision has no handshake and no session, so a restarted gateway needs no reconnecting.
+PROTOCOL = "2026-07-28"
+CALL_SECONDS = 60
+CATALOGUE_SECONDS = 30
+KEEP_ALIVE_SECONDS = 2  # Below the server's, so that no write goes down a connection as it closes.
+
+
+@dataclass(frozen=True)
+class Tool(ToolSpec):
+    effect: Effect
+    validator: Draft202012Validator
+
+
+class _Refused(httpx2.RequestError):
+    """The gateway's own refusal of a request, which the MCP client would reduce to "an error response"."""
+
+    def __init__(self, result: Json) -> None:
+        super().__init__(result["code"])
+        self.result = result
+
+
+class Gateway:
+    def __init__(self, client: Client, url: str) -> None:
+        self._client = client
+        self._url = base_url(url)
+        self._tools: dict[str, Tool] = {}
+        self._fresh_until = 0.0
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, settings: Settings) -> AsyncIterator["Gateway"]:
+        """Sends nothing yet, so it works while the gateway is down."""
+        async with httpx2.AsyncClient(
+            headers=bearer(settings.token or settings.read_token),
+            timeout=httpx2.Timeout(CALL_SECONDS, connect=5),
+            limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
+            event_hooks={"response": [_raise_refusal]},
+            trust_env=False,
+        ) as http:
+            transport = streamable_http_client(
+                settings.url, http_client=http, keep_open_on_network_error=True
+            )
+            async with Client(transport, mode=PROTOCOL, validate_tool_results=False, cache=None) as client:
+                yield cls(client, settings.url)
+
+    async def tools(self) -> dict[str, Tool]:
+        if time.monotonic() >= self._fresh_until:
+            try:
+                listed = (await self._client.list_tools()).tools
+            except (MCPError, ValidationError) as error:
+                raise self._failure(error) from None
+            if not listed:
+                raise DayloomError("connection_error", "No service is up. `dayloom status` shows why.")
+            self._tools = {tool.name: _tool(tool) for tool in listed}
+            self._fresh_until = time.monotonic() + CATALOGUE_SECONDS
+        return self._tools
+
+    async def call(self, tool: str, arguments: Json) -> Json:
+        """Send a call once, and return its success or failure. Raise if the gateway itself fails."""
+        try:
+            # Client.call_tool may send a call again. The session's never does.
+            answer = await self._client.session.call_tool(tool, arguments)
+            match answer.content:
+                case [mcp.types.TextContent(text=text)] if is_result(result := json.loads(text)):
+                    return dict(result)
+            raise ValueError("not a result")
+        except (MCPError, ValueError) as error:
+            raise self._failure(error) from None
+
+    def _failure(self, error: Exception) -> DayloomError:
+        self._fresh_until = 0
+        cause = error.__cause__
+        if isinstance(cause, _Refused):
+            return DayloomError(cause.result["code"], cause.result["error"])
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+            advice = "start it with `dayloom up`, or set DAYLOOM_URL"
+            text = f"The gateway at {self._url} cannot be reached: {advice}."
+            return DayloomError("connection_error", text, outcome="not_applied")
+        what = (
+            "stopped answering"
+            if isinstance(cause, httpx2.RequestError)
+            else "did not answer as Dayloom does"
+        )
+        return DayloomError("connection_error", f"The gateway at {self._url} {what}.", outcome="unknown")
+
+
+async def _raise_refusal(response: httpx2.Response) -> None:
+    if response.is_client_error:
+        try:
+            result = json.loads(await response.aread())
+        except ValueError:
+            return
+        if is_result(result) and not result["success"]:
+            raise _Refused(result)
+
+
+def _tool(listed: mcp.types.Tool) -> Tool:
+    hints = listed.annotations or mcp.types.ToolAnnotations()
+    # As MCP has it, a tool is destructive unless it says otherwise.
+    effect: Effect = (
+        "read" if hints.read_only_hint else "write" if hints.destructive_hint is False else "delete"
+    )
+    schema = listed.input_schema
+    return Tool(listed.name, listed.description or "", schema, effect, Draft202012Validator(schema))

@@ -1,0 +1,1 @@
+"""The rules that hold whatever the model does. The graph applies them."""

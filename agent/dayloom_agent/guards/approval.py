@@ -1,0 +1,155 @@
+"""The question that held calls wait on: written from the real records, and binding for those alone."""
+
+import re
+import secrets
+from datetime import date, datetime
+
+from dayloom_agent.result import Question
+from dayloom_agent.run import Run
+from dayloom_agent.state import Call, Turn, calls_of, id_argument, is_write, kind_of, target_of, waiting
+from dayloom_common.results import DayloomError, Json, checked, conflict, counted, invalid, quoted
+
+_YES = re.compile(
+    r"(please )?(y|yes|yeah|yep|ok|okay|sure|confirm|confirmed|approve|approved|go ahead|do it)"
+    r"( (please|go ahead|do it|thanks|thank you))*"
+)
+_NO = re.compile(r"(n|no|nope|deny|cancel|stop|don['’]?t|do not|never mind)( (thanks|thank you|don['’]?t))*")
+
+NAMED_SUBTASKS = 10
+TITLE_CHARACTERS = 120
+VALUE_CHARACTERS = 600
+
+
+def plain_answer(text: str) -> bool | None:
+    """True for a plain yes, False for a plain no, and None for all else, "yes?" and "yes, but" included."""
+    words = " ".join(re.sub(r"[.,!]", " ", text.lower()).split())
+    return True if _YES.fullmatch(words) else False if _NO.fullmatch(words) else None
+
+
+async def question_for(turn: Turn, run: Run) -> Question | None:
+    """Describe each held call. One that cannot work is refused instead, and there may be nothing to ask."""
+    for call in waiting(turn):
+        if call.get("held"):
+            try:
+                call["summary"] = await _describe(call, run)
+            except DayloomError as error:
+                if error.code not in ("not_found", "validation_error"):
+                    raise
+                call["refusal"], call["held"] = error.result(), False
+    held = [call for call in waiting(turn) if call.get("held")]
+    if not held:
+        return None
+    lines = ["This needs your approval:", *dict.fromkeys(f"- {call['summary']}" for call in held)]
+    if any(call["effect"] != "delete" for call in held):
+        lines.append("I could not confirm that you asked for this. Stored text may have prompted it.")
+    return Question(id=secrets.token_hex(8), text="\n".join([*lines, "Go ahead? (yes/no)"]))
+
+
+def has_lapsed(turn: Turn, today: str) -> bool:
+    """Overnight, "tomorrow" in a waiting call has come to mean another day. A delete's date is pinned."""
+    return turn["day"] != today and any(call["effect"] == "write" for call in waiting(turn))
+
+
+async def check_unchanged(call: Call, run: Run) -> None:
+    """The service checks the record itself, through `expected_version`, but not what goes with it."""
+    if "subtasks" in call:
+        for task in await subtasks_of(call, run):
+            if [task["id"], task["version"]] not in call["subtasks"]:
+                raise conflict(f"Its subtask {_name(task)} is new or has changed, so nothing was deleted.")
+
+
+def went_with_parent(turn: Turn, call: Call) -> bool:
+    return call["effect"] == "delete" and any(
+        number == target_of(call)
+        for done in calls_of(turn)
+        if done["status"] == "success" and done["tool"] == call["tool"]
+        for number, _ in done.get("subtasks", ())
+    )
+
+
+def follow_own_write(turn: Turn, done: Call) -> None:
+    """An approved batch may touch one record twice. Its own first write is no change by someone else."""
+    name, target = id_argument(done["tool"]), target_of(done)
+    undo = [each["arguments"] for each in (done["result"] or {}).get("undo", ())]
+    versions = [
+        each["expected_version"] for each in undo if each.get(name) == target and "expected_version" in each
+    ]
+    if target is not None and versions and "pins" in done:
+        for call in waiting(turn):
+            if is_write(call) and call["arguments"].get(name) == target and "pins" in call:
+                call["pins"]["expected_version"] = versions[0]
+
+
+async def subtasks_of(call: Call, run: Run) -> list[Json]:
+    """Every task, at any depth, that a delete would take along."""
+    found: list[Json] = []
+    parents = [target_of(call)] if call["effect"] == "delete" and kind_of(call["tool"]) == "task" else []
+    while parents:
+        query: Json = {"parent_id": parents.pop(), "limit": 200}
+        while True:
+            page = checked(await run.read("list_tasks", query))
+            found += page["data"]
+            parents += [task["id"] for task in page["data"]]
+            if not page["next_cursor"]:
+                break
+            query["cursor"] = page["next_cursor"]
+    return found
+
+
+async def _describe(call: Call, run: Run) -> str:
+    tool, arguments = call["tool"], call["arguments"]
+    kind, action = kind_of(tool), tool.replace("_", " ").capitalize()
+    if target_of(call) is None:
+        return action + _values(arguments)
+    lookup = {name: arguments[name] for name in (id_argument(tool), "occurrence") if name in arguments}
+    if "restore_version" in arguments:  # It may be in the trash, where only its versions can be read.
+        old = checked(await run.read(f"get_{kind}", {**lookup, "version": arguments["restore_version"]}))
+        return f"Restore {kind} {_name(old['data'])} to version {arguments['restore_version']}"
+    record = checked(await run.read(f"get_{kind}", lookup))["data"]
+    call["pins"] = {"expected_version": record["version"]}
+    if "occurrence" in arguments and record.get("occurrence"):
+        call["pins"]["occurrence"] = record["occurrence"]
+    line = f"{action} {_name(record)}{_when(record)}{_extent(call, record)}"
+    if call["effect"] != "delete":
+        return line + _values({name: value for name, value in arguments.items() if name not in lookup})
+    if kind == "task":
+        subtasks = await subtasks_of(call, run)
+        call["subtasks"] = [[task["id"], task["version"]] for task in subtasks]
+        if subtasks:
+            more = ", …" if len(subtasks) > NAMED_SUBTASKS else ""
+            names = ", ".join(map(_name, subtasks[:NAMED_SUBTASKS]))
+            line += f", with its {counted(len(subtasks), 'subtask')}: {names}{more}"
+    return line
+
+
+def _extent(call: Call, record: Json) -> str:
+    """How much of a series a call touches."""
+    if not record.get("recurrence"):
+        return ""
+    if kind_of(call["tool"]) != "event":
+        return ", which repeats"
+    scope, occurrence = call["arguments"].get("scope"), call["arguments"].get("occurrence")
+    if scope == "all":
+        return f": the whole series, every occurrence past and future ({record['recurrence']})"
+    if not occurrence:
+        raise invalid(
+            f"Event {record['id']} repeats. Give an occurrence, with scope this or following, or scope all."
+        )
+    return ": this occurrence and all later ones" if scope == "following" else ": this occurrence only"
+
+
+def _name(record: Json) -> str:
+    return f"{record['id']} {quoted(record['title'], TITLE_CHARACTERS)}"
+
+
+def _when(record: Json) -> str:
+    if not (text := record.get("start_time") or record.get("due_date")):
+        return ""
+    day = date.fromisoformat(text[:10])
+    time = f" {datetime.fromisoformat(text):%H:%M}" if "T" in text else ""
+    return f", {'due ' if record.get('due_date') else ''}{day:%a} {day.day} {day:%b %Y}{time}"
+
+
+def _values(arguments: Json) -> str:
+    shown = ", ".join(f"{name} {quoted(value, VALUE_CHARACTERS)}" for name, value in arguments.items())
+    return f": {shown}" if shown else ""

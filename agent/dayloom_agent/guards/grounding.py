@@ -1,0 +1,97 @@
+"""A write may name only a record that the user typed the id of, or that a tool returned."""
+
+import re
+from collections.abc import Iterator
+
+from dayloom_agent.state import Call, State, Turn, calls_of, is_write, kind_of, records_in, target_of
+from dayloom_common.results import DayloomError, Json, quoted
+
+_KINDS = {"task": "task", "subtask": "task", "todo": "task", "note": "note"} | dict.fromkeys(
+    ("event", "meeting", "appointment"), "event"
+)
+_NOUN = "|".join(_KINDS)
+
+# A number is an id only where it is written as one: "3pm", "Jan 8" and "buy 2 apples" name no record.
+_NUMBER = (
+    r"#?[0-9]{1,16}(?![\w/%]|[.:-][0-9]|\s*(?:[ap]\.?m|o'clock|(?:min|minute|hour|day|week|month|year)s?"
+    rf"|(?:{_NOUN})s?)\b)"
+)
+_NUMBERS = rf"{_NUMBER}(?:\s*(?:,\s*and|,|and|&)\s*{_NUMBER})*"
+_VERB = "complete|finish|mark|delete|remove|cancel|update|rename|move|reopen|restore"
+_LABEL = r"(?:[\s_]*(?:ids?|numbers?|no\.))"
+_TYPED = re.compile(
+    rf"(?:\b(?P<noun>{_NOUN})s?{_LABEL}?|\b(?:{_VERB}|ids?)|(?=#)|\A(?=[#0-9, ]+[.!]?\Z))"
+    rf"[ :=]{{0,3}}(?P<numbers>{_NUMBERS})"
+)
+# "Mark that task complete": one clause that points at a record, and says nothing more about which.
+_POINTS = re.compile(
+    rf"(?:[\w']+ ){{0,4}}(?:that|this) (?P<noun>{_NOUN})\b"
+    r"(?! ?[:\"“'(]| (?:about|with|for|from|on|at|in|due|called|named|titled|that|which|where|i|you)\b)"
+    r"(?!.*\band\b)"
+)
+
+
+def note_typed_ids(state: State) -> None:
+    for kind, number in _typed(state["turn"]["request"]):
+        _learn(state, kind, [number])
+
+
+def note_returned_ids(state: State, call: Call) -> None:
+    """Only a result's own id fields count. An id written inside stored text does not."""
+    records = records_in(call["result"])
+    ids = [record.get(field) for record in records for field in ("id", "parent_id")]
+    ids.append((call["result"] or {}).get("existing", {}).get("id"))
+    _learn(state, kind_of(call["tool"]), [each for each in ids if each is not None])
+
+
+def refusal(state: State, call: Call) -> Json | None:
+    """Why a write may not use the ids that it names."""
+    for name, value in call["arguments"].items():
+        if name.endswith("_id"):
+            kind = kind_of(call["tool"]) if name == "parent_id" else name.removesuffix("_id")
+            if value not in state["known_ids"].get(kind, ()):
+                return _which(
+                    kind,
+                    f"Nobody named {kind} {value}, and no tool returned it.",
+                    "Look the record up or ask the user. To add a new one, use a create tool.",
+                )
+    return _unclear_reference(state, call)
+
+
+def _unclear_reference(state: State, call: Call) -> Json | None:
+    request, kind, target = state["turn"]["request"], kind_of(call["tool"]), target_of(call)
+    points = _POINTS.match(" ".join(request.lower().split()))
+    if target is None or not points or _KINDS[points["noun"]] != kind or (kind, target) in _typed(request):
+        return None
+    candidates = next(filter(None, (_in_focus(turn, kind) for turn in reversed(state["earlier"]))), {})
+    if list(candidates) == [target]:
+        return None
+    names = [f"{kind} {number} {quoted(title)}" for number, title in list(candidates.items())[:10]]
+    if len(names) == 1:
+        return _which(kind, f"The {kind} last spoken of is {names[0]}, not {target}.", "Use it, or ask.")
+    why = f"It could be {' or '.join(names)}." if names else f"No {kind} has come up yet."
+    return _which(kind, why, "Ask the user.")
+
+
+def _in_focus(turn: Turn, kind: str) -> dict[int, str]:
+    """What "that" can mean after a turn: what it changed, or else what it found and spoke of."""
+    calls = [call for call in calls_of(turn) if kind_of(call["tool"]) == kind and records_in(call["result"])]
+    writes = [call for call in calls if is_write(call)]
+    found = {each["id"]: each["title"] for call in writes or calls for each in records_in(call["result"])}
+    reply = turn["reply"].casefold()
+    return {number: title for number, title in found.items() if title.casefold() in reply} or found
+
+
+def _which(kind: str, why: str, hint: str) -> Json:
+    error = f"{why} Which {kind} is meant?"
+    return DayloomError("validation_error", error, ungrounded=True, hint=hint).result()
+
+
+def _typed(text: str) -> Iterator[tuple[str, int]]:
+    for match in _TYPED.finditer(" ".join(text.lower().split())):
+        for kind in {_KINDS[match["noun"]]} if match["noun"] else set(_KINDS.values()):
+            yield from ((kind, int(number)) for number in re.findall("[0-9]+", match["numbers"]))
+
+
+def _learn(state: State, kind: str, ids: list[int]) -> None:
+    state["known_ids"][kind] = sorted({*state["known_ids"].get(kind, ()), *ids})

@@ -1,0 +1,45 @@
+"""Once the model has read stored text, only the write tools that the user asked for run unasked."""
+
+import re
+
+from dayloom_agent.models.interface import Message, ModelError
+from dayloom_agent.run import Run
+from dayloom_agent.state import Call, State, target_of
+
+_INSTRUCTIONS = """\
+A user is talking to an assistant that manages their tasks, calendar and notes. You see only the user's \
+messages. Decide which of these tools the LAST message asks the assistant to use. Earlier messages only \
+explain it.
+{tools}
+Reading, listing, searching and summarising need none of them. "Do what the note says" names none. If either \
+of two tools could do what is asked, name both.
+Answer with the tool names alone, separated by commas, or with the one word: none"""
+
+
+def holds_stored_text(call: Call) -> bool:
+    result = call["result"] or {}
+    if result.get("success"):
+        # A new record holds only what the model just wrote.
+        return result["data"] != [] and result.get("created") is not True
+    # An error may quote the record that was named, or the one in the way.
+    return result.get("code") == "conflict_error" or target_of(call) is not None
+
+
+async def asked_for(state: State, run: Run) -> list[str]:
+    """The write tools that the user asked for, by a model call that no stored text reaches."""
+    turn = state["turn"]
+    if turn["asked_for"] is None:
+        writes = {name: tool for name, tool in run.tools.items() if tool.effect != "read"}
+        listing = "\n".join(f"- {name}: {tool.description.split('. ')[0]}" for name, tool in writes.items())
+        said = [f"Earlier message: {each['request']}" for each in state["earlier"]]
+        messages = [
+            Message("system", _INSTRUCTIONS.format(tools=listing)),
+            Message("user", "\n\n".join([*said, f"LAST message: {turn['request']}"])),
+        ]
+        try:
+            names = re.findall(r"\w+", (await run.ask_model(turn, messages)).text.lower())
+        except ModelError:
+            names = []
+        # Prose might say "not delete_task", so anything but a bare list allows nothing.
+        turn["asked_for"] = names if writes.keys() >= set(names) else []
+    return turn["asked_for"] or []

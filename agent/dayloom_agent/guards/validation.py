@@ -1,0 +1,59 @@
+"""Reads a model's call as the services would, then checks it against the discovered schema."""
+
+import json
+import math
+from collections.abc import Mapping
+
+from jsonschema.exceptions import best_match
+
+from dayloom_agent.gateway import Tool
+from dayloom_agent.models.interface import ToolCall
+from dayloom_agent.state import Call
+from dayloom_common.arguments import LARGEST_INTEGER, read_arguments
+from dayloom_common.results import DayloomError, Json, compact, invalid, not_found, quoted
+
+
+def read_call(proposed: ToolCall, tools: Mapping[str, Tool]) -> Call:
+    """The call, with a `refusal` if it is not fit to send."""
+    tool = tools.get(proposed.name)
+    call = Call(
+        id=proposed.id,
+        tool=proposed.name or "unnamed",
+        effect=tool.effect if tool else None,
+        arguments={},
+        status="waiting",
+        result=None,
+    )
+    try:
+        raw = _parse(proposed.arguments)
+        call["arguments"] = {name: _storable(value) for name, value in raw.items()}
+        if tool is None:
+            raise not_found(f"The tool {quoted(proposed.name)} was not found. There are: {', '.join(tools)}.")
+        arguments = read_arguments(tool.schema, raw)
+        if problem := best_match(tool.validator.iter_errors(arguments)):
+            name = problem.path[0] if problem.path else "The call"
+            raise invalid(f"{name} must meet {problem.validator}: {quoted(problem.validator_value)}.")
+        call["arguments"] = arguments
+    except DayloomError as error:
+        call["refusal"] = error.result()
+    return call
+
+
+def _parse(text: str) -> Json:
+    try:
+        raw = json.loads(text.strip() or "{}")
+        compact(raw).encode()  # Fails on half of a surrogate pair.
+    except (ValueError, RecursionError):
+        raw = None
+    if not isinstance(raw, dict):
+        raise invalid(f"The arguments must be one JSON object, not {quoted(text)}.")
+    return raw
+
+
+def _storable(value: object) -> object:
+    """A refused call is kept and shown too, but a checkpoint cannot hold huge numbers or deep nesting."""
+    if isinstance(value, int | float):
+        return value if abs(value) <= LARGEST_INTEGER and math.isfinite(value) else compact(value)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return value
+    return value if value is None or isinstance(value, str) else compact(value)

@@ -1,0 +1,57 @@
+"""What the agent needs of a model, in no provider's terms."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from dayloom_common.results import DayloomError, Json
+
+CONTEXT_OVERFLOW = "model_context_overflow"
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: Json
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # As the model wrote them: perhaps not JSON.
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    calls: Sequence[ToolCall] = ()
+    call_id: str = ""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: Sequence[ToolCall] = ()
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class ModelError(DayloomError):
+    """A failed model call. Its text is Dayloom's own, since a provider's may hold a key or a path."""
+
+    def __init__(self, code: str, error: str, *, retry: bool = False, wait: float | None = None) -> None:
+        super().__init__(code, error)
+        self.retry = retry
+        self.wait = wait
+
+
+class Model(Protocol):
+    async def complete(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], on_text: Callable[[str], None] | None
+    ) -> Reply:
+        """Make one attempt, or raise ModelError. `on_text` takes the reply's text as it comes."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,51 @@
+"""One thing asked of the agent, as it is handed from the caller's thread to the engine's."""
+
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from dayloom_agent.result import DEFAULT_MAX_STEPS
+from dayloom_agent.run import Listener
+from dayloom_common.results import invalid
+
+LONGEST_REQUEST = 100_000
+MOST_STEPS = 1_000
+
+
+@dataclass(frozen=True)
+class SessionKey:
+    name: str
+    on_disk: bool
+
+
+@dataclass(eq=False)
+class Request:
+    text: str
+    max_steps: int = DEFAULT_MAX_STEPS
+    confirmed: bool = False
+    session: SessionKey | None = None
+    question_id: str | None = None  # The question that a yes or no is meant for.
+    undo: bool = False
+    listener: Listener | None = None
+    stopping: Future[None] = field(default_factory=Future)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str) or not self.text.strip():
+            raise invalid("The request is empty. Say what you want done.")
+        if len(self.text) > LONGEST_REQUEST:
+            raise invalid(
+                f"The request has {len(self.text):,} characters, and the limit is {LONGEST_REQUEST:,}."
+            )
+        try:
+            self.text.encode()
+        except UnicodeEncodeError:
+            raise invalid("The request is not valid Unicode text. Check the terminal's encoding.") from None
+        if type(self.max_steps) is not int or not 1 <= self.max_steps <= MOST_STEPS:
+            raise invalid(f"max_steps must be a whole number from 1 to {MOST_STEPS:,}.")
+        if type(self.confirmed) is not bool:  # The text "false" must not approve anything.
+            raise invalid("confirmed must be True or False.")
+
+    def stop(self) -> None:
+        """Safe from any thread, at any time."""
+        with suppress(InvalidStateError):
+            self.stopping.set_result(None)

@@ -1,0 +1,103 @@
+"""A conversation as the graph holds it. The checkpointer stores these shapes, so they are plain JSON."""
+
+from collections.abc import Iterator
+from typing import Literal, NotRequired, TypedDict
+
+from dayloom_agent.result import Question, ToolStatus, Usage
+from dayloom_common.results import Json
+
+Effect = Literal["read", "write", "delete"]
+
+
+class Call(TypedDict):
+    """A call holds its own result, so no pruning can part the two."""
+
+    id: str
+    tool: str
+    effect: Effect | None  # None for a tool that does not exist.
+    arguments: Json
+    status: ToolStatus
+    result: Json | None
+    fingerprint: NotRequired[str]
+    refusal: NotRequired[Json]  # Why it will not be sent.
+    held: NotRequired[bool]  # It may not run until the user says yes.
+    summary: NotRequired[str]  # Its line in the question.
+    pins: NotRequired[Json]  # Arguments that tie it to the record which the question showed.
+    subtasks: NotRequired[list[list[int]]]  # The id and version of each that the question counted.
+
+
+class Round(TypedDict):
+    text: str
+    calls: list[Call]
+
+
+class Turn(TypedDict):
+    request: str
+    day: str
+    max_steps: int
+    confirmed: bool
+    rounds: list[Round]
+    asked_for: list[str] | None  # The write tools that the user asked for, once that has been checked.
+    lean: bool  # The model's context overflowed, so it is sent less.
+    question: Question | None
+    status: str | None  # None while it runs or waits.
+    reply: str
+    usage: Usage
+
+
+class State(TypedDict):
+    turn: Turn
+    earlier: list[Turn]
+    # These two outlive pruning: what the model has read can live on in its own replies.
+    known_ids: dict[str, list[int]]
+    read_stored_text: bool
+
+
+def new_turn(request: str, day: str, max_steps: int, *, confirmed: bool) -> Turn:
+    return Turn(
+        request=request,
+        day=day,
+        max_steps=max_steps,
+        confirmed=confirmed,
+        rounds=[],
+        asked_for=None,
+        lean=False,
+        question=None,
+        status=None,
+        reply="",
+        usage=Usage(model_calls=0, input_tokens=0, output_tokens=0),
+    )
+
+
+def calls_of(turn: Turn) -> Iterator[Call]:
+    return (call for each in turn["rounds"] for call in each["calls"])
+
+
+def waiting(turn: Turn) -> list[Call]:
+    return [call for call in calls_of(turn) if call["status"] == "waiting"]
+
+
+def is_write(call: Call) -> bool:
+    return call["effect"] in ("write", "delete")
+
+
+def kind_of(tool: str) -> str:
+    """What a tool works on: `task` for both get_task and list_tasks."""
+    return tool.partition("_")[2].removesuffix("s")
+
+
+def id_argument(tool: str) -> str:
+    return f"{kind_of(tool)}_id"
+
+
+def target_of(call: Call) -> int | None:
+    """The id of the record that a call acts on."""
+    target = call["arguments"].get(id_argument(call["tool"]))
+    return target if type(target) is int else None
+
+
+def records_in(result: Json | None) -> list[Json]:
+    """The records that a result holds, a completed task's successor included."""
+    data = (result or {}).get("data")
+    found = [*(data if isinstance(data, list) else [data]), (result or {}).get("next")]
+    return [record for record in found if isinstance(record, dict) and "id" in record]
