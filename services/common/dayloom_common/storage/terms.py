@@ -1,0 +1,63 @@
+"""Turn text into the tokens of the word index, and say which tokens a search needs.
+
+Tokens are made here and not by the database, so both databases find the same records, and no query is syntax.
+Changing how they are made needs a migration that rebuilds the index.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+# Marks are dropped where they are accents (Latin, Greek, Cyrillic, Hebrew, Arabic), not where they are vowels.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\ufe0e\ufe0f]")
+_PLAIN = str.maketrans(dict(zip("‘’ʼ“”‐–—øłđı", "'''\"\"---oldi", strict=True)) | {"æ": "ae", "œ": "oe"})
+# FTS5 splits at ASCII punctuation, so in tokens it is moved to a private-use block.
+_PUNCTUATION = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Records that have `all` or `any` of the parts, or the first `but` none of the others."""
+
+    need: Literal["all", "any", "but"]
+    parts: tuple["Terms | str", ...]
+
+
+def all_of(parts: Iterable[Terms | str]) -> Terms:
+    return Terms("all", tuple(parts))
+
+
+def any_of(parts: Iterable[Terms | str]) -> Terms:
+    return Terms("any", tuple(parts))
+
+
+def fold(text: str) -> str:
+    """Text with no difference left of case, accent or width."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN)
+
+
+def token(kind: str, text: str) -> str:
+    return kind + text.translate(_PUNCTUATION)
+
+
+def trigrams(folded: str, kind: str = "p") -> set[str]:
+    """A token for each three characters in a row. Text that holds a part has all of the part's tokens."""
+    chunks = {chunk.translate(_PUNCTUATION) for chunk in set(folded.split())}
+    return {kind + chunk[start : start + 3] for chunk in chunks for start in range(len(chunk) - 2)}
+
+
+def holds(query: str, *texts: str | None) -> bool:
+    """Whether each word of a query is somewhere in the texts."""
+    folded = fold("\n".join(filter(None, texts)))
+    return all(word in folded for word in fold(query).split())
+
+
+def candidates(query: str | None) -> Terms | None:
+    """What the index can tell of `holds`: every record that holds the query has these tokens."""
+    tokens = sorted(trigrams(fold(query or "")))
+    return all_of(tokens) if tokens else None
