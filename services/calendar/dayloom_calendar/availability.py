@@ -1,0 +1,126 @@
+"""Busy time: refusing an overlap, and finding what is free."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from operator import attrgetter
+from zoneinfo import ZoneInfo
+
+from dayloom_calendar.agenda import Booking, agenda
+from dayloom_calendar.models import Event
+from dayloom_calendar.occurrences import occurrences
+from dayloom_calendar.views import spoken_span
+from dayloom_common.results import DayloomError, Json, conflict, quoted
+from dayloom_common.storage.store import Store
+from dayloom_common.time.moments import DAY_SECONDS, at, spoken
+from dayloom_common.time.work_hours import WorkHours
+
+MOST_SLOTS = 20
+DEFAULT_SEARCH = 14 * DAY_SECONDS
+YEAR = 366 * DAY_SECONDS
+
+Span = tuple[int, int]
+Own = Callable[[Booking], bool]  # Picks the bookings that a change replaces.
+
+_busy = attrgetter("busy")
+
+
+@dataclass(frozen=True)
+class Availability:
+    store: Store[Event]
+    now: datetime
+    zone: ZoneInfo
+    work_hours: WorkHours
+
+    def free_slots(
+        self, start: int, end: int, seconds: int, *, any_hour: bool = False, own: Own = lambda _: False
+    ) -> list[Json]:
+        """Whole gaps of at least that length. The search covers at most a year."""
+        start = max(start, -(-int(self.now.timestamp()) // 60) * 60)
+        end = min(end, start + YEAR)
+        if end <= start:
+            return []
+        hours = self.work_hours.spans(at(start, self.zone), at(end, self.zone), self.zone)
+        working = [(start, end)] if any_hour else ((int(a.timestamp()), int(b.timestamp())) for a, b in hours)
+        taken = (each.occurrence[:2] for each in self._bookings(start, end, own))
+        gaps = (gap for gap in _without(_joined(working), taken) if gap[1] - gap[0] >= seconds)
+        return [
+            {"start_time": at(opens, self.zone).isoformat(), "end_time": at(closes, self.zone).isoformat()}
+            for opens, closes in islice(gaps, MOST_SLOTS)
+        ]
+
+    def check(self, before: Event | None, after: Event, own: Own = lambda _: False) -> None:
+        """Refuse a change that takes up time which it did not have before, and which another event has."""
+        if before and _busy_shape(before) == _busy_shape(after):
+            return
+        for start, end in self._windows(after):
+            wanted = list(_joined(self._spans(after, start, end)))
+            had = self._spans(before, wanted[0][0], wanted[-1][1]) if before and wanted else ()
+            claims = deque(_without(wanted, had))
+            for other in self._bookings(claims[0][0], claims[-1][1], own) if claims else ():
+                while claims and claims[0][1] <= other.occurrence.start:
+                    claims.popleft()
+                if claims and claims[0][0] < other.occurrence.end:
+                    raise self._conflict(after, max(claims[0][0], other.occurrence.start), other, own)
+
+    def _windows(self, event: Event) -> Iterable[Span]:
+        """A series is checked for its first year, and for the year ahead."""
+        start, end = event.span(self.zone)
+        if not event.is_series:
+            return [(start, end)]
+        now = max(start, int(self.now.timestamp()))
+        return _joined([(start, start + YEAR), (now, now + YEAR)])
+
+    def _spans(self, event: Event, start: int, end: int) -> Iterator[Span]:
+        return (each[:2] for each in occurrences(event, start, end, self.zone, _busy) if each.start < each.end)
+
+    def _bookings(self, start: int, end: int, own: Own) -> Iterator[Booking]:
+        bookings = agenda(self.store, start, end, self.zone, _busy)
+        return (each for each in bookings if each.occurrence.start < each.occurrence.end and not own(each))
+
+    def _conflict(self, event: Event, clash: int, other: Booking, own: Own) -> DayloomError:
+        start, end = next(self._spans(event, clash, clash + 1))
+        search_from = max(start, int(self.now.timestamp()))
+        slots = self.free_slots(search_from, search_from + DEFAULT_SEARCH, end - start, own=own)[:3]
+        starts = "; ".join(spoken(datetime.fromisoformat(slot["start_time"])) for slot in slots)
+        offer = f"The next free slots start {starts}." if slots else "No working hours in two weeks have room."
+        taken = other.event()
+        return conflict(
+            f"There is a conflict with event {other.record.id}, {quoted(taken.title)}, "
+            f"{spoken_span(taken, self.zone)}. {offer} Choose another time, or set allow_overlap.",
+            free_slots=slots,
+        )
+
+
+def _busy_shape(event: Event) -> str:
+    return event.but(title="", description="", location="", attendees=()).stored()
+
+
+def _joined(spans: Iterable[Span]) -> Iterator[Span]:
+    """Spans that are ordered by start, with those that touch made one."""
+    current = None
+    for start, end in spans:
+        if current and start > current[1]:
+            yield current
+            current = None
+        current = (current[0], max(current[1], end)) if current else (start, end)
+    if current:
+        yield current
+
+
+def _without(spans: Iterable[Span], taken: Iterable[Span]) -> Iterator[Span]:
+    """What is left of `spans`, which are apart. Both are ordered by start."""
+    holes = _joined(taken)
+    hole = next(holes, None)
+    for start, end in spans:
+        while hole and hole[0] < end:
+            if hole[0] > start:
+                yield start, hole[0]
+            start = max(start, hole[1])
+            if hole[1] > end:
+                break
+            hole = next(holes, None)
+        if start < end:
+            yield start, end

@@ -1,0 +1,143 @@
+"""How arguments make or change a single event. Nothing here touches the database."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from dayloom_calendar.arguments import EventFields
+from dayloom_calendar.models import Event
+from dayloom_common.results import invalid, quoted
+from dayloom_common.time.moments import (
+    DAY,
+    DAY_SECONDS,
+    When,
+    check_year,
+    day_of,
+    instant,
+    is_timed,
+    spoken,
+    wall_at,
+    wall_text,
+)
+from dayloom_common.time.phrases import Typed, read_when
+from dayloom_common.time.rules import is_phrase, read_rule
+from dayloom_common.time.zones import find_zone
+from dayloom_common.tools import trimmed
+
+DEFAULT_SECONDS = 3600
+LONGEST_IN_SERIES = 366 * DAY
+_ERASED: dict[str, object] = {"description": "", "location": "", "attendees": ()}
+
+
+@dataclass(frozen=True)
+class Edit:
+    given: EventFields
+    clear: Collection[str]
+    now: datetime
+
+    @property
+    def changes_times(self) -> bool:
+        return "time" in self.clear or bool(self.given.given("start_time", "end_time", "duration_minutes", "timezone"))
+
+    def new_event(self, zone: ZoneInfo) -> Event:
+        today = self.now.astimezone(self._zone(zone)).date()
+        event = self.details(self.times(Event(title="", start=today, end=today, timezone=zone.key)))
+        return self.repeated(event.but(busy=not event.all_day) if self.given.busy is None else event)
+
+    def details(self, event: Event) -> Event:
+        """With the changes that have nothing to do with time."""
+        changes = {name: _ERASED[name] for name in self.clear if name in _ERASED}
+        changes |= self.given.given("description", "location", "busy")
+        if self.given.title is not None:
+            changes["title"] = trimmed("title", self.given.title)
+        if names := [name for name in self.given.attendees or () if name.strip()]:
+            for name in names:
+                trimmed("An item of attendees", name)
+            changes["attendees"] = tuple(names)
+        return event.but(**changes)
+
+    def times(self, event: Event) -> Event:
+        if not self.changes_times:
+            return event
+        zone = self._zone(event.zone)
+        start = self._start(event, zone)
+        end = self._end(event, start, zone)
+        check_year("end_time", end)
+        return event.but(start=start, end=end, timezone=zone.key)
+
+    def repeated(self, event: Event) -> Event:
+        """A single event as the first of a series, if a recurrence is given."""
+        if not (text := self.given.recurrence):
+            return event
+        series = checked_series(event.but(recurrence=read_rule(text, day_of(event.start))))
+        # "Every weekday", said on a Saturday, begins on Monday. In an RRULE the start always counts.
+        return on_its_rule(series) if is_phrase(text) else series
+
+    def typed(self, name: str, zone: ZoneInfo) -> Typed | None:
+        text = getattr(self.given, name)
+        typed = read_when(name, text, self.now.astimezone(zone)) if text else None
+        if typed and typed.clock and "time" in self.clear:
+            raise invalid(f"{name} has a time, and time is cleared. Send only one of the two.")
+        return typed
+
+    def _zone(self, default: ZoneInfo) -> ZoneInfo:
+        name = self.given.timezone
+        zone = find_zone(name) if name else default
+        if zone is None:
+            raise invalid(f"timezone {quoted(name)} is not known. Use an IANA name, in the form Area/City.")
+        return zone
+
+    def _start(self, event: Event, zone: ZoneInfo) -> When:
+        base = day_of(event.start) if "time" in self.clear else event.start
+        typed = self.typed("start_time", zone)
+        if typed is None and zone.key == event.timezone:
+            return base
+        return (typed or Typed("start_time", None, None)).wall(zone, base)
+
+    def _end(self, event: Event, start: When, zone: ZoneInfo) -> When:
+        typed, minutes = self.typed("end_time", zone), self.given.duration_minutes
+        if typed is None:
+            return _lasting(start, minutes * 60, zone) if minutes else self._kept_end(event, start, zone)
+        if typed.clock and not is_timed(start):
+            raise invalid("end_time has a time but start_time has none. Give both a time, or neither.")
+        if is_timed(start) and not typed.clock and event.all_day:
+            raise invalid("start_time has a time but end_time has none. Give both a time, or neither.")
+        end = typed.wall(zone, event.end if is_timed(start) and not typed.clock else day_of(start))
+        if instant(end, zone) < instant(start, zone) + is_timed(start):
+            raise invalid(f"end_time, {spoken(end)}, must be after start_time, {spoken(start)}.")
+        if minutes and wall_text(end) != wall_text(_lasting(start, minutes * 60, zone)):
+            raise invalid("end_time and duration_minutes disagree. Send only one of the two.")
+        return end
+
+    def _kept_end(self, event: Event, start: When, zone: ZoneInfo) -> When:
+        if event.all_day:
+            return _lasting(start, DEFAULT_SECONDS, zone) if is_timed(start) else start + event.wall_length
+        starts, ends = event.span(zone)
+        if not is_timed(start):
+            return start + DAY * max(math.ceil(event.wall_length / DAY) - 1, 0)
+        return _lasting(start, ends - starts, zone) if self.given.start_time else event.end
+
+
+def checked_series(event: Event) -> Event:
+    if schedule := event.schedule():
+        schedule.check()
+        if event.wall_length > LONGEST_IN_SERIES:
+            raise invalid("An occurrence of a series may last at most a year. To end the series, use UNTIL.")
+    return event
+
+
+def on_its_rule(event: Event) -> Event:
+    """The series, beginning at the first time from its start on that matches its rule."""
+    schedule = event.schedule()
+    first = schedule and schedule.first_match()
+    return event.but(start=first, end=first + event.wall_length) if first and first != event.start else event
+
+
+def _lasting(start: When, seconds: int, zone: ZoneInfo) -> When:
+    if is_timed(start):
+        return wall_at(instant(start, zone) + seconds, zone)
+    if seconds % DAY_SECONDS:
+        raise invalid("duration_minutes needs a time of day in start_time. A date alone makes an all-day event.")
+    return start + DAY * (seconds // DAY_SECONDS - 1)

@@ -1,0 +1,71 @@
+"""The events that match a listing's filters."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from dayloom_calendar.agenda import agenda
+from dayloom_calendar.arguments import ListEvents
+from dayloom_calendar.availability import DEFAULT_SEARCH, Availability
+from dayloom_calendar.models import Event
+from dayloom_calendar.occurrences import as_single
+from dayloom_common.paging import Key
+from dayloom_common.results import Json, invalid
+from dayloom_common.storage.record import Record
+from dayloom_common.storage.store import Store
+from dayloom_common.storage.terms import candidates, fold, holds
+from dayloom_common.storage.walks import Selection, walk_ids
+from dayloom_common.time.moments import DAY, NEVER, When, at, day_of, from_iso, instant, is_timed, spoken
+from dayloom_common.time.phrases import read_bound
+
+Item = tuple[Key, Record[Event], When | None]
+
+
+class EventListing:
+    def __init__(self, store: Store[Event], filters: ListEvents, now: datetime, zone: ZoneInfo) -> None:
+        self._store = store
+        self._filters = filters
+        self._zone = zone
+        self._terms = candidates(f"{filters.query or ''} {filters.attendee or ''}")
+        self._by_record = bool(filters.series or filters.trashed or filters.source_key)
+        self._from = read_bound("start_date", filters.start_date or "today", now, last=False)
+        self._to = read_bound("end_date", filters.end_date, now, last=True) if filters.end_date else None
+        self._start = instant(self._from, zone)
+        self._end = instant(self._to if is_timed(self._to) else self._to + DAY, zone) if self._to else NEVER
+        if self._to and self._end < self._start + (not is_timed(self._to)) and not self._by_record:
+            raise invalid(f"end_date is before start_date:{self.window()}. Give an earlier start_date.")
+
+    def window(self) -> str:
+        """The bounds as they were read, for a message."""
+        if self._by_record:
+            return ""
+        return f" from {spoken(self._from)}" + (f" to {spoken(self._to)}" if self._to else "")
+
+    def items(self, start: Key | None) -> Iterator[Item]:
+        return self._records(start) if self._by_record else self._occurrences(start)
+
+    def free_slots(self, availability: Availability, minutes: int) -> list[Json]:
+        end = self._end if self._to else self._start + DEFAULT_SEARCH
+        one_day = at(end - 1, self._zone).date() == day_of(self._from)
+        any_hour = one_day and is_timed(self._from) and self._to is not None and is_timed(self._to)
+        return availability.free_slots(self._start, end, minutes * 60, any_hour=any_hour)
+
+    def _occurrences(self, start: Key | None) -> Iterator[Item]:
+        since = max(self._start, start[0]) if start else self._start
+        for booking in agenda(self._store, since, self._end, self._zone, self._wanted, self._terms):
+            if start is None or booking.key >= start:
+                yield booking.key, booking.record, booking.occurrence.original
+
+    def _records(self, start: Key | None) -> Iterator[Item]:
+        selection = Selection((), self._filters.trashed, self._filters.source_key, self._terms)
+        for record in walk_ids(self._store, selection, start[1] if start else 0):
+            event = record.content
+            changed = (as_single(event, from_iso(key)) for key in event.exceptions)
+            if self._wanted(event) or any(map(self._wanted, changed)):
+                yield (0, record.id, 0), record, None
+
+    def _wanted(self, event: Event) -> bool:
+        query, attendee = self._filters.query, self._filters.attendee
+        if query and not holds(query, event.title, event.description, event.location):
+            return False
+        return not attendee or any(fold(attendee.strip()) in fold(name) for name in event.attendees)

@@ -1,0 +1,114 @@
+"""An event as it is stored: wall-clock times and a zone, and for a series its rule and exceptions."""
+
+from datetime import UTC, timedelta, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field
+
+from dayloom_common.storage.record import Content, Place
+from dayloom_common.storage.terms import fold, trigrams
+from dayloom_common.time.moments import DAY, DAY_SECONDS, NEVER, Wall, When, as_datetime, instant, is_timed
+from dayloom_common.time.schedule import Schedule
+
+# Events are shelved by how long they reach, so a window need look back only so far on each shelf.
+SHELF_REACH = (2 * DAY_SECONDS, 100 * DAY_SECONDS, 2 * NEVER)
+# The index holds whole days as UTC, and times by the law of their zone when they were written.
+# The true instant is never further off than this.
+INDEX_SLACK = 15 * 3600
+
+
+class Override(BaseModel, frozen=True, extra="forbid"):
+    """How one occurrence differs from its series. None means no difference, and empty text means erased."""
+
+    cancelled: bool = False
+    title: str | None = None
+    description: str | None = None
+    location: str | None = None
+    attendees: tuple[str, ...] | None = None
+    busy: bool | None = None
+    start: Wall | None = None  # Set together with `end`.
+    end: Wall | None = None
+    timezone: str | None = None
+
+    def changes(self) -> dict[str, Any]:
+        return {name: value for name, value in self if value is not None and name != "cancelled"}
+
+
+class Event(Content):
+    start: Wall
+    end: Wall  # Of an all-day event, its last day.
+    timezone: str
+    description: str = ""
+    location: str = ""
+    attendees: tuple[str, ...] = ()
+    busy: bool = True
+    recurrence: str | None = None
+    extra_starts: tuple[Wall, ...] = ()  # Occurrences besides the rule's, in order: RFC 5545's RDATE.
+    exceptions: dict[str, Override] = Field(default_factory=dict)  # By `exception_key`, in order.
+
+    @property
+    def all_day(self) -> bool:
+        return not is_timed(self.start)
+
+    @property
+    def is_series(self) -> bool:
+        return bool(self.recurrence or self.extra_starts)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def wall_length(self) -> timedelta:
+        return as_datetime(self.end) - as_datetime(self.start)
+
+    def schedule(self) -> Schedule | None:
+        return Schedule.of(self.recurrence, self.start, self.timezone) if self.recurrence else None
+
+    def span(self, viewer: tzinfo) -> tuple[int, int]:
+        """The instants at which it, or a series' first occurrence, starts and ends."""
+        return span_of(self.start, self.end, self.zone, viewer)
+
+    def with_exceptions(self, exceptions: dict[str, Override]) -> "Event":
+        return self.but(exceptions={key: each for key, each in sorted(exceptions.items()) if each != Override()})
+
+    def place(self, change: int) -> Place:
+        starts = [self.start, *self.extra_starts]
+        if schedule := self.schedule():
+            starts.append(schedule.last() if is_timed(self.start) else schedule.last().date())
+        spans = [
+            self.span(UTC),
+            *(span_of(each, each + self.wall_length, self.zone, UTC) for each in starts[1:]),
+        ]
+        for moved in self.exceptions.values():
+            if moved.start and moved.end:
+                spans.append(span_of(moved.start, moved.end, ZoneInfo(moved.timezone or self.timezone), UTC))
+        first, last = min(start for start, _ in spans), max(end for _, end in spans)
+        return Place(next(shelf for shelf, reach in enumerate(SHELF_REACH) if last - first <= reach), first, last)
+
+    def labels(self) -> set[str]:
+        return set()
+
+    def searched_text(self) -> str:
+        parts: list[Event | Override] = [self, *self.exceptions.values()]
+        texts = (text for each in parts for text in (each.title, each.description, each.location))
+        attendees = (name for each in parts for name in each.attendees or ())
+        return "\n".join(filter(None, (*texts, *attendees)))
+
+    def tokens(self) -> set[str]:
+        return trigrams(fold(self.searched_text()))
+
+
+def exception_key(original: When) -> str:
+    """An occurrence's original start, in the wall-clock time of its series."""
+    return original.isoformat()
+
+
+def span_of(start: When, end: When, zone: tzinfo, viewer: tzinfo) -> tuple[int, int]:
+    if not is_timed(start):
+        return instant(start, viewer), instant(end + DAY, viewer)
+    starts, ends = instant(start, zone), instant(end, zone)
+    if ends <= starts:  # A start that the clocks skip moves later, and takes the end with it.
+        ends = starts + max(int((as_datetime(end) - as_datetime(start)).total_seconds()), 0)
+    return starts, ends

@@ -1,0 +1,133 @@
+"""The occurrences of one event, expanded only for the window that is asked for."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from datetime import datetime, time, timedelta, tzinfo
+from itertools import groupby
+from typing import NamedTuple
+
+from dayloom_calendar.models import Event, exception_key, span_of
+from dayloom_common.results import invalid, not_found
+from dayloom_common.time.moments import (
+    DAY,
+    When,
+    as_datetime,
+    day_of,
+    from_iso,
+    instant,
+    seen_from,
+    spoken,
+    wall_at,
+)
+from dayloom_common.time.phrases import Typed
+
+_CLOCK_CHANGE = timedelta(hours=3)
+
+Wanted = Callable[[Event], bool]
+
+
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    original: When | None  # Its place in its series. None for a single event.
+
+    def overlaps(self, start: int, end: int) -> bool:
+        """An event of no length counts at its start."""
+        return self.start < end and (self.end > start or self.start >= start)
+
+
+def occurrences(event: Event, start: int, end: int, viewer: tzinfo, wanted: Wanted) -> Iterator[Occurrence]:
+    """Those that overlap a window and are wanted, by start."""
+    if not event.is_series:
+        only = Occurrence(*event.span(viewer), None)
+        return iter([only] if only.overlaps(start, end) and wanted(event) else [])
+    changed = []
+    for key, override in event.exceptions.items():
+        if not override.cancelled:
+            single = as_single(event, original := from_iso(key))
+            if (each := Occurrence(*single.span(viewer), original)).overlaps(start, end) and wanted(single):
+                changed.append(each)
+    plain = _plain(event, start, end, viewer) if wanted(event) else iter(())
+    return heapq.merge(plain, sorted(changed, key=_order), key=_order) if changed else plain
+
+
+def originals(event: Event, since: datetime, until: datetime) -> Iterator[When]:
+    """A series' starts between two wall-clock times, before any exception."""
+    schedule = event.schedule()
+    if schedule and not event.extra_starts:
+        return schedule.starts(since, until)
+    listed = sorted(each for each in (event.start, *event.extra_starts) if since <= as_datetime(each) <= until)
+    return (each for each, _ in groupby(heapq.merge(listed, schedule.starts(since, until) if schedule else ())))
+
+
+def originals_on(event: Event, day: When) -> list[When]:
+    return list(originals(event, datetime.combine(day, time()), datetime.combine(day, time.max)))
+
+
+def is_original(event: Event, when: When) -> bool:
+    return when in originals(event, as_datetime(when), as_datetime(when))
+
+
+def as_planned(event: Event, original: When) -> Event:
+    """One occurrence as a single event, before any exception."""
+    is_first = original == event.start
+    start, end = (event.start, event.end) if is_first else (original, original + event.wall_length)
+    return event.but(start=start, end=end, recurrence=None, extra_starts=(), exceptions={})
+
+
+def as_single(event: Event, original: When) -> Event:
+    """One occurrence as a single event, as it now is."""
+    override = event.exceptions.get(exception_key(original))
+    planned = as_planned(event, original)
+    return planned.but(**override.changes()) if override else planned
+
+
+def find_original(event: Event, typed: Typed, viewer: tzinfo, name: str) -> When:
+    """The occurrence that an `occurrence` argument means. `name` is the event's, for messages."""
+    if typed.day is None:
+        raise invalid("occurrence needs a date. Pass the occurrence value from list_events.")
+    nearby = list(originals(event, as_datetime(typed.day - 2 * DAY), as_datetime(typed.day + 3 * DAY)))
+    moved = [from_iso(key) for key, override in event.exceptions.items() if override.start]
+    planned = [each for each in nearby if _is_meant(typed, as_planned(event, each), viewer)]
+    current = [each for each in moved if _is_meant(typed, as_single(event, each), viewer)]
+    # What list_events gives as `occurrence` always means that one, even if another was moved onto it.
+    exact = planned and (typed.clock or event.all_day)
+    meant = planned if exact else sorted({*planned, *current})
+    live = [each for each in meant if not _is_cancelled(event, each)]
+    if len(live) == 1:
+        return live[0]
+    if live:
+        choices = " or ".join(seen_from(viewer, each, event.zone).isoformat() for each in live[:6])
+        raise invalid(f"occurrence is not clear: {name} has several that day. Pass one exactly: {choices}.")
+    reason = "it was cancelled" if meant else "it has none then"
+    raise not_found(
+        f"That occurrence of {name}, on {spoken(typed.day)}, was not found: {reason}. "
+        "list_events shows each one's occurrence."
+    )
+
+
+def _is_meant(typed: Typed, single: Event, viewer: tzinfo) -> bool:
+    assert typed.day
+    if typed.clock and not single.all_day:
+        return instant(datetime.combine(typed.day, typed.clock), single.zone) == single.span(viewer)[0]
+    return typed.day in (day_of(single.start), day_of(seen_from(viewer, single.start, single.zone)))
+
+
+def _is_cancelled(event: Event, original: When) -> bool:
+    override = event.exceptions.get(exception_key(original))
+    return override is not None and override.cancelled
+
+
+def _plain(event: Event, start: int, end: int, viewer: tzinfo) -> Iterator[Occurrence]:
+    zone, length = event.zone, event.wall_length
+    clock = viewer if event.all_day else zone
+    since = wall_at(start, clock) - length - (DAY if event.all_day else timedelta()) - _CLOCK_CHANGE
+    for original in originals(event, since, wall_at(end, clock) + _CLOCK_CHANGE):
+        if not event.exceptions or exception_key(original) not in event.exceptions:
+            last = event.end if original == event.start else original + length
+            if (each := Occurrence(*span_of(original, last, zone, viewer), original)).overlaps(start, end):
+                yield each
+
+
+def _order(occurrence: Occurrence) -> tuple[int, When | None]:
+    return occurrence.start, occurrence.original

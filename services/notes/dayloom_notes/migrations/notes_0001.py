@@ -1,0 +1,7 @@
+"""Create the notes database."""
+
+from dayloom_common.storage.migrations.first_layout import create_tables
+
+revision = "notes_0001"
+down_revision = None
+upgrade = create_tables

@@ -1,0 +1,66 @@
+"""Ranked search.
+
+A note's rank depends on that note alone, and not on how rare a word is among the others. So a write
+between two pages moves no other note, and the best hits are read straight from the index.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from dayloom_common.arguments import LARGEST_INTEGER
+from dayloom_common.paging import Key
+from dayloom_common.storage.record import Record
+from dayloom_common.storage.store import Store
+from dayloom_common.storage.terms import Terms, all_of, any_of, fold
+from dayloom_common.storage.walks import walk_matches
+from dayloom_notes.models import Note
+from dayloom_notes.words import FREQUENCIES, TITLE, Word
+
+KEY_SIZE = 2  # The tier, and the id.
+_BEFORE, _AFTER, _STEP = 60, 140, 20
+
+
+def search(
+    store: Store[Note], words: Sequence[Word], labels: Sequence[str], start: Key | None
+) -> Iterator[tuple[Key, Record[Note]]]:
+    """Best tier first, and within a tier the newest note first."""
+    tiers = _tiers(words)
+    first_tier, last_id = start or (0, LARGEST_INTEGER)
+    for number in range(max(first_tier, 0), len(tiers)):
+        terms = Terms("but", (tiers[number], any_of(tiers[:number]))) if number else tiers[0]
+        for record in walk_matches(store, terms, labels, last_id if number == first_tier else LARGEST_INTEGER):
+            folded = fold(record.content.searched_text())
+            if all(word.is_in(folded) for word in words):
+                yield (number, record.id), record
+
+
+def snippet(text: str, words: Sequence[Word]) -> str:
+    """The text around the first hit, or its beginning if only the title or a tag matched."""
+    folded = fold(text)
+    # A stem may end in a letter that the word does not have, as "happi" does.
+    forms = (form for word in words for form in (word.text, word.stem and word.stem[: max(3, len(word.stem) - 1)]))
+    hit = next((folded.find(form) for form in forms if form and form in folded), 0)
+    if len(folded) != len(text):
+        hit = _unfolded_position(text, hit)
+    start, end = max(hit - _BEFORE, 0), hit + _AFTER
+    return ("…" if start else "") + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
+
+
+def _tiers(words: Sequence[Word]) -> list[Terms]:
+    everywhere = all_of(word.anywhere() for word in words)
+    tiers = [
+        all_of(word.whole(TITLE) for word in words),
+        all_of(word.anywhere(TITLE) for word in words),
+        *([all_of([any_of(word.anywhere(TITLE) for word in words), everywhere])] if len(words) > 1 else []),
+        *(all_of(word.frequent(letter) for word in words) for letter in FREQUENCIES),
+        all_of(word.whole() for word in words),
+        everywhere,
+    ]
+    return list(dict.fromkeys(tiers))
+
+
+def _unfolded_position(text: str, position: int) -> int:
+    for start in range(0, len(text), _STEP):
+        position -= len(fold(text[start : start + _STEP]))
+        if position < 0:
+            return start
+    return 0

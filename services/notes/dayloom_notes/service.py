@@ -1,0 +1,73 @@
+"""The note tools, each in one transaction."""
+
+from typing import Any
+
+from dayloom_common.paging import Page
+from dayloom_common.results import Json, invalid, success
+from dayloom_common.service import Service
+from dayloom_common.storage.record import Record
+from dayloom_common.storage.walks import Selection, walk_shelf
+from dayloom_common.tools import distinct_tags, name_label, trimmed
+from dayloom_notes.arguments import CreateNote, DeleteNote, GetNote, ListNotes, SearchNotes, UpdateNote
+from dayloom_notes.editing import edited
+from dayloom_notes.models import Note
+from dayloom_notes.search import KEY_SIZE, search, snippet
+from dayloom_notes.words import query_words
+
+PART_CHARACTERS = 30_000
+
+
+class Notes(Service[Note]):
+    noun = "note"
+    kind = Note
+
+    def create_note(self, arguments: CreateNote) -> Json:
+        title, tags = trimmed("title", arguments.title), distinct_tags(arguments.tags or ())
+        return self.create_once(arguments, lambda store: store(Note(title=title, text=arguments.content, tags=tags)))
+
+    def get_note(self, arguments: GetNote) -> Json:
+        record = self.at_version(arguments.note_id, arguments.version)
+        if arguments.offset > (length := len(record.content.text)):
+            raise invalid(f"offset is past the end: note {record.id} has {length:,} characters.")
+        return self.answer("Found", record, arguments.offset)
+
+    def list_notes(self, arguments: ListNotes) -> Json:
+        page = Page(arguments, self.now, key_size=1)
+        selection = Selection(_labels(page.filters.tag), page.filters.trashed, page.filters.source_key)
+        entries = walk_shelf(self.store, selection, 0, page.start or ())
+        return page.result((((entry.position,), self.view(entry.record)) for entry in entries), self.noun)
+
+    def search_notes(self, arguments: SearchNotes) -> Json:
+        page = Page(arguments, self.now, key_size=KEY_SIZE)
+        if not (words := query_words(arguments.query)):
+            raise invalid("query may not be blank. Give words to look for, or use list_notes.")
+        items = (
+            (key, {**self.view(record), "snippet": snippet(record.content.text, words)})
+            for key, record in search(self.store, words, _labels(page.filters.tag), page.start)
+        )
+        return page.result(items, self.noun)
+
+    def update_note(self, arguments: UpdateNote) -> Json:
+        arguments.check()
+        if arguments.restore_version:
+            return self.restore(arguments.note_id, arguments)
+        before = self.live(arguments.note_id, arguments.expected_version)
+        return self.changed(before, self.store.save(before, edited(before.content, arguments)))
+
+    def delete_note(self, arguments: DeleteNote) -> Json:
+        return self.trash(self.live(arguments.note_id, arguments.expected_version))
+
+    def fields(self, content: Note) -> Json:
+        return {"title": content.title, "content": content.text, "tags": list(content.tags)}
+
+    def answer(self, verb: str, record: Record[Note], offset: int = 0, **extra: Any) -> Json:
+        """A long note comes in parts, so that no result floods a model."""
+        text, end = record.content.text, offset + PART_CHARACTERS
+        rest = {"next_offset": end if end < len(text) else None}
+        data = {**self.view(record), "content": text[offset:end], **rest}
+        more = f"; get_note with offset={end} gives the next part" if rest["next_offset"] else ""
+        return success(data, f"{verb} {self.named(record)}{more}.", **rest, **extra)
+
+
+def _labels(tag: str | None) -> list[str]:
+    return [name_label("tag", tag)] if tag else []

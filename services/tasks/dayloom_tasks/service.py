@@ -1,0 +1,137 @@
+"""The task tools, each in one transaction."""
+
+from collections.abc import Callable, Iterator
+
+from dayloom_common.paging import Page
+from dayloom_common.results import DayloomError, Json, counted, invalid
+from dayloom_common.service import Service
+from dayloom_common.storage.record import Record
+from dayloom_common.storage.store import Draft
+from dayloom_common.storage.walks import Selection, walk_shelf
+from dayloom_common.time.moments import at, spoken
+from dayloom_common.tools import name_label
+from dayloom_tasks.arguments import ChangeTask, CreateTask, GetTask, ListTasks, UpdateTask
+from dayloom_tasks.editing import edited, successor, with_status
+from dayloom_tasks.listing import KEY_SIZE, TaskListing
+from dayloom_tasks.models import SHELVES, Task
+
+_DELETED_WITH_PARENT = "deleted with its parent"
+
+
+class Tasks(Service[Task]):
+    noun = "task"
+    kind = Task
+
+    def create_task(self, arguments: CreateTask) -> Json:
+        def add(store: Callable[[Task], Record[Task]]) -> Record[Task]:
+            task = edited(Task(title=""), arguments, (), self.now, self.zone)
+            self.check_parent(task.parent_id, None)
+            return store(task)
+
+        return self.create_once(arguments, add)
+
+    def get_task(self, arguments: GetTask) -> Json:
+        return self.answer("Found", self.at_version(arguments.task_id, arguments.version))
+
+    def list_tasks(self, arguments: ListTasks) -> Json:
+        page = Page(arguments, self.now, key_size=KEY_SIZE, window=("due_from", "due_to"))
+        listing = TaskListing(self.store, page.filters, page.began, self.zone)
+        items = ((key, self.view(record)) for key, record in listing.tasks(page.start))
+        return page.result(items, self.noun, listing.window())
+
+    def update_task(self, arguments: UpdateTask) -> Json:
+        arguments.check()
+        if arguments.restore_version:
+            return self.restore(arguments.task_id, arguments)
+        before = self.live(arguments.task_id, arguments.expected_version)
+        task = edited(before.content, arguments, arguments.clear, self.now, self.zone)
+        self.check_parent(arguments.parent_id, before.id)
+        if arguments.status == "completed":
+            return self._complete(before, task)
+        return self.changed(before, self.store.save(before, task))
+
+    def complete_task(self, arguments: ChangeTask) -> Json:
+        before = self.live(arguments.task_id, arguments.expected_version)
+        return self._complete(before, with_status(before.content, "completed", self.now))
+
+    def delete_task(self, arguments: ChangeTask) -> Json:
+        before = self.live(arguments.task_id, arguments.expected_version)
+        subtasks = self._descendants(before, trashed=False)
+        for subtask in subtasks:
+            self.store.save(subtask, subtask.content, _DELETED_WITH_PARENT, trashed=True)
+        return self.trash(before, f", and {counted(len(subtasks), 'subtask')}" if subtasks else "")
+
+    def bring_back(self, record: Record[Task], content: Task) -> Record[Task]:
+        self.check_parent(content.parent_id, record.id)
+        if record.trashed:
+            for subtask in self._descendants(record, trashed=True):
+                super().bring_back(subtask, subtask.content)
+        return super().bring_back(record, content)
+
+    def check_parent(self, parent_id: int | None, task_id: int | None) -> None:
+        ancestor = parent_id
+        while ancestor is not None:
+            if ancestor == task_id:
+                raise invalid(f"parent_id {parent_id} would make a cycle: task {task_id} cannot be its own subtask.")
+            try:
+                ancestor = self.live(ancestor).content.parent_id
+            except DayloomError as error:
+                raise DayloomError(error.code, f"parent_id must be a task that exists. {error}") from None
+
+    def fields(self, content: Task) -> Json:
+        due, done = content.due_in(self.zone), content.completed_at
+        return {
+            "title": content.title,
+            "description": content.description,
+            "status": content.status,
+            "priority": content.priority,
+            "due_date": due and due.isoformat(),
+            "start_date": content.start_date and content.start_date.isoformat(),
+            "duration_minutes": content.duration_minutes,
+            "project": content.project,
+            "tags": list(content.tags),
+            "parent_id": content.parent_id,
+            "recurrence": content.repeat and content.repeat.rule,
+            "amount": content.amount,
+            "calendar_visible": content.calendar_visible,
+            "completed_at": None if done is None else at(done, self.zone).isoformat(),
+        }
+
+    def summary(self, content: Task) -> str:
+        dates = (("starting", content.start_date), ("due", content.due_in(self.zone)))
+        return "".join(f", {word} {spoken(when)}" for word, when in dates if when)
+
+    def _complete(self, before: Record[Task], task: Task) -> Json:
+        newly = not before.content.completed
+        after = self.store.save(before, task, "completed" if newly else "updated")
+        result = self.changed(before, after, "Completed" if newly else "Updated")
+        following = next(self._labelled("follows", before.id, trashed=False), None)
+        if newly and following is None and (content := successor(task, before.id)):
+            following = self._add_successor(before.id, content)
+            result["undo"].insert(0, self.delete_call(following))
+        if following:
+            sequel = f"; the next is task {following.id}{self.summary(following.content)}."
+            result["message"] = result["message"].removesuffix(".") + sequel
+        return {**result, "next": following and self.view(following)}
+
+    def _add_successor(self, task_id: int, content: Task) -> Record[Task]:
+        for undone in self._labelled("follows", task_id, trashed=True):
+            if undone.holds(content):
+                return self.bring_back(undone, content)
+        return self.store.add([Draft(content)])[0]
+
+    def _descendants(self, root: Record[Task], *, trashed: bool) -> list[Record[Task]]:
+        """In the trash, only those that went there with their parent count."""
+        family = [root]
+        for parent in family:
+            children = self._labelled("parent", parent.id, trashed=trashed)
+            family.extend(child for child in children if not trashed or self._went_with_parent(child))
+        return family[1:]
+
+    def _went_with_parent(self, record: Record[Task]) -> bool:
+        change = self.store.change(record, record.version)
+        return change is not None and change.action == _DELETED_WITH_PARENT
+
+    def _labelled(self, kind: str, task_id: int, *, trashed: bool) -> Iterator[Record[Task]]:
+        selection = Selection([name_label(kind, str(task_id))], trashed)
+        return (entry.record for shelf in SHELVES for entry in walk_shelf(self.store, selection, shelf))
