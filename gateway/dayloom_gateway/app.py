@@ -1,0 +1,76 @@
+"""The gateway's routes."""
+
+from collections.abc import Callable
+
+from pydantic_core import from_json
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from dayloom_common import SERVICES
+from dayloom_common.results import DayloomError, Json, invalid, not_found
+from dayloom_common.serving.app import build_app
+from dayloom_common.serving.calls import Calls
+from dayloom_common.serving.guard import current_caller, respond, same_secret
+from dayloom_common.serving.mcp import ToolServer
+from dayloom_common.settings import Settings
+from dayloom_gateway.catalogue import Catalogue
+from dayloom_gateway.forwarding import forward
+from dayloom_gateway.metrics import Metrics
+from dayloom_gateway.openapi import describe
+
+FEED_PATH = "/calendar.ics"
+
+
+def gateway_app(settings: Settings, stop: Callable[[str], None]) -> ASGIApp:
+    """`stop` is told why the gateway cannot go on."""
+    catalogue = Catalogue({name: settings.service_url(name) for name in SERVICES}, settings.token, stop)
+    metrics = Metrics()
+    calls = Calls(catalogue, metrics.observe)
+
+    async def call_tool(request: Request) -> Response:
+        arguments = _arguments(await request.body())
+        return respond(await calls.call(request.path_params["name"], arguments, current_caller.get()))
+
+    async def openapi(_: Request) -> Response:
+        tools = await calls.listed(current_caller.get())
+        return JSONResponse(describe(tools, needs_token=settings.token is not None))
+
+    async def admin(request: Request) -> Response:
+        upstream = catalogue.upstreams.get(request.path_params["service"])
+        if upstream is None:
+            raise not_found(f"That service was not found. There are {', '.join(SERVICES)}.")
+        return await forward(request, upstream, request.path_params["route"], request.query_params)
+
+    async def feed(request: Request) -> Response:
+        locked = settings.token or settings.feed_token
+        if locked and not same_secret(request.query_params.get("token", ""), settings.feed_token):
+            raise DayloomError("unauthorized", f"Set DAYLOOM_FEED_TOKEN, and open {FEED_PATH}?token= with it.")
+        return await forward(request, catalogue.upstreams["calendar"], "feed", {})
+
+    return build_app(
+        "gateway",
+        settings,
+        routes=[
+            Route("/api/tools/{name}", call_tool, methods=["POST"]),
+            Route("/openapi.json", openapi),
+            Route("/metrics", metrics.page),
+            Route(FEED_PATH, feed),
+            Route("/admin/{service}/{route}", admin, methods=["GET", "POST", "DELETE"]),
+        ],
+        readiness=catalogue.readiness,
+        running=catalogue.running,
+        mcp=ToolServer("dayloom", calls, current_caller.get).stateless_app(),
+        checks_itself=lambda path: path == FEED_PATH,
+    )
+
+
+def _arguments(body: bytes) -> Json:
+    try:
+        arguments = from_json(body or b"{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise invalid(f"The request is not valid JSON: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise invalid("The request must be a JSON object that holds the tool's arguments.")
+    return arguments

@@ -1,0 +1,46 @@
+"""Passing a request on to a service's internal routes, streaming both ways."""
+
+from collections.abc import AsyncIterator, Mapping
+from urllib.parse import quote
+
+import aiohttp
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+
+from dayloom_common.serving.guard import current_caller
+from dayloom_gateway.upstream import CALL_TIMEOUT, Unreachable, Upstream
+
+_REQUEST_HEADERS = ("content-type", "content-length", "if-none-match")
+_RESPONSE_HEADERS = ("content-type", "content-disposition", "cache-control", "etag")
+# An import or a restore may work for minutes, so only a long silence counts as a failure.
+_TIMEOUT = aiohttp.ClientTimeout(sock_connect=CALL_TIMEOUT.sock_connect, sock_read=600)
+
+
+async def forward(request: Request, upstream: Upstream, route: str, query: Mapping[str, str]) -> Response:
+    write = request.method not in ("GET", "HEAD")
+    headers = {name: request.headers[name] for name in _REQUEST_HEADERS if name in request.headers}
+    try:
+        await upstream.readiness()  # Finds a frozen service now, and not after the long wait.
+    except Unreachable as problem:
+        raise problem.error(upstream.name, write=False) from None
+    try:
+        reply = await upstream.session.request(
+            request.method,
+            f"{upstream.base_url}/admin/{quote(route)}",
+            params=query,
+            data=request.stream() if request.method == "POST" else None,
+            headers={**headers, "X-Request-Id": current_caller.get().request_id},
+            timeout=_TIMEOUT,
+            allow_redirects=False,
+        )
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise Unreachable.because(error).error(upstream.name, write=write) from None
+
+    async def body() -> AsyncIterator[bytes]:
+        # If the service dies here, the error cuts the response short, so no client takes it for whole.
+        async with reply:
+            async for chunk in reply.content.iter_any():
+                yield chunk
+
+    passed = {name: reply.headers[name] for name in _RESPONSE_HEADERS if name in reply.headers}
+    return StreamingResponse(body(), reply.status, passed)

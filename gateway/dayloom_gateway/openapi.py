@@ -1,0 +1,60 @@
+"""The OpenAPI description of /api, made from the discovered tools."""
+
+from dayloom_common import VERSION
+from dayloom_common.results import HTTP_STATUS, Json
+
+_SUCCESS = {
+    "type": "object",
+    "required": ["success", "data", "message"],
+    "properties": {
+        "success": {"type": "boolean", "enum": [True]},
+        "data": {"description": "The record, a list of records, or true for a delete."},
+        "message": {"type": "string"},
+        "undo": {"type": "array", "items": {"type": "object"}, "description": "Calls that reverse a write."},
+        "next_cursor": {"type": ["string", "null"], "description": "The cursor of a list's next page."},
+    },
+}
+_FAILURE = {
+    "type": "object",
+    "required": ["success", "code", "error"],
+    "properties": {
+        "success": {"type": "boolean", "enum": [False]},
+        "code": {"type": "string"},
+        "error": {"type": "string"},
+    },
+}
+
+
+def describe(tools: list[Json], *, needs_token: bool) -> Json:
+    responses = {"200": _response("success", "Success")} | {
+        str(status): _response(code, "Failure") for code, status in HTTP_STATUS.items()
+    }
+    paths = {
+        f"/api/tools/{tool['name']}": {
+            "post": {
+                "operationId": tool["name"],
+                "description": tool.get("description", ""),
+                "requestBody": {"required": True, "content": _json(tool["inputSchema"])},
+                "responses": responses,
+            }
+        }
+        for tool in tools
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Dayloom", "version": VERSION, "description": "Tasks, calendar and notes."},
+        "paths": paths,
+        "security": [{"token": []}] if needs_token else [],
+        "components": {
+            "schemas": {"Success": _SUCCESS, "Failure": _FAILURE},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _response(description: str, schema: str) -> Json:
+    return {"description": description, "content": _json({"$ref": f"#/components/schemas/{schema}"})}
+
+
+def _json(schema: Json) -> Json:
+    return {"application/json": {"schema": schema}}
