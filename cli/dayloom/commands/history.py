@@ -1,0 +1,76 @@
+"""`dayloom history` and `dayloom trash`."""
+
+import sys
+from datetime import datetime
+from typing import Any
+
+import click
+
+from dayloom.output import json_option, print_json, print_rows, say
+from dayloom_common import SERVICES
+from dayloom_common.client import GatewayClient
+from dayloom_common.results import Json, counted
+from dayloom_common.settings import Settings
+from dayloom_common.time.moments import from_iso, spoken
+
+
+@click.command()
+@click.argument("service", type=click.Choice(SERVICES), required=False)
+@click.argument("record_id", metavar="[ID]", type=click.IntRange(1), required=False)
+@click.option("--limit", type=click.IntRange(1, 10_000), default=25, show_default=True, help="How many changes.")
+@json_option
+def history(service: str | None, record_id: int | None, limit: int, as_json: bool) -> None:
+    """Show what changed and when, newest first: in everything, in one service, or in one record."""
+    client = GatewayClient.from_settings(Settings.load())
+    changes = _newest_first(client, (service,) if service else SERVICES, "history", limit=limit, id=record_id)[:limit]
+    if as_json:
+        print_json(changes)
+    elif changes:
+        print_rows((*_columns(each), each["action"], _title_and_fields(each)) for each in changes)
+    else:
+        say("No changes were found.")
+
+
+@click.command()
+@click.option("--empty", is_flag=True, help="Erase the trash and its history for good.")
+@json_option
+def trash(empty: bool, as_json: bool) -> None:
+    """Show what was deleted and can be brought back."""
+    client = GatewayClient.from_settings(Settings.load())
+    records = _newest_first(client, SERVICES, "trash")
+    if empty:
+        _empty(client, len(records), as_json)
+    elif as_json:
+        print_json(records)
+    elif records:
+        print_rows((*_columns(each), each["title"]) for each in records)
+        kind, number, version = (records[0][key] for key in ("kind", "id", "version"))
+        say(f"To bring the first back: dayloom call update_{kind} {kind}_id={number} restore_version={version}")
+    else:
+        say("The trash is empty.")
+
+
+def _empty(client: GatewayClient, count: int, as_json: bool) -> None:
+    if count and sys.stdin.isatty():
+        click.confirm(f"Erase {counted(count, 'record')} for good?", abort=True, err=True)
+    erased = {}
+    for service in SERVICES:
+        result = client.admin("DELETE", service, "trash")
+        erased[service] = result["data"]
+        if not as_json:
+            say(result["message"])
+    if as_json:
+        print_json({"erased": erased})
+
+
+def _newest_first(client: GatewayClient, services: tuple[str, ...], route: str, **query: Any) -> list[Json]:
+    entries = [each for service in services for each in client.admin("GET", service, route, **query)["data"]]
+    return sorted(entries, key=lambda each: datetime.fromisoformat(each["at"]), reverse=True)
+
+
+def _columns(entry: Json) -> tuple[str, str, str]:
+    return spoken(from_iso(entry["at"])), f"{entry['kind']} {entry['id']}", f"version {entry['version']}"
+
+
+def _title_and_fields(change: Json) -> str:
+    return str(change["title"]) + (f" ({', '.join(change['changed'])})" if change["changed"] else "")

@@ -1,0 +1,79 @@
+"""Starting one of the five processes. Each imports only its own part."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from starlette.types import ASGIApp
+
+from dayloom_common.results import StartupError
+from dayloom_common.serving.logs import log, start_logging
+from dayloom_common.serving.server import GRACE_SECONDS, http_server, listen, serve
+from dayloom_common.settings import Settings
+from dayloom_common.time.clock import Clock
+
+if TYPE_CHECKING:
+    from dayloom_common.backend import Backend
+
+
+def open_backend(service: str, settings: Settings, clock: Clock) -> "Backend[Any]":
+    from dayloom_common.backend import Backend
+
+    return Backend(import_module(f"dayloom_{service}.tools").DEFINITION, settings, clock)
+
+
+def process_app(process: str, settings: Settings, clock: Clock, stop: Callable[[str], None]) -> ASGIApp:
+    if process == "gateway":
+        from dayloom_gateway.app import gateway_app
+
+        return gateway_app(settings, stop)
+    if process == "agent":
+        from dayloom_agent.process import agent_app
+
+        return agent_app(settings, clock)
+    from dayloom_common.serving.service_app import service_app
+
+    return service_app(open_backend(process, settings, clock))
+
+
+def serve_on_port(process: str, settings: Settings, host: str, port: int) -> None:
+    reasons: list[str] = []
+
+    def stop(reason: str) -> None:
+        reasons.append(reason)
+        server.should_exit = True
+
+    clock = settings.clock()
+    listen(host, port, settings).close()  # Fail before the slow part, but accept no one until it is done.
+    server = http_server(process_app(process, settings, clock, stop))
+    start_logging(process)
+    with listen(host, port, settings) as listener:
+        log.info("Listening on %s port %s.", host, port)
+        serve(server, listener)
+    if reasons or not server.started:
+        raise StartupError(reasons[0] if reasons else f"The {process} process failed to start.")
+
+
+def serve_on_stdio(service: str, settings: Settings) -> None:
+    from dayloom_common.serving.service_app import serve_stdio
+
+    start_logging(service)
+    serve_stdio(open_backend(service, settings, settings.clock()))
+
+
+def stop_with_parent() -> None:
+    """The parent holds our standard input open. However it ends, even by SIGKILL, the pipe closes."""
+
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(GRACE_SECONDS + 2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

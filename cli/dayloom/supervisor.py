@@ -1,0 +1,151 @@
+"""Running all five processes as children of `dayloom up`."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dayloom.demo import load_demo
+from dayloom.output import complain, heading, print_rows, say
+from dayloom_common import SERVICES
+from dayloom_common.client import GatewayClient
+from dayloom_common.results import DayloomError, StartupError
+from dayloom_common.serving.server import GRACE_SECONDS, listen
+from dayloom_common.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url
+
+START_SECONDS = 120
+LONGEST_PAUSE_SECONDS = 30
+_TICK_SECONDS = 0.05
+
+
+class _Stopped(Exception):
+    pass
+
+
+class _Child:
+    def __init__(self, name: str, port: int, environment: dict[str, str]) -> None:
+        self.name = name
+        self._client = GatewayClient(local_url(name, port))
+        # -P keeps a folder named like one of our packages, in the current folder, from standing in for it.
+        self._command = [sys.executable, "-P", "-m", "dayloom", "serve", name, "--supervised"]
+        self._command += ["--port", str(port + PORT_OFFSETS[name])]
+        self._environment = environment
+        self._pause = 0.0
+        self._restart_at: float | None = None
+        self._start()
+
+    def _start(self) -> None:
+        # In a session of its own, so that Ctrl-C reaches only us and we can stop them in order.
+        self.process = subprocess.Popen(
+            self._command, stdin=subprocess.PIPE, env=self._environment, start_new_session=True
+        )
+        self._started_at, self._restart_at = time.monotonic(), None
+
+    def is_ready(self) -> bool:
+        try:
+            return bool(self._client.get("/readyz")["ready"])
+        except DayloomError:
+            return False
+
+    def keep_running(self) -> None:
+        """One that keeps dying is restarted ever more slowly."""
+        now = time.monotonic()
+        if self._restart_at is not None and now >= self._restart_at:
+            self._start()
+        elif self._restart_at is None and (code := self.process.poll()) is not None:
+            self.ask_to_stop()
+            lasted = now - self._started_at > LONGEST_PAUSE_SECONDS
+            self._pause = 0.1 if lasted else min(max(self._pause * 2, 0.1), LONGEST_PAUSE_SECONDS)
+            self._restart_at = now + self._pause
+            complain(f"The {self.name} process stopped with code {code}. Starting it again.")
+
+    def ask_to_stop(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
+    def wait(self) -> None:
+        try:
+            self.process.wait(GRACE_SECONDS + 3)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+
+class _Supervisor:
+    def __init__(self, port: int, environment: dict[str, str]) -> None:
+        self._port = port
+        self._environment = environment
+        self._children: dict[str, _Child] = {}
+        self._stopping = False
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: setattr(self, "_stopping", True))
+
+    def start(self, *names: str) -> None:
+        """Start processes, and wait until the last of them is ready."""
+        for name in names:
+            self._children[name] = _Child(name, self._port, self._environment)
+        deadline = time.monotonic() + START_SECONDS
+        while not self._children[names[-1]].is_ready():
+            for child in self._children.values():
+                if child.process.poll() is not None:
+                    raise StartupError(f"The {child.name} process could not start, so Dayloom has stopped.")
+            if time.monotonic() > deadline:
+                raise StartupError(f"The {names[-1]} process was not ready after {START_SECONDS} seconds.")
+            self._tick()
+
+    def watch(self) -> None:
+        while True:
+            self._tick()
+            for child in self._children.values():
+                child.keep_running()
+
+    def stop(self) -> None:
+        """Callers first, so that their running calls can finish."""
+        for names in (["agent"], ["gateway"], SERVICES):
+            children = [self._children[name] for name in names if name in self._children]
+            for child in children:
+                child.ask_to_stop()
+            for child in children:
+                child.wait()
+
+    def _tick(self) -> None:
+        time.sleep(_TICK_SECONDS)
+        if self._stopping:
+            raise _Stopped
+
+
+def run_all(settings: Settings, port: int, *, demo: bool) -> None:
+    clock = settings.clock()
+    for offset in PORT_OFFSETS.values():
+        listen("127.0.0.1", port + offset, settings).close()
+    url = f"{local_url('gateway', port)}/mcp"
+    own = {"URL": url, "AGENT_URL": local_url("agent", port)}
+    own |= {f"{name.upper()}_URL": f"{local_url(name, port)}/mcp" for name in SERVICES}
+    with ExitStack() as stack:
+        data_dir = settings.data_dir
+        if demo:
+            data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="dayloom-demo-")))
+            own["DATA_DIR"] = str(data_dir)
+            own |= {f"{name.upper()}_DATABASE_URL": f"sqlite:///{data_dir / name}.db" for name in SERVICES}
+        supervisor = _Supervisor(port, os.environ | {f"DAYLOOM_{name}": value for name, value in own.items()})
+        stack.callback(supervisor.stop)
+        try:
+            supervisor.start(*SERVICES, "gateway")
+            if demo:
+                load_demo(GatewayClient(url, settings.token), clock.now().date())
+            supervisor.start("agent")
+            _announce(url, port, f"{data_dir}{' (thrown away on exit)' if demo else ''}", clock.zone.key)
+            supervisor.watch()
+        except _Stopped:
+            pass
+
+
+def _announce(url: str, port: int, data: str, zone: str) -> None:
+    heading("Dayloom is ready. Ctrl-C stops it.")
+    print_rows([("MCP hosts", url), ("Web page", local_url("agent", port)), ("Data", data), ("Time zone", zone)])
+    if port != DEFAULT_PORT:
+        say(f"For other dayloom commands, set DAYLOOM_URL={url}")

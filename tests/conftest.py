@@ -1,0 +1,77 @@
+import os
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import postgres
+from tests.support.services import open_tools
+from tests.support.stack import running_stack
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_of_the_developer(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.startswith(("DAYLOOM_", "LLM_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DAYLOOM_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)  # Away from any .env.
+
+
+@pytest.fixture
+def stack(tmp_path):
+    with running_stack(tmp_path / "data") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    programs = postgres.find_programs()
+    if programs is None:
+        assert not os.environ.get("CI"), "CI must run the PostgreSQL tests"
+        pytest.skip("PostgreSQL is not installed, so the tests that use it did not run")
+    with postgres.running_postgres(programs) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def _postgres_url(postgres_server):
+    return postgres_server.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def empty_database(request, tmp_path):
+    """Gives the URL of an empty database of each kind. Asking again ends the previous one."""
+    numbers = count()
+
+    def new_url():
+        if request.param == "sqlite":
+            return f"sqlite:///{tmp_path}/{next(numbers)}.db"
+        postgres.wipe(url)
+        return url
+
+    url = request.getfixturevalue("_postgres_url") if request.param == "postgres" else None
+    return new_url
+
+
+@pytest.fixture
+def tasks(empty_database):
+    with open_tools("tasks", empty_database()) as tools:
+        yield tools
+
+
+@pytest.fixture
+def calendar(empty_database):
+    with open_tools("calendar", empty_database()) as tools:
+        yield tools
+
+
+@pytest.fixture
+def notes(empty_database):
+    with open_tools("notes", empty_database()) as tools:
+        yield tools
