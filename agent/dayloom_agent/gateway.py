@@ -31,12 +31,10 @@ class Tool(ToolSpec):
     validator: Draft202012Validator
 
 
-class _Refused(httpx2.RequestError):
-    """The gateway's own refusal of a request, which the MCP client would reduce to "an error response"."""
-
-    def __init__(self, result: Json) -> None:
-        super().__init__(result["code"])
-        self.result = result
+class _NotMcp(httpx2.RequestError):
+    def __init__(self, refusal: Json | None) -> None:
+        super().__init__("The answer is not an MCP message.")
+        self.refusal = refusal
 
 
 class Gateway:
@@ -54,12 +52,10 @@ class Gateway:
             headers=bearer(settings.token or settings.read_token),
             timeout=httpx2.Timeout(CALL_SECONDS, connect=5),
             limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
-            event_hooks={"response": [_raise_refusal]},
+            event_hooks={"response": [_screen]},
             trust_env=False,
         ) as http:
-            transport = streamable_http_client(
-                settings.url, http_client=http, keep_open_on_network_error=True
-            )
+            transport = streamable_http_client(settings.url, http_client=http, keep_open_on_network_error=True)
             async with Client(transport, mode=PROTOCOL, validate_tool_results=False, cache=None) as client:
                 yield cls(client, settings.url)
 
@@ -90,35 +86,37 @@ class Gateway:
     def _failure(self, error: Exception) -> DayloomError:
         self._fresh_until = 0
         cause = error.__cause__
-        if isinstance(cause, _Refused):
-            return DayloomError(cause.result["code"], cause.result["error"])
+        if isinstance(cause, _NotMcp) and cause.refusal:
+            return DayloomError(cause.refusal["code"], cause.refusal["error"])
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
             advice = "start it with `dayloom up`, or set DAYLOOM_URL"
             text = f"The gateway at {self._url} cannot be reached: {advice}."
             return DayloomError("connection_error", text, outcome="not_applied")
-        what = (
-            "stopped answering"
-            if isinstance(cause, httpx2.RequestError)
-            else "did not answer as Dayloom does"
-        )
+        what = "stopped answering" if isinstance(cause, httpx2.TransportError) else "did not answer as Dayloom does"
         return DayloomError("connection_error", f"The gateway at {self._url} {what}.", outcome="unknown")
 
 
-async def _raise_refusal(response: httpx2.Response) -> None:
-    if response.is_client_error:
+async def _screen(response: httpx2.Response) -> None:
+    """Catch JSON that is not MCP: the client would lose a refusal's words, and log a trace for the rest."""
+    if response.headers.get("content-type", "").startswith("application/json"):
+        body = await response.aread()
         try:
-            result = json.loads(await response.aread())
-        except ValueError:
-            return
-        if is_result(result) and not result["success"]:
-            raise _Refused(result)
+            mcp.types.jsonrpc_message_adapter.validate_json(body)
+        except ValidationError:
+            raise _NotMcp(_refusal_in(body) if response.is_client_error else None) from None
+
+
+def _refusal_in(body: bytes) -> Json | None:
+    try:
+        result = json.loads(body)
+    except ValueError:
+        return None
+    return result if is_result(result) and not result["success"] else None
 
 
 def _tool(listed: mcp.types.Tool) -> Tool:
     hints = listed.annotations or mcp.types.ToolAnnotations()
     # As MCP has it, a tool is destructive unless it says otherwise.
-    effect: Effect = (
-        "read" if hints.read_only_hint else "write" if hints.destructive_hint is False else "delete"
-    )
+    effect: Effect = "read" if hints.read_only_hint else "write" if hints.destructive_hint is False else "delete"
     schema = listed.input_schema
     return Tool(listed.name, listed.description or "", schema, effect, Draft202012Validator(schema))

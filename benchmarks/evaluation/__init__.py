@@ -1,0 +1,1 @@
+"""Grades a model on everyday requests, by what is in the databases afterwards."""

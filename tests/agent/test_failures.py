@@ -1,0 +1,151 @@
+"""A model or a gateway that fails."""
+
+import json
+import logging
+import threading
+
+import pytest
+
+from dayloom_agent import Agent, AgentExecutionError, AgentSession
+from dayloom_agent.models.interface import Reply, ToolCall
+from dayloom_agent.models.settings import ModelSettings
+from tests.agent.helpers import events_of, relay, statuses, titles
+from tests.support.model import API_KEY, Answer, Failure, ScriptedModel, call, results_in
+from tests.support.stack import running_stack
+
+SECRETS = f"{API_KEY} at /home/someone/model.gguf Traceback"
+
+
+def test_a_failing_model_gets_bounded_retries_and_the_error_reports_the_writes(agent, model, caplog):
+    caplog.set_level(logging.INFO)
+    for answer, attempts, code in [
+        (Failure(429, SECRETS), 3, "model_rate_limited"),
+        (Failure(429, SECRETS, retry_after="3600"), 1, "model_rate_limited"),
+        (Failure(429, "insufficient_quota"), 1, "model_rate_limited"),
+        (Failure(401, SECRETS), 1, "model_unauthorized"),
+        (
+            Failure(400, f"This model's maximum context length is 8192. {SECRETS}"),
+            1,
+            "model_context_overflow",
+        ),
+        (Answer("Half a sent", finish="length"), 1, "model_context_overflow"),
+        (Failure(404, SECRETS), 1, "model_error"),
+        (Failure(503, SECRETS), 3, "model_error"),
+        (Answer(" "), 3, "model_empty_reply"),
+    ]:
+        model.reset()
+        model.script(call("create_task", title="Pay rent"), *[answer] * 5)
+        with pytest.raises(AgentExecutionError) as raised:
+            agent.invoke("Add a task")
+        error = raised.value
+        assert (error.code, len(model.requests) - 1) == (code, attempts)
+        assert [change["tool_name"] for change in error.changes] == ["create_task"]
+        assert error.changes[0]["message"] in str(error)
+        assert error.__context__ is None
+        assert not any(secret in json.dumps(error.result) + caplog.text for secret in (API_KEY, "/home", "Traceback"))
+
+
+def test_a_retry_that_works_finishes_the_turn_and_takes_back_a_broken_stream(session, model):
+    model.script(Failure(429), Answer("Wrong", finish=None), "Right.")
+    events = events_of(session, "Hello")
+    assert [event.get("text", event["type"]) for event in events] == ["Wrong", "retract", "Right.", "result"]
+
+
+def test_a_model_that_hangs_times_out(stack, model):
+    model.script(*[Answer(pause=threading.Event())] * 3)
+    impatient = model.settings.model_copy(update={"timeout": 0.05})
+    with Agent(stack.settings, model=impatient) as agent, pytest.raises(AgentExecutionError) as raised:
+        agent.invoke("Hello")
+    assert (raised.value.code, raised.value.result["usage"]["model_calls"]) == ("model_timeout", 3)
+
+
+def test_a_model_that_is_not_set_or_not_there_says_what_to_do(stack):
+    with ScriptedModel() as stopped:
+        pass
+    for settings, advice in [
+        (ModelSettings(_env_file=None, model=None), "local:.*\n.*hosted:"),
+        (stopped.settings, "cannot be reached. Start it"),
+    ]:
+        with Agent(stack.settings, model=settings) as agent, pytest.raises(AgentExecutionError, match=advice):
+            agent.invoke("Hello")
+
+
+def test_an_overflow_is_retried_with_less(session, model, data):
+    data.call("create_note", title="Long", content="word " * 1000)
+    model.script("Hello.", call("get_note", note_id=1), Failure(400, "exceeds the available context size"), "Read.")
+    session.invoke("Hello")
+
+    assert session.invoke("Read note 1")["reply"] == "Read."
+    assert model.requests[-1]["messages"][1]["content"] == "Read note 1"
+    assert results_in(model.requests[-1])[0]["data"] == [{"id": 1, "title": "Long"}]
+
+
+def test_an_unexpected_fault_reports_the_writes_and_leaks_nothing(stack, caplog):
+    class Faulty:
+        async def complete(self, messages, tools, on_text):
+            if messages[-1].role == "tool":
+                raise RuntimeError(SECRETS)
+            return Reply("", [ToolCall("1", "create_task", '{"title": "Pay rent"}')])
+
+        async def close(self):
+            pass
+
+    with Agent(stack.settings, model=Faulty()) as agent:
+        session = AgentSession(agent, "work")
+        with pytest.raises(AgentExecutionError, match="reference") as raised:
+            session.invoke("Add a task")
+        assert (raised.value.code, len(raised.value.changes)) == ("server_error", 1)
+        assert API_KEY not in str(raised.value) + caplog.text
+        assert len(session.undo()["changes"]) == 1
+
+
+def test_a_gateway_lost_mid_turn_is_a_connection_error_and_the_next_turn_reconnects(stack, session, model, data):
+    def stop_then_call(_):
+        stack.stop("gateway")
+        return call("create_task", title="Two")
+
+    model.script(call("create_task", title="One"), stop_then_call)
+    result = session.invoke("Add two tasks")
+    assert (result["status"], statuses(result)) == ("connection_error", ["success", "error"])
+    assert "dayloom up" in session.invoke("Again")["reply"]
+
+    stack.start("gateway")
+    model.script(call("create_task", title="Two"), "Added.")
+    assert session.invoke("Again")["status"] == "success"
+    assert titles(data, "task") == ["One", "Two"]
+
+
+@pytest.mark.parametrize("answer", [None, b'{"jsonrpc": "2.0", "id": 2, "result": {"content": []}}', b"<html>"])
+def test_a_write_whose_answer_is_lost_is_unknown_and_never_sent_again(stack, model, data, answer, caplog):
+    model.script(call("create_task", title="Once"), call("create_task", title="Once more"))
+    with (
+        relay(stack, lambda tool, body: answer if tool == "create_task" else body) as (settings, _),
+        Agent(settings, model=model.settings) as agent,
+    ):
+        result = agent.invoke("Add a task")
+
+    assert (result["status"], statuses(result)) == ("connection_error", ["unknown"])
+    assert result["receipt"] == 'Unknown: create_task "Once" may or may not have been made.'
+    assert titles(data, "task") == ["Once"]
+    assert "Traceback" not in caplog.text
+
+
+def test_the_model_may_not_answer_for_a_service_that_is_down(stack, agent, model):
+    stack.stop("tasks")
+    model.script([call("list_tasks"), call("list_notes")], "You have no tasks.")
+
+    result = agent.invoke("What is there to do?")
+
+    assert (result["status"], statuses(result)) == ("connection_error", ["error", "success"])
+    assert "no tasks" not in result["reply"]
+
+
+def test_the_token_is_sent_and_a_wrong_one_is_named(model, tmp_path):
+    token = "a-token-of-enough-length"
+    with running_stack(tmp_path, token=token) as stack:
+        for sent, status in [(token, "success"), (token[::-1], "unauthorized")]:
+            model.script(call("create_task", title="One"), "Added.")
+            with Agent(stack.settings.model_copy(update={"token": sent}), model=model.settings) as agent:
+                result = agent.invoke("Add a task")
+            assert result["status"] == status
+            assert sent not in json.dumps([result, model.requests])

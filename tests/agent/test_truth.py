@@ -1,0 +1,82 @@
+"""A model that goes in circles, or claims work that it did not do."""
+
+from tests.agent.helpers import add_tasks, events_of, statuses, titles
+from tests.support.model import Answer, call
+
+
+def test_the_same_call_again_ends_the_turn(agent, model, data):
+    for script in [
+        [call("list_tasks", limit=5), call("list_notes"), call("list_tasks", limit="5", query="")],
+        [call("create_task", title="Once")] * 2,
+        [[call("create_note", title=title, content="x") for title in "AB"]] * 2,
+        [call("create_task")] * 2,
+    ]:
+        model.script(*script)
+        assert agent.invoke("Go")["status"] == "repeated_call_prevented"
+        assert not model.remaining
+    assert (titles(data, "task"), titles(data, "note")) == (["Once"], ["A", "B"])
+
+
+def test_the_same_call_after_a_write_or_in_a_later_turn_is_no_loop(session, model):
+    model.script(call("list_tasks"), call("create_task", title="One"), call("list_tasks"), "Done.")
+    assert session.invoke("Add one")["status"] == "success"
+    model.script(call("list_tasks"), "One.")
+    assert session.invoke("And now?")["status"] == "success"
+
+
+def test_the_receipt_contradicts_a_claim_that_no_write_backs(agent, model, data):
+    add_tasks(data, "Pay rent")
+    for script in [["Task 7 is now marked as done."], [call("list_tasks"), "I added: Walk the dog."]]:
+        model.script(*script)
+        result = agent.invoke("Mark task 7 as done")
+        assert (result["changes"], result["receipt"]) == ([], "Nothing was changed.")
+
+
+def test_a_write_that_changed_nothing_says_so(agent, model, data):
+    data.call("create_task", title="Pay rent", status="completed")
+    model.script(call("complete_task", task_id=1), "Done.")
+    assert agent.invoke("Complete task 1")["receipt"].endswith("\nNothing was changed.")
+
+
+def test_code_writes_the_reply_after_a_failed_write_and_no_claim_is_left_streamed(session, model, data):
+    data.call("create_event", title="Dentist", start_time="tomorrow 2pm")
+    calls = [call("create_task", title="Pack"), call("create_event", title="Gym", start_time="tomorrow 2pm")]
+    model.script(Answer("Booked!", calls), "Both are booked.")
+
+    events = events_of(session, "Add a task and book the gym")
+
+    assert [event["type"] for event in events] == ["text", "retract", *["call", "step"] * 2, "result"]
+    result = events[-1]["result"]
+    assert (result["status"], statuses(result)) == ("conflict_error", ["success", "error"])
+    assert 'create_event "Gym" failed' in result["reply"]
+    assert "Dentist" in result["reply"]
+    assert "ooked" not in result["reply"]
+    assert [change["tool_name"] for change in result["changes"]] == ["create_task"]
+
+
+def test_only_a_later_success_with_the_same_aim_makes_a_failure_good(agent, model, data):
+    add_tasks(data, "One", "Two")
+    bad_date = call("update_task", task_id=1, due_date="someday")
+    bad_event = call("create_event", title="Gym", start_time="whenever")
+    for failure, then, status in [
+        (bad_date, call("update_task", task_id=1, due_date="friday"), "success"),
+        (bad_date, call("update_task", task_id=2, due_date="friday"), "validation_error"),
+        (bad_date, call("update_task", task_id=1, priority="high"), "validation_error"),
+        (bad_date, call("get_task", task_id=1), "validation_error"),
+        (
+            call("update_task", task_id=1, due="x"),
+            call("update_task", task_id=1, due_date="today"),
+            "success",
+        ),
+        (call("update_task", task_id=1, status="done"), call("complete_task", task_id=1), "success"),
+        (call("complete_task", task_id=9), call("complete_task", task_id=2), "not_found"),
+        (bad_event, call("create_event", title="Lunch", start_time="friday 1pm"), "validation_error"),
+        (bad_event, call("create_event", title="Gym", start_time="friday 6pm"), "success"),
+        (call("get_task", task_id=9), call("list_notes"), "success"),
+    ]:
+        model.script(failure, then, "Done.")
+        result = agent.invoke("Work on tasks 1, 2 and 9")
+        assert (result["status"], result["reply"] == "Done.") == (status, status == "success"), (
+            failure,
+            then,
+        )
