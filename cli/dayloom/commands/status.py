@@ -2,16 +2,20 @@
 
 import click
 
-from dayloom.output import json_option, print_json, print_rows
+from dayloom.output import heading, json_option, print_json, print_rows, say
 from dayloom_common.client import GatewayClient
 from dayloom_common.results import DayloomError, Json, counted
 from dayloom_common.settings import Settings
+from dayloom_common.time.moments import from_iso, spoken
 
 
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show what is running. Exits with 1 unless the gateway and every service are ready."""
+    """Show what is running, and each routine's last run.
+
+    Exits with 1 unless the gateway and every service are ready.
+    """
     settings = Settings.load()
     gateway = GatewayClient.from_settings(settings).get("/readyz")
     agent = _agent(settings)
@@ -22,14 +26,35 @@ def status(as_json: bool) -> None:
         for name, state in gateway["services"].items():
             rows.append(_row(name, state, f"{counted(state['tools'], 'tool')}, {state.get('timezone')}"))
         print_rows([*rows, _row("agent", agent, settings.page_url())])
+        _print_routines(agent)
     raise SystemExit(0 if gateway["ready"] else 1)
 
 
 def _agent(settings: Settings) -> Json:
+    client = GatewayClient(settings.page_url(), settings.token or settings.read_token, name="agent")
     try:
-        return GatewayClient(settings.page_url(), settings.token or settings.read_token, name="agent").get("/readyz")
+        state = client.get("/readyz")
     except DayloomError as error:
         return {"ready": False, "reason": str(error)}
+    try:
+        return {**state, "routines": client.get("/api/routines")["data"]}
+    except DayloomError as error:
+        return {**state, "routines_error": str(error)}
+
+
+def _print_routines(agent: Json) -> None:
+    rows = [(each["name"], each["schedule"], _last_run(each)) for each in agent.get("routines", ())]
+    if rows or "routines_error" in agent:
+        say()
+        heading("Routines")
+        print_rows(rows or [("unknown", agent["routines_error"])])
+
+
+def _last_run(routine: Json) -> str:
+    if (last := routine["last_run"]) is None:
+        return "running" if routine["running"] else "not run yet" if routine["next_run"] else ""
+    at = spoken(from_iso(last["at"]))
+    return f"ran {at}: {last['message']}" if last["success"] else f"failed {at}: {last['error']}"
 
 
 def _row(name: str, state: Json, detail: str) -> tuple[str, str, str]:

@@ -1,0 +1,61 @@
+"""The mirror: each open task's deadline as an event."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime, time, timedelta
+
+from dayloom_agent.routines.changes import Change, Outcome, create, remove, settle, update
+from dayloom_agent.routines.reading import MIRROR, PREP, shortened
+from dayloom_common.client import GatewayClient
+from dayloom_common.results import Json
+from dayloom_common.time.moments import DAY, FIRST_YEAR, day_of, from_iso
+from dayloom_common.tools import TITLE_LIMIT
+
+LENGTH = timedelta(minutes=30)
+_AMOUNT_CHARACTERS = 100
+_KEY = re.compile(rf"{MIRROR}[0-9]+")
+
+
+def run_mirror(client: GatewayClient) -> Outcome:
+    def find_changes() -> list[Change]:
+        # Events first: then whatever another run writes after our tasks were read fails the version check.
+        events = list(client.records("list_events", source_key=MIRROR))
+        tasks = list(client.records("list_tasks", status="open", due_from=f"{FIRST_YEAR}-01-01"))
+        return list(mirror_changes(tasks, events))
+
+    return settle(client, find_changes)
+
+
+def mirror_changes(open_tasks: Iterable[Json], events: Iterable[Json]) -> Iterator[Change]:
+    shown = {f"{MIRROR}{task['id']}": task for task in open_tasks if _is_shown(task)}
+    own = {event["source_key"]: event for event in events if _KEY.fullmatch(event["source_key"])}
+    for key, task in shown.items():
+        fields = _event_fields(task)
+        if (event := own.get(key)) is None:
+            description = f"The deadline of task {task['id']}. To move or remove it, change the task."
+            yield create("event", key, {**fields, "description": description}, revive="last")
+        elif event["recurrence"]:
+            # On its own, since a series keeps its first date. The next round sees to the rest.
+            yield update("event", event, clear=["recurrence"])
+        elif _shape(event) != _shape(fields):
+            yield update("event", event, **fields, clear=[] if "T" in fields["start_time"] else ["time"])
+    yield from (remove("event", event) for key, event in own.items() if key not in shown)
+
+
+def _is_shown(task: Json) -> bool:
+    return bool(task["due_date"] and task["calendar_visible"] and not (task["source_key"] or "").startswith(PREP))
+
+
+def _event_fields(task: Json) -> Json:
+    due, amount = from_iso(task["due_date"]), (task["amount"] or "").strip()
+    start = end = day_of(due) if amount else due
+    if isinstance(start, datetime):
+        # A deadline at 23:59 must not show on the next day too.
+        end = min(start + LENGTH, datetime.combine(start.date() + DAY, time(), start.tzinfo))
+    suffix = f" ({shortened(amount, _AMOUNT_CHARACTERS)})" if amount else ""
+    title = shortened(task["title"], TITLE_LIMIT - len(suffix)) + suffix
+    return {"title": title, "start_time": start.isoformat(), "end_time": end.isoformat(), "busy": False}
+
+
+def _shape(event: Json) -> tuple[object, ...]:
+    return event["title"], from_iso(event["start_time"]), from_iso(event["end_time"]), event["busy"]

@@ -1,0 +1,77 @@
+"""A block as an event. Its key holds the slot that it was planned for, which shows whether the user moved it."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+
+from dayloom_agent.routines.changes import Change, create
+from dayloom_agent.routines.planning.fitting import Span
+from dayloom_agent.routines.planning.packing import Slot
+from dayloom_agent.routines.reading import PLAN
+from dayloom_common.results import Json
+from dayloom_common.time.moments import DAY, at, from_iso, instant, is_timed
+
+_KEY = re.compile(rf"{PLAN}([0-9]+):([0-9]{{1,10}})\+([0-9]{{1,3}})")
+
+
+@dataclass(frozen=True)
+class Block:
+    event: Json
+    planned: Slot
+    slot: Slot  # Where it is now.
+
+    @classmethod
+    def of(cls, event: Json, zone: tzinfo) -> "Block | None":
+        if not (match := _KEY.fullmatch(event["source_key"])):
+            return None
+        task_id, start, minutes = map(int, match.groups())
+        return cls(event, Slot(task_id, start, start + minutes), Slot(task_id, *span_of(event, zone)))
+
+    @property
+    def minutes(self) -> int:
+        slot = self.planned if self.event["all_day"] else self.slot
+        return slot.end - slot.start
+
+    @property
+    def is_added_to(self) -> bool:
+        """Whether it holds something of the user's, which removing it would lose."""
+        is_rewritten = self.event["description"] not in (None, _description(self.slot.task_id))
+        return is_rewritten or any(self.event[name] for name in ("location", "attendees", "recurrence"))
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.slot != self.planned or self.event["busy"] or self.is_added_to
+
+
+def new_block(slot: Slot, title: str) -> Change:
+    fields = {
+        "title": title,
+        "start_time": shown(slot.start, UTC),
+        "end_time": shown(slot.end, UTC),
+        "description": _description(slot.task_id),
+        "busy": False,
+    }
+    return create("event", f"{PLAN}{slot.task_id}:{slot.start}+{slot.end - slot.start}", fields, revive="first")
+
+
+def span_of(event: Json, zone: tzinfo) -> Span:
+    return instant(from_iso(event["start_time"]), zone) // 60, end_of(event["end_time"], zone)
+
+
+def end_of(text: str, zone: tzinfo) -> int:
+    """A whole day ends at the next midnight."""
+    when = from_iso(text)
+    return instant(when if is_timed(when) else when + DAY, zone) // 60
+
+
+def minute_from(moment: datetime, step: int = 1) -> int:
+    """The first minute from a moment on that is a multiple of `step`."""
+    return -(-int(moment.timestamp()) // (60 * step)) * step
+
+
+def shown(minute: int, zone: tzinfo) -> str:
+    return at(minute * 60, zone).isoformat()
+
+
+def _description(task_id: int) -> str:
+    return f"Planned time for task {task_id}. If you move it, planning leaves it where you put it."

@@ -1,0 +1,163 @@
+"""From the records to a plan. Nothing here reads or writes. Times are minutes since 1970."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from dayloom_agent.routines.changes import Change, remove, update
+from dayloom_agent.routines.planning.blocks import Block, end_of, new_block, shown
+from dayloom_agent.routines.planning.fitting import SHORTEST, Span, Work, without
+from dayloom_agent.routines.planning.packing import Packed, Slot, pack
+from dayloom_common.results import Json, counted
+from dayloom_common.time.moments import NEVER, from_iso, instant
+
+_PRIORITIES = ("high", "medium", "low")
+
+
+@dataclass(frozen=True)
+class Week:
+    """All that a plan depends on."""
+
+    zone: tzinfo
+    days: int
+    now: int
+    begins: int  # New blocks lie between this and `horizon`.
+    horizon: int
+    outlook: int  # Free time is known, and deadlines are checked, as far as this.
+    tasks: Mapping[int, Json]  # The open ones that have a duration.
+    blocks: Sequence[Block]
+    gaps: Sequence[Span]  # Free working time from `begins` on. None runs past midnight.
+    busy: Sequence[Span]  # Around the blocks that have begun.
+
+
+@dataclass(frozen=True)
+class Plan:
+    days: int
+    blocks: list[Json]
+    freed: list[Json]
+    late: list[Json]
+    unplanned: list[Json]
+    writes: list[Change]
+
+    @property
+    def changes(self) -> int:
+        """A move counts once, though it takes two writes."""
+        return len(self.writes) - sum(block["state"] == "moved" for block in self.blocks)
+
+    def as_json(self) -> Json:
+        return {name: getattr(self, name) for name in ("blocks", "freed", "late", "unplanned", "changes")}
+
+    def sentence(self) -> str:
+        late = f" {counted(len(self.late), 'task')} will be late." if self.late else ""
+        return (f"Made {counted(self.changes, 'change')}." if self.changes else "Nothing to change.") + late
+
+
+def make_plan(week: Week) -> Plan:
+    ahead = [block for block in week.blocks if block.slot.end > week.now]
+    fixed = [block for block in ahead if _is_fixed(block, week)]
+    movable = {block.slot: block for block in ahead if not _is_fixed(block, week)}
+    gaps = week.gaps
+    for block in fixed:
+        if not block.event["all_day"]:
+            gaps = without(gaps, block.slot.start, block.slot.end)
+    needs = sorted(_needs(week, fixed), key=lambda work: _urgency(week.tasks[work.task_id], week.zone))
+    packed = pack([work for work in needs if work.minutes], gaps, list(movable), week.horizon)
+    staying = [*fixed, *(movable.pop(slot) for slot in packed.kept)]
+    going = sorted(movable.values(), key=lambda block: (block.slot.start, block.slot))
+    blocks, freed = _rows(week, staying, going, packed.added)
+    writes = [
+        *(remove("event", block.event) for block in going),
+        *(new_block(slot, week.tasks[slot.task_id]["title"]) for slot in packed.added),
+        *(
+            update("event", each.event, title=title)
+            for each in staying
+            if (title := _title(each, week)) != each.event["title"]
+        ),
+    ]
+    late, unplanned = _late(week, needs, fixed, packed), _unplanned(week, needs, packed)
+    return Plan(week.days, blocks, freed, list(late), list(unplanned), writes)
+
+
+def _is_fixed(block: Block, week: Week) -> bool:
+    if block.slot.task_id not in week.tasks:
+        return block.is_added_to
+    return block.is_pinned or (block.slot.start < week.begins and not _is_displaced(block, week))
+
+
+def _is_displaced(block: Block, week: Week) -> bool:
+    return any(start < block.slot.end and block.slot.start < end for start, end in week.busy)
+
+
+def _needs(week: Week, fixed: Sequence[Block]) -> Iterator[Work]:
+    worked: Counter[int] = Counter()
+    for block in sorted(week.blocks, key=lambda block: block.slot):
+        task = week.tasks.get(block.slot.task_id)
+        if task and block.slot.end <= week.now and (block.is_pinned or not _is_displaced(block, week)):
+            worked[task["id"]] += block.minutes
+            if worked[task["id"]] >= task["duration_minutes"]:
+                worked[task["id"]] = 0  # All its time has passed and it is still open, so it needs booking again.
+    for block in fixed:
+        worked[block.slot.task_id] += block.minutes
+    for task_id, task in week.tasks.items():
+        left = task["duration_minutes"] - worked[task_id]
+        minutes = max(left, min(task["duration_minutes"], SHORTEST)) if left > 0 else 0
+        opens = instant(from_iso(task["start_date"]), week.zone) // 60 if task["start_date"] else 0
+        deadline = _deadline(task, week.zone)
+        yield Work(task_id, opens, deadline if deadline <= week.outlook else NEVER, minutes)
+
+
+def _deadline(task: Json, zone: tzinfo) -> int:
+    return end_of(task["due_date"], zone) if task["due_date"] else NEVER
+
+
+def _urgency(task: Json, zone: tzinfo) -> tuple[int, int, int]:
+    return _deadline(task, zone), _PRIORITIES.index(task["priority"]), task["id"]
+
+
+def _title(block: Block, week: Week) -> str:
+    return str((block.event if block.is_pinned else week.tasks[block.slot.task_id])["title"])
+
+
+def _rows(
+    week: Week, staying: Sequence[Block], going: Sequence[Block], added: Sequence[Slot]
+) -> tuple[list[Json], list[Json]]:
+    """The blocks by start, and those that are freed. A task's new block that replaces an old one has moved."""
+
+    def row(slot: Slot, title: str) -> Json:
+        times = {"start_time": shown(slot.start, week.zone), "end_time": shown(slot.end, week.zone)}
+        return {"task_id": slot.task_id, "title": title, **times}
+
+    rows = [(each.slot, _title(each, week), "pinned" if each.is_pinned else "kept") for each in staying]
+    unreplaced = defaultdict(list)
+    for block in going:
+        unreplaced[block.slot.task_id].append(block)
+    for slot in added:
+        old = unreplaced[slot.task_id]
+        rows.append((slot, week.tasks[slot.task_id]["title"], "moved" if old and old.pop(0) else "new"))
+    rows.sort(key=lambda each: (each[0].start, each[0]))
+    freed = [row(each.slot, each.event["title"]) for each in going if each in unreplaced[each.slot.task_id]]
+    return [{**row(slot, title), "state": state} for slot, title, state in rows], freed
+
+
+def _late(week: Week, needs: Sequence[Work], fixed: Sequence[Block], packed: Packed) -> Iterator[Json]:
+    short = Counter(packed.short)
+    for block in fixed:
+        if task := week.tasks.get(block.slot.task_id):
+            short[task["id"]] += min(max(block.slot.end - _deadline(task, week.zone), 0), block.minutes)
+    for work in needs:
+        if minutes := short[work.task_id]:
+            yield {**_named(week.tasks[work.task_id]), "short_minutes": minutes}
+
+
+def _unplanned(week: Week, needs: Sequence[Work], packed: Packed) -> Iterator[Json]:
+    booked: Counter[int] = Counter()
+    for slot in (*packed.kept, *packed.added):
+        booked[slot.task_id] += slot.end - slot.start
+    for work in needs:
+        if work.opens < week.horizon and (minutes := work.minutes - booked[work.task_id]):
+            yield {**_named(week.tasks[work.task_id]), "minutes": minutes}
+
+
+def _named(task: Json) -> Json:
+    return {"task_id": task["id"], "title": task["title"], "due_date": task["due_date"]}

@@ -1,0 +1,106 @@
+"""Finding the meeting that each prep task stands for, wherever it has gone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, tzinfo
+from functools import cache
+
+from dayloom_agent.routines.prep.text import Marks, has_same_title, read_marks
+from dayloom_agent.routines.reading import PREP
+from dayloom_common.client import GatewayClient
+from dayloom_common.results import DayloomError, Json
+from dayloom_common.time.moments import day_of, from_iso, seen_from
+
+_KEY = re.compile(rf"{PREP}([0-9]+)(?::([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:T[0-9:]{{8}}Z)?))?")
+
+
+@dataclass
+class Prep:
+    task: Json  # With its whole description.
+    marks: Marks
+    event_id: int
+    occurrence: str | None
+    meeting: Json | None = None
+
+
+def key_of(meeting: Json) -> str:
+    """An occurrence is named by its original start, in UTC so that the key outlasts a change of the user's zone."""
+    if meeting["occurrence"] is None:
+        return f"{PREP}{meeting['id']}"
+    original = from_iso(meeting["occurrence"])
+    name = f"{original.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if isinstance(original, datetime) else original
+    return f"{PREP}{meeting['id']}:{name}"
+
+
+def is_open(task: Json) -> bool:
+    return task["status"] != "completed" and not task["trashed"]
+
+
+class Meetings:
+    def __init__(self, client: GatewayClient, zone: tzinfo) -> None:
+        self._client = client
+        self._zone = zone
+        self.on = cache(self._on)
+
+    def preps(self, tasks: Iterable[Json], day: date) -> list[Prep]:
+        """The open tasks, and the others that may stand for one of that day's meetings."""
+        keys = set(map(key_of, self.on(day)))
+        preps = []
+        for task in sorted(tasks, key=lambda task: task["id"]):
+            match = _KEY.fullmatch(task["source_key"])
+            if match and (is_open(task) or match[0] in keys or day in self._days(task, match[2])):
+                whole = self._version(task, task["version"]) if task["truncated"] else task
+                preps.append(Prep(whole, self._marks(whole), int(match[1]), match[2]))
+        for prep in preps:
+            prep.meeting = self._own_meeting(prep, day)
+        claimed = {key_of(prep.meeting) for prep in preps if prep.meeting}
+        for prep in preps:
+            if prep.meeting is None:
+                prep.meeting = next((each for each in self._heirs(prep) if key_of(each) not in claimed), None)
+                claimed.update([key_of(prep.meeting)] if prep.meeting else [])
+        return preps
+
+    def _on(self, day: date) -> list[Json]:
+        events = self._client.records("list_events", start_date=str(day), end_date=str(day))
+        meetings = (each for each in events if each["attendees"] and day_of(from_iso(each["start_time"])) == day)
+        whole = (self._get(each["id"], each["occurrence"]) if each["truncated"] else each for each in meetings)
+        return list(filter(None, whole))
+
+    def _own_meeting(self, prep: Prep, day: date) -> Json | None:
+        listed = next((each for each in self.on(day) if key_of(each) == prep.task["source_key"]), None)
+        meeting = listed or self._get(prep.event_id, prep.occurrence)
+        is_own = meeting and key_of(meeting) == prep.task["source_key"] and meeting["attendees"]
+        is_whole_series = meeting and meeting["recurrence"] and not meeting["occurrence"]
+        return meeting if is_own and not is_whole_series else None
+
+    def _heirs(self, prep: Prep) -> Iterator[Json]:
+        """Changing a whole series renames its occurrences, and changing the later ones gives them a new id."""
+        meetings = [each for day in self._days(prep.task, prep.occurrence) for each in self.on(day)]
+        yield from (each for each in meetings if each["id"] == prep.event_id)
+        if prep.occurrence:
+            yield from (each for each in meetings if has_same_title(prep.marks, each))
+
+    def _days(self, task: Json, occurrence: str | None) -> list[date]:
+        moments = (from_iso(text) for text in (occurrence, task["due_date"]) if text)
+        return [day_of(seen_from(self._zone, each, self._zone)) for each in moments]
+
+    def _get(self, event_id: int, occurrence: str | None) -> Json | None:
+        try:
+            event: Json = self._client.call("get_event", event_id=event_id, occurrence=occurrence)["data"]
+        except DayloomError as error:
+            # A date is refused as unclear once an all-day series has become one with several times a day.
+            if error.code not in ("not_found", "validation_error"):
+                raise
+            return None
+        return event
+
+    def _marks(self, task: Json) -> Marks:
+        """From the latest version that has them: the user may have replaced the whole description."""
+        while not (marks := read_marks(task["description"])) and task["version"] > 1:
+            task = self._version(task, task["version"] - 1)
+        return marks
+
+    def _version(self, task: Json, version: int) -> Json:
+        then: Json = self._client.call("get_task", task_id=task["id"], version=version)["data"]
+        return then
