@@ -43,9 +43,7 @@ class Agent:
         """Do what `text` asks, in at most `max_steps` rounds. `confirmed` says yes in advance."""
         return self._worker.answer(Request(text, max_steps, confirmed))
 
-    async def ainvoke(
-        self, text: str, max_steps: int = DEFAULT_MAX_STEPS, confirmed: bool = False
-    ) -> AgentResult:
+    async def ainvoke(self, text: str, max_steps: int = DEFAULT_MAX_STEPS, confirmed: bool = False) -> AgentResult:
         return await self._worker.aanswer(Request(text, max_steps, confirmed))
 
     def close(self) -> None:

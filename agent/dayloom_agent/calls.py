@@ -23,6 +23,7 @@ async def make_call(state: State, run: Run, call: Call) -> None:
     except DayloomError as error:
         if error.code not in ("conflict_error", "not_found"):
             raise
+        state["read_stored_text"] = True  # The error names a subtask.
         return settle(state, run, call, "refused", error.result())
 
     call["arguments"] = {**call["arguments"], **call.get("pins", {})}

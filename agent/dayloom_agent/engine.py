@@ -33,9 +33,7 @@ Graph = CompiledStateGraph[Any, Run, Any, Any]
 
 
 class Engine:
-    def __init__(
-        self, settings: Settings, clock: Clock, model: Model, gateway: Gateway, exits: AsyncExitStack
-    ) -> None:
+    def __init__(self, settings: Settings, clock: Clock, model: Model, gateway: Gateway, exits: AsyncExitStack) -> None:
         self._settings, self._clock, self._model, self._gateway = settings, clock, model, gateway
         self._exits = exits
         self._builder = graph.build()
@@ -127,6 +125,4 @@ def _stop_soon(loop: asyncio.AbstractEventLoop, run: Run, _: object) -> None:
 
 
 def _already_answered() -> DayloomError:
-    return conflict(
-        "That question is no longer open: it was answered or replaced elsewhere. Nothing was done."
-    )
+    return conflict("That question is no longer open: it was answered or replaced elsewhere. Nothing was done.")

@@ -80,7 +80,7 @@ class Gateway:
                 case [mcp.types.TextContent(text=text)] if is_result(result := json.loads(text)):
                     return dict(result)
             raise ValueError("not a result")
-        except (MCPError, ValueError) as error:
+        except Exception as error:  # Whatever went wrong, the call may have arrived.
             raise self._failure(error) from None
 
     def _failure(self, error: Exception) -> DayloomError:

@@ -33,7 +33,7 @@ async def begin(state: State, run: Run) -> str:
         if last["status"] is None and run.declined:
             truth.end(last, "denied", "The user did not approve.", "denied")
         elif last["status"] is None:
-            truth.end(last, "cancelled", "Or perhaps it was: Dayloom was stopped, so check the records.")
+            truth.end(last, "cancelled", "Dayloom was stopped. Check whether this ran.", "unknown")
         earlier.append(last)
     state["turn"], state["earlier"] = run.turn, prompt.pruned(earlier)
     state.setdefault("known_ids", {})
@@ -58,9 +58,7 @@ async def think(state: State, run: Run) -> str:
     run.retract()  # What it said beside its calls came before their results.
     if len(turn["rounds"]) >= turn["max_steps"]:
         limit = counted(turn["max_steps"], "round")
-        raise DayloomError(
-            "max_steps_reached", f"I stopped unfinished, at the limit of {limit} of tool calls."
-        )
+        raise DayloomError("max_steps_reached", f"I stopped unfinished, at the limit of {limit} of tool calls.")
     calls: list[Call] = []
     turn["rounds"].append(Round(text=reply.text, calls=calls))
     for proposed in reply.calls:
@@ -124,9 +122,7 @@ async def approve(state: State, run: Run) -> str:
     if not answer["yes"] or asked is None or answer["question"] != asked["id"]:
         truth.end(turn, "denied", "You said no.", "denied")
     elif approval.has_lapsed(turn, run.today()):
-        truth.end(
-            turn, "denied", "That question has lapsed: its dates are another day's. Ask again.", "denied"
-        )
+        truth.end(turn, "denied", "That question has lapsed: its dates are another day's. Ask again.", "denied")
     else:
         turn["confirmed"] = answer["confirmed"]
         for each in waiting(turn):

@@ -73,7 +73,11 @@ def _messages_of(turn: Turn, today: str, *, lean: bool) -> Iterator[Message]:
 
 
 def _round(each: Round, *, lean: bool) -> Iterator[Message]:
-    calls = [ToolCall(call["id"], call["tool"], compact(call["arguments"])) for call in each["calls"]]
+    # Servers refuse a conversation that holds a malformed name or broken JSON, even the model's own.
+    calls = [
+        ToolCall(call["id"], re.sub("[^A-Za-z0-9_-]", "_", call["tool"][:64]), compact(call["arguments"]))
+        for call in each["calls"]
+    ]
     yield Message("assistant", each["text"], calls)
     for call in each["calls"]:
         yield Message("tool", _as_data(call, lean=lean), call_id=call["id"])

@@ -33,9 +33,7 @@ class Request:
         if not isinstance(self.text, str) or not self.text.strip():
             raise invalid("The request is empty. Say what you want done.")
         if len(self.text) > LONGEST_REQUEST:
-            raise invalid(
-                f"The request has {len(self.text):,} characters, and the limit is {LONGEST_REQUEST:,}."
-            )
+            raise invalid(f"The request has {len(self.text):,} characters, and the limit is {LONGEST_REQUEST:,}.")
         try:
             self.text.encode()
         except UnicodeEncodeError:

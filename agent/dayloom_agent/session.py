@@ -34,9 +34,7 @@ class AgentSession:
         """Take the next turn. If a question is waiting, a plain yes or no answers it."""
         return self._show(self._worker.answer(self._request(text, max_steps, confirmed)))
 
-    async def ainvoke(
-        self, text: str, max_steps: int = DEFAULT_MAX_STEPS, confirmed: bool = False
-    ) -> AgentResult:
+    async def ainvoke(self, text: str, max_steps: int = DEFAULT_MAX_STEPS, confirmed: bool = False) -> AgentResult:
         return self._show(await self._worker.aanswer(self._request(text, max_steps, confirmed)))
 
     async def astream(

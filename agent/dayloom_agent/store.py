@@ -68,9 +68,7 @@ def storage_errors() -> Iterator[None]:
         yield
     except (sqlite3.Error, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error  # An OSError's text has the path.
-        raise DayloomError(
-            "server_error", f"agent.db, in the data folder, cannot be used: {cause}."
-        ) from None
+        raise DayloomError("server_error", f"agent.db, in the data folder, cannot be used: {cause}.") from None
 
 
 class Store:

@@ -77,9 +77,7 @@ async def _take_turn(session: AgentSession, line: str, max_steps: int) -> AgentR
                 case "call":
                     console.print(Text(f"  → {_described(event)}", "dim"))
                 case "step" if event["step"]["tool_error"]:
-                    console.print(
-                        Text(one_line("  ✗ {tool_name}: {tool_error}".format(**event["step"])), "yellow")
-                    )
+                    console.print(Text(one_line("  ✗ {tool_name}: {tool_error}".format(**event["step"])), "yellow"))
     result: AgentResult = event["result"]
     return result
 

@@ -12,7 +12,9 @@ def test_the_same_call_again_ends_the_turn(agent, model, data):
         [call("create_task")] * 2,
     ]:
         model.script(*script)
-        assert agent.invoke("Go")["status"] == "repeated_call_prevented"
+        result = agent.invoke("Go")
+        assert result["status"] == "repeated_call_prevented"
+        assert "Not done" not in result["reply"]
         assert not model.remaining
     assert (titles(data, "task"), titles(data, "note")) == (["Once"], ["A", "B"])
 

@@ -7,7 +7,7 @@ from tests.support.model import ToolCall, call, results_in
 
 def test_bad_calls_never_reach_the_gateway_and_the_model_is_told_why(stack, model):
     bad = {
-        "was not found": call("add_task", title="x"),
+        "was not found": call("tasks.add", title="x"),
         "one JSON object": ToolCall("create_task", '{"title": "x"'),
         "JSON object, not": ToolCall("create_task", '["x"]'),
         "must be one JSON": ToolCall("create_task", '{"title": "\\ud800"}'),

@@ -200,7 +200,8 @@ def _malformed(path, request):
         elif message["role"] == "tool" or unanswered:
             return Failure(400, "A tool call is parted from its result.")
         for each in message.get("tool_calls", ()):
-            if each["id"] in unanswered or not isinstance(json.loads(each["function"]["arguments"]), dict):
+            name, arguments = each["function"]["name"], json.loads(each["function"]["arguments"])
+            if each["id"] in unanswered or not re.fullmatch(r"[\w-]+", name) or not isinstance(arguments, dict):
                 return Failure(400, "A tool call is malformed.")
             unanswered.append(each["id"])
     return None

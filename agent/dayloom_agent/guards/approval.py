@@ -71,9 +71,7 @@ def follow_own_write(turn: Turn, done: Call) -> None:
     """An approved batch may touch one record twice. Its own first write is no change by someone else."""
     name, target = id_argument(done["tool"]), target_of(done)
     undo = [each["arguments"] for each in (done["result"] or {}).get("undo", ())]
-    versions = [
-        each["expected_version"] for each in undo if each.get(name) == target and "expected_version" in each
-    ]
+    versions = [each["expected_version"] for each in undo if each.get(name) == target and "expected_version" in each]
     if target is not None and versions and "pins" in done:
         for call in waiting(turn):
             if is_write(call) and call["arguments"].get(name) == target and "pins" in call:
@@ -132,9 +130,7 @@ def _extent(call: Call, record: Json) -> str:
     if scope == "all":
         return f": the whole series, every occurrence past and future ({record['recurrence']})"
     if not occurrence:
-        raise invalid(
-            f"Event {record['id']} repeats. Give an occurrence, with scope this or following, or scope all."
-        )
+        raise invalid(f"Event {record['id']} repeats. Give an occurrence, with scope this or following, or scope all.")
     return ": this occurrence and all later ones" if scope == "following" else ": this occurrence only"
 
 

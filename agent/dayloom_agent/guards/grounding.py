@@ -32,8 +32,9 @@ _POINTS = re.compile(
 
 
 def note_typed_ids(state: State) -> None:
-    for kind, number in _typed(state["turn"]["request"]):
-        _learn(state, kind, [number])
+    typed = set(_typed(state["turn"]["request"]))
+    for kind in {kind for kind, _ in typed}:
+        _learn(state, kind, [number for each, number in typed if each == kind])
 
 
 def note_returned_ids(state: State, call: Call) -> None:

@@ -4,7 +4,7 @@ import re
 
 from dayloom_agent.models.interface import Message, ModelError
 from dayloom_agent.run import Run
-from dayloom_agent.state import Call, State, target_of
+from dayloom_agent.state import Call, State
 
 _INSTRUCTIONS = """\
 A user is talking to an assistant that manages their tasks, calendar and notes. You see only the user's \
@@ -22,7 +22,7 @@ def holds_stored_text(call: Call) -> bool:
         # A new record holds only what the model just wrote.
         return result["data"] != [] and result.get("created") is not True
     # An error may quote the record that was named, or the one in the way.
-    return result.get("code") == "conflict_error" or target_of(call) is not None
+    return result.get("code") == "conflict_error" or any(name.endswith("_id") for name in call["arguments"])
 
 
 async def asked_for(state: State, run: Run) -> list[str]:

@@ -36,11 +36,13 @@ def end(turn: Turn, status: str, why: str, unrun: ToolStatus = "skipped") -> Non
     """End a turn with a reply that code writes."""
     left = waiting(turn)
     lines = [why, *(_failure_line(call) for call in failures(turn) if _error(call) != why)]
-    lines += dict.fromkeys(
-        f"- Not done: {call.get('summary') or _label(call)}" for call in left if is_write(call)
-    )
+    # To call a repeat "not done" would deny the first of the two.
+    tried = [(call["tool"], call["arguments"]) for call in calls_of(turn) if call["status"] != "waiting"]
+    untried = [call for call in left if is_write(call) and (call["tool"], call["arguments"]) not in tried]
+    lines += dict.fromkeys(f"- Not done: {call.get('summary') or _label(call)}" for call in untried)
+    told = DayloomError(status, why if unrun == "unknown" else f"Not run. {why}")
     for call in left:
-        call["status"], call["result"] = unrun, DayloomError(status, f"Not run. {why}").result()
+        call["status"], call["result"] = unrun, told.result()
     turn["status"], turn["reply"], turn["question"] = status, "\n".join(lines), None
 
 
@@ -85,9 +87,7 @@ def step_of(number: int, call: Call) -> Step:
 def _receipt(turn: Turn) -> str:
     changes = changes_of(turn)
     unknown = [call for call in calls_of(turn) if call["status"] == "unknown"]
-    lines = [
-        f"{'Changed' if each['undo'] else 'No change'}: {_one_line(each['message'])}" for each in changes
-    ]
+    lines = [f"{'Changed' if each['undo'] else 'No change'}: {_one_line(each['message'])}" for each in changes]
     lines += [f"Unknown: {_label(call)} may or may not have been made." for call in unknown]
     if not unknown and not any(each["undo"] for each in changes):
         lines.append("Nothing was changed.")

@@ -43,9 +43,7 @@ def chat(session: str | None, max_steps: int) -> None:
 
 
 @click.command()
-@click.option(
-    "--session", metavar="NAME", help="Undo in this session, not the last `ask` or `chat` without one."
-)
+@click.option("--session", metavar="NAME", help="Undo in this session, not the last `ask` or `chat` without one.")
 @json_option
 def undo(session: str | None, as_json: bool) -> None:
     """Reverse the agent's last changes. Whatever someone else has changed since is left alone."""
