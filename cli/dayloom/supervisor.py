@@ -15,7 +15,7 @@ from dayloom_common import SERVICES
 from dayloom_common.client import GatewayClient
 from dayloom_common.results import DayloomError, StartupError
 from dayloom_common.serving.server import GRACE_SECONDS, listen
-from dayloom_common.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url
+from dayloom_common.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url, sqlite_url
 
 START_SECONDS = 120
 LONGEST_PAUSE_SECONDS = 30
@@ -130,7 +130,7 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
         if demo:
             data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="dayloom-demo-")))
             own["DATA_DIR"] = str(data_dir)
-            own |= {f"{name.upper()}_DATABASE_URL": f"sqlite:///{data_dir / name}.db" for name in SERVICES}
+            own |= {f"{name.upper()}_DATABASE_URL": sqlite_url(data_dir, name) for name in SERVICES}
         supervisor = _Supervisor(port, os.environ | {f"DAYLOOM_{name}": value for name, value in own.items()})
         stack.callback(supervisor.stop)
         try:

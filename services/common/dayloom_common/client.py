@@ -23,7 +23,7 @@ class GatewayClient:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "GatewayClient":
-        return cls(settings.url, settings.token or settings.read_token)
+        return cls(settings.url, settings.client_token)
 
     def result(self, tool: str, arguments: Mapping[str, Any]) -> Json:
         """A tool's JSON, whether it is a success or a failure."""

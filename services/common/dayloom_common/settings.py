@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
@@ -113,6 +113,11 @@ class Settings(EnvSettings):
     allowed_hosts: Annotated[frozenset[str], NoDecode, PlainValidator(_hosts)] = ""  # type: ignore[assignment]
     private_network: bool = False
 
+    @property
+    def client_token(self) -> str | None:
+        """The strongest token that a client of the gateway has."""
+        return self.token or self.read_token
+
     def clock(self) -> Clock:
         if self.timezone:
             return Clock(ZoneInfo(self.timezone))
@@ -131,7 +136,7 @@ class Settings(EnvSettings):
         return url
 
     def database_url(self, service: str) -> str:
-        return getattr(self, f"{service}_database_url") or f"sqlite:///{self.data_dir / service}.db"
+        return getattr(self, f"{service}_database_url") or sqlite_url(self.data_dir, service)
 
     def page_url(self) -> str:
         """Where the agent process listens: four ports above the gateway, unless a setting says otherwise."""
@@ -139,6 +144,10 @@ class Settings(EnvSettings):
         host = gateway.netloc.removesuffix(f":{gateway.port}")
         port = (gateway.port or DEFAULT_PORT) + PORT_OFFSETS["agent"]
         return self.agent_url or f"{gateway.scheme}://{host}:{port}"
+
+
+def sqlite_url(folder: Path, service: str) -> str:
+    return f"sqlite:///{quote(str(folder / service))}.db"
 
 
 def base_url(mcp_url: str) -> str:

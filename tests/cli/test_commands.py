@@ -1,0 +1,134 @@
+import json
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from dayloom.main import COMMANDS, main
+from tests.support.processes import free_port
+
+TOKEN = "full-0123456789abcdef"
+
+
+def run(command, **environment):
+    return CliRunner().invoke(main, shlex.split(command), env=environment, catch_exceptions=False)
+
+
+@pytest.fixture
+def dayloom(stack):
+    return lambda command: run(command, **stack.environment())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_listed_command_has_help(command):
+    assert command in run("--help").stdout
+    assert run(f"{command} --help").exit_code == 0
+
+
+def test_today(dayloom):
+    for command in (
+        "create_task title=Late due_date=yesterday",
+        "create_task title=Early due_date='today 7am'",
+        "create_task title=Rent due_date=today amount='900 EUR'",
+        "create_task title=Later due_date=tomorrow",
+        "create_task title=Done due_date=today status=completed",
+        "create_event title=Dentist start_time='today 3pm' location='Mill Lane'",
+        "create_event title=Other start_time=tomorrow",
+    ):
+        assert dayloom(f"call {command}").exit_code == 0
+    day = json.loads(dayloom("today --json").stdout)
+    shown = {part: [each["title"] for each in day[part]] for part in ("overdue", "due_today", "events")}
+    assert shown == {"overdue": ["Late", "Early"], "due_today": ["Rent"], "events": ["Dentist"]}
+    text = dayloom("today").stdout
+    assert all(part in text for part in ("Mon 4 Jan 2027", "Rent · 900 EUR", "15:00 to 16:00  Dentist · Mill Lane"))
+
+
+def test_call_exits_by_the_kind_of_failure(dayloom):
+    for command, code, text in (
+        ("get_task task_id=9", 1, "not found"),
+        ("get_task id=9", 2, "task_id"),
+        ("get_task 9", 2, "NAME=VALUE"),
+        ("get_tsak", 1, "get_task"),
+    ):
+        result = dayloom(f"call {command}")
+        assert (result.exit_code, result.stdout, text in result.stderr) == (code, "", True)
+    assert json.loads(dayloom("call get_task task_id=9 --json").stdout)["code"] == "not_found"
+
+
+def test_stored_text_cannot_drive_the_terminal(stack, dayloom):
+    title = "a\x1b]0;x\x07\x9b2J\u202eb"
+    stack.client.call("create_task", title=title, due_date="today")
+    stack.client.call("create_note", title=title, content=title)
+    for command in ("today", "history", "call list_tasks", "call get_note note_id=1", "call list_tasks --json"):
+        assert not set("\x1b\x07\x9b\u202e") & set(dayloom(command).stdout), command
+    assert json.loads(dayloom("call get_task task_id=1 --json").stdout)["data"]["title"] == title
+
+
+def test_history_and_trash(dayloom):
+    dayloom("call create_note title=Soup content=lentils")
+    dayloom("call update_note note_id=1 append=salt")
+    dayloom("call create_task title=Rent")
+    dayloom("call delete_note note_id=1")
+    lines = dayloom("history notes 1").stdout.splitlines()
+    assert [line.split()[9] for line in lines] == ["deleted", "updated", "created"]
+    assert "Soup (content)" in lines[1]
+    assert len(json.loads(dayloom("history --json").stdout)) == 4
+
+    hint = dayloom("trash").stdout.splitlines()[-1].partition("dayloom ")[2]
+    assert "Restored" in dayloom(hint).stdout
+    dayloom("call delete_task task_id=1")
+    assert json.loads(dayloom("trash --empty --json").stdout) == {"erased": {"tasks": 1, "calendar": 0, "notes": 0}}
+    assert dayloom("trash").stdout == "The trash is empty.\n"
+    assert "lentils" in dayloom("call get_note note_id=1").stdout
+
+
+def test_status_names_a_service_that_is_down(stack, dayloom):
+    assert (dayloom("status").exit_code, len(dayloom("tools").stdout.splitlines())) == (0, 17)
+    stack.stop("notes")
+    result = dayloom("status")
+    assert (result.exit_code, "The notes service cannot be reached" in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["status", "tools", "today", "history", "trash", "call list_tasks"])
+def test_a_gateway_that_is_down_gets_one_sentence(command):
+    result = run(command, DAYLOOM_URL=f"http://127.0.0.1:{free_port()}/mcp")
+    assert (result.exit_code, result.stderr.count("\n"), "dayloom up" in result.stderr) == (1, 1, True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"DAYLOOM_TIMEZONE": "Mars/Olympus"}, "DAYLOOM_TIMEZONE is not valid. It must be an IANA"),
+        ({"DAYLOOM_WORK_HOURS": "9 to 5"}, "DAYLOOM_WORK_HOURS is not valid. It must be days and hours"),
+        ({"DAYLOOM_TOKEN": "hunter2"}, "DAYLOOM_TOKEN is not valid. It must be at least 16"),
+        ({"DAYLOOM_URL": "localhost:8700"}, "DAYLOOM_URL is not valid. It must be an http"),
+        ({"DAYLOOM_ALLOWED_HOSTS": "*"}, "DAYLOOM_ALLOWED_HOSTS"),
+        ({"DAYLOOM_PRIVATE_NETWORK": "sort of"}, "DAYLOOM_PRIVATE_NETWORK"),
+        ({"DAYLOOM_TASKS_DATABASE_URL": "mysql://u:hunter2@h/d"}, "DAYLOOM_TASKS_DATABASE_URL"),
+        ({"DAYLOOM_READ_TOKEN": TOKEN}, "needs DAYLOOM_TOKEN"),
+        ({"DAYLOOM_TOKEN": TOKEN, "DAYLOOM_FEED_TOKEN": TOKEN}, "must all differ"),
+        ({}, "set DAYLOOM_TOKEN, or DAYLOOM_PRIVATE_NETWORK"),
+    ],
+)
+def test_a_wrong_setting_stops_the_process(settings, named):
+    result = run(f"serve tasks --host 0.0.0.0 --port {free_port()}", **settings)
+    assert (result.exit_code, named in result.stderr, "hunter2" in result.stderr) == (1, True, False)
+
+
+def test_settings_come_from_a_dot_env_file_and_empty_is_unset(tmp_path):
+    (tmp_path / ".env").write_text("DAYLOOM_URL=https://day.example/mcp\r\nDAYLOOM_TOKEN=\r\n", encoding="utf-8-sig")
+    assert json.loads(run("connect cursor").stdout) == {"mcpServers": {"dayloom": {"url": "https://day.example/mcp"}}}
+
+
+def test_connect_gives_each_host_its_own_shape():
+    def printed(host, **more):
+        return run(f"connect {host}", DAYLOOM_TOKEN=f"$(x)'{TOKEN}", **more).stdout
+
+    url, header = "http://127.0.0.1:8700/mcp", f"Bearer $(x)'{TOKEN}"
+    server = {"url": url, "headers": {"Authorization": header}}
+    assert json.loads(printed("cursor")) == {"mcpServers": {"dayloom": server}}
+    assert json.loads(printed("vscode")) == {"servers": {"dayloom": {"type": "http", **server}}}
+    assert shlex.split(printed("claude-code"))[-4:] == ["dayloom", url, "--header", f"Authorization: {header}"]
+    assert all(part in printed("open-webui") for part in ("Streamable HTTP", url, TOKEN))
+    assert TOKEN not in printed("claude-desktop --read-only", DAYLOOM_READ_TOKEN="read-0123456789abcdef")
+    assert run("connect cursor --read-only").exit_code == 2

@@ -1,0 +1,107 @@
+"""Real `dayloom` processes."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+
+from dayloom_common import SERVICES
+from dayloom_common.client import GatewayClient
+from dayloom_common.settings import PORT_OFFSETS, local_url
+from tests.support.http import request
+from tests.support.stack import eventually
+
+DAYLOOM = [sys.executable, "-m", "dayloom"]
+
+
+def free_port():
+    """The first of five free ports, below those that the system hands out by itself."""
+    while True:
+        port = random.SystemRandom().randrange(20_000, 32_000, 5)
+        with suppress(OSError), ExitStack() as held:
+            for offset in range(5):
+                held.enter_context(socket.create_server(("127.0.0.1", port + offset)))
+            return port
+
+
+def environment(**settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("DAYLOOM_", "LLM_"))}
+    return inherited | {name: str(value) for name, value in settings.items()}
+
+
+def status_of(url):
+    try:
+        return request(url).status
+    except OSError:
+        return None
+
+
+class Deployment:
+    """Processes on five ports with one data folder, each of which is stopped on leaving."""
+
+    def __init__(self, folder, **settings):
+        self.folder = folder
+        self.port = free_port()
+        self.url = f"{self.address('gateway')}/mcp"
+        urls = {f"DAYLOOM_{name.upper()}_URL": f"{self.address(name)}/mcp" for name in SERVICES}
+        own = {"DAYLOOM_DATA_DIR": folder / "data", "DAYLOOM_TIMEZONE": "America/New_York", "DAYLOOM_URL": self.url}
+        self.environment = environment(**own | urls | settings)
+        self.client = GatewayClient(self.url, settings.get("DAYLOOM_TOKEN"))
+        self.processes = {}
+        folder.mkdir(exist_ok=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes.values():
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+        for process in self.processes.values():
+            process.wait(60)
+
+    def address(self, name):
+        return local_url(name, self.port)
+
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text()
+
+    def spawn(self, name, *arguments):
+        with (self.folder / f"{name}.log").open("a") as log:
+            self.processes[name] = subprocess.Popen(
+                [*DAYLOOM, *arguments], env=self.environment, cwd=self.folder, stdout=log, stderr=log
+            )
+        return self.processes[name]
+
+    def up(self, *options):
+        process = self.spawn("up", "up", "--port", str(self.port), *options)
+        eventually(lambda: "Dayloom is ready" in self.log("up") or process.poll() is not None, 120)
+        assert process.poll() is None, self.log("up")
+        return process
+
+    def serve(self, *names):
+        for name in names:
+            self.spawn(name, "serve", name, "--port", str(self.port + PORT_OFFSETS[name]))
+        eventually(lambda: all(self._started(name) for name in names), 120)
+
+    def end(self, name, how=signal.SIGKILL):
+        self.processes[name].send_signal(how)
+        return self.processes[name].wait(60)
+
+    def run(self, *arguments, given="", **settings):
+        return subprocess.run(
+            [*DAYLOOM, *arguments],
+            env=self.environment | settings,
+            cwd=self.folder,
+            input=given,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    def _started(self, name):
+        assert self.processes[name].poll() is None, self.log(name)
+        return status_of(f"{self.address(name)}/healthz")
