@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# `run` needs only the product. The other targets need the development tools too.
+PRODUCT := .venv/product.stamp
+TOOLS := .venv/tools.stamp
+
+.PHONY: run demo install test lint e2e e2e-compose conformance bench eval docs
+
+run: $(PRODUCT)
+	$(BIN)/dayloom up
+
+demo: $(PRODUCT)
+	$(BIN)/dayloom up --demo
+
+install: $(PRODUCT)
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+e2e: $(TOOLS)
+	$(BIN)/pytest tests/e2e
+
+e2e-compose: $(TOOLS)
+	$(BIN)/pytest tests/e2e/test_whole_system.py tests/e2e/test_compose.py --compose
+
+conformance: $(TOOLS)
+	$(BIN)/python -m tests.conformance
+
+bench: $(TOOLS)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+eval: $(TOOLS)
+	$(BIN)/python -m benchmarks.evaluation $(ARGS)
+
+docs: $(TOOLS)
+	$(BIN)/python -m docs.tool_reference
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Dayloom needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+$(PRODUCT): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+$(TOOLS): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,postgres]'
+	touch $@ $(PRODUCT)

@@ -1,0 +1,99 @@
+# Settings come from .env or the shell: see .env.example and docs/deployment.md.
+name: dayloom
+
+x-settings: &settings
+  DAYLOOM_TIMEZONE: ${DAYLOOM_TIMEZONE:-UTC} # A container cannot see the machine's zone.
+  DAYLOOM_WORK_HOURS: ${DAYLOOM_WORK_HOURS:-}
+  DAYLOOM_TOKEN: ${DAYLOOM_TOKEN:-}
+  DAYLOOM_READ_TOKEN: ${DAYLOOM_READ_TOKEN:-}
+  DAYLOOM_ALLOWED_HOSTS: tasks,calendar,notes,gateway,${DAYLOOM_ALLOWED_HOSTS:-}
+  DAYLOOM_PRIVATE_NETWORK: "true" # True only while every port below is published on 127.0.0.1.
+
+x-process: &process
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+  stop_grace_period: 15s
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: {max-size: 10m, max-file: "3"}
+
+x-health: &health
+  interval: 5s
+  timeout: 5s
+  retries: 3
+  start_period: 60s
+
+x-probe: &probe "import sys, urllib.request as r; r.build_opener(r.ProxyHandler({})).open(f'http://127.0.0.1:{sys.argv[1]}/readyz')"
+
+services:
+  tasks:
+    <<: *process
+    command: serve tasks --host 0.0.0.0
+    environment: *settings
+    volumes: ["tasks:/data"]
+    networks: [services]
+    healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8701"]}
+
+  calendar:
+    <<: *process
+    command: serve calendar --host 0.0.0.0
+    environment: *settings
+    volumes: ["calendar:/data"]
+    networks: [services]
+    healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8702"]}
+
+  notes:
+    <<: *process
+    command: serve notes --host 0.0.0.0
+    environment: *settings
+    volumes: ["notes:/data"]
+    networks: [services]
+    healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8703"]}
+
+  gateway:
+    <<: *process
+    command: serve gateway --host 0.0.0.0
+    environment:
+      <<: *settings
+      DAYLOOM_FEED_TOKEN: ${DAYLOOM_FEED_TOKEN:-}
+      DAYLOOM_TASKS_URL: ${DAYLOOM_TASKS_URL:-http://tasks:8701/mcp}
+      DAYLOOM_CALENDAR_URL: ${DAYLOOM_CALENDAR_URL:-http://calendar:8702/mcp}
+      DAYLOOM_NOTES_URL: ${DAYLOOM_NOTES_URL:-http://notes:8703/mcp}
+    ports: ["127.0.0.1:${DAYLOOM_COMPOSE_PORT:-8700}:8700"]
+    networks: [services, clients]
+    healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8700"]}
+
+  agent:
+    <<: *process
+    command: serve agent --host 0.0.0.0
+    environment:
+      <<: *settings
+      DAYLOOM_URL: http://gateway:8700/mcp
+      DAYLOOM_AGENT_URL: http://127.0.0.1:8704
+      LLM_MODEL: ${LLM_MODEL:-}
+      LLM_API_KEY: ${LLM_API_KEY:-}
+      LLM_BASE_URL: ${DAYLOOM_COMPOSE_LLM_BASE_URL:-${LLM_BASE_URL:-}}
+      LLM_TIMEOUT: ${LLM_TIMEOUT:-}
+    ports: ["127.0.0.1:${DAYLOOM_COMPOSE_AGENT_PORT:-8704}:8704"]
+    extra_hosts: ["host.docker.internal:host-gateway"]
+    volumes: ["agent:/data"]
+    networks: [clients]
+    depends_on: [gateway]
+    healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8704"]}
+
+networks:
+  services:
+    internal: true
+  clients:
+
+volumes:
+  tasks:
+  calendar:
+  notes:
+  agent:

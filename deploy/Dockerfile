@@ -1,0 +1,19 @@
+FROM python:3.12-slim-bookworm AS build
+RUN python -m venv /opt/dayloom
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY services services
+COPY gateway gateway
+COPY agent agent
+COPY cli cli
+RUN /opt/dayloom/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgres]"
+
+FROM python:3.12-slim-bookworm
+# A new volume takes the owner and mode of the folder that it is mounted on.
+RUN useradd --uid 10001 --no-create-home --home-dir /data dayloom && install -d -o dayloom -g dayloom -m 700 /data
+COPY --from=build /opt/dayloom /opt/dayloom
+ENV PATH=/opt/dayloom/bin:$PATH DAYLOOM_DATA_DIR=/data PYTHONUNBUFFERED=1
+USER dayloom
+WORKDIR /data
+ENTRYPOINT ["dayloom"]
+CMD ["--help"]
