@@ -75,3 +75,7 @@ def calendar(empty_database):
 def notes(empty_database):
     with open_tools("notes", empty_database()) as tools:
         yield tools
+
+
+def pytest_addoption(parser):
+    parser.addoption("--compose", action="store_true", help="run the whole system under Docker Compose")

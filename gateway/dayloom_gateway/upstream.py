@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from io import BytesIO
 from typing import Any
 
 import aiohttp
@@ -99,7 +100,7 @@ class Upstream:
         }
         try:
             async with self.session.post(
-                self.url, data=body.encode(), headers=headers, timeout=timeout, allow_redirects=False
+                self.url, data=BytesIO(body.encode()), headers=headers, timeout=timeout, allow_redirects=False
             ) as response:
                 reply = _object(await response.read())
         except (aiohttp.ClientError, TimeoutError) as error:

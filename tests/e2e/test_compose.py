@@ -1,0 +1,42 @@
+"""What only Compose has. `make e2e-compose` runs it."""
+
+import pytest
+
+from tests.support.model import call
+from tests.support.stack import eventually
+
+pytestmark = pytest.mark.skipif("not config.getoption('compose')", reason="needs Docker: run `make e2e-compose`")
+
+
+def test_five_healthy_confined_containers(system):
+    containers = system.containers()
+    assert sorted(containers) == ["agent", "calendar", "gateway", "notes", "tasks"]
+    for name, container in containers.items():
+        host = container["HostConfig"]
+        assert container["State"]["Health"]["Status"] == "healthy"
+        assert (host["ReadonlyRootfs"], host["RestartPolicy"]["Name"]) == (True, "unless-stopped")
+        assert system.compose("exec", "-T", name, "id", "-u").stdout.strip() != "0"
+        published = [each["HostIp"] for bindings in (host["PortBindings"] or {}).values() for each in bindings]
+        assert published == (["127.0.0.1"] if name in ("gateway", "agent") else [])
+    networks = {name: set(container["NetworkSettings"]["Networks"]) for name, container in containers.items()}
+    assert not networks["agent"] & networks["tasks"]
+
+
+def test_the_agents_container_reaches_a_model_on_the_host(system, model):
+    model.script(call("create_note", title="From inside", content="hello"), "Saved.")
+    system.compose("exec", "-T", "agent", "dayloom", "ask", "Save a note")
+    assert [note["title"] for note in system.client.call("list_notes")["data"]] == ["From inside"]
+
+
+def test_data_survives_down_and_up_and_one_service_runs_alone(system):
+    task = system.client.call("create_task", title="Stay")["data"]
+    event = system.client.call("create_event", title="Stay", start_time="tomorrow")["data"]
+    note = system.client.call("create_note", title="Stay", content="here")["data"]
+    system.compose("down")
+    system.up("notes")
+    assert list(system.containers()) == ["notes"]
+    system.up()
+    eventually(lambda: system.client.get("/readyz")["ready"])
+    assert system.client.call("get_task", task_id=task["id"])["data"] == task
+    assert system.client.call("get_event", event_id=event["id"])["data"] == event
+    assert system.client.call("get_note", note_id=note["id"])["data"] == note

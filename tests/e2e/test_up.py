@@ -1,0 +1,74 @@
+import asyncio
+import json
+import re
+import signal
+import socket
+from pathlib import Path
+
+import psutil
+from fastmcp import Client
+from fastmcp.client.transports import StdioTransport
+
+from tests.support.processes import DAYLOOM, Deployment
+from tests.support.stack import eventually
+
+
+def children_of(process):
+    return {
+        child.cmdline()[child.cmdline().index("serve") + 1]: child for child in psutil.Process(process.pid).children()
+    }
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_demo_runs_restarts_a_dead_process_and_leaves_nothing(tmp_path):
+    real = tmp_path / "real.db"
+    with Deployment(tmp_path, DAYLOOM_TASKS_DATABASE_URL=f"sqlite:///{real}") as system:
+        up = system.up("--demo")
+        day = json.loads(system.run("today", "--json").stdout)
+        assert day["overdue"]
+        assert system.client.call("list_events")["data"]
+
+        children_of(up)["notes"].kill()
+        eventually(lambda: "Starting it again" in system.log("up"))
+        assert eventually(lambda: system.client.result("list_notes", {}).get("data"), 60)
+
+        children = children_of(up)
+        assert (len(children), system.end("up", signal.SIGINT)) == (5, 0)
+        assert all(map(has_ended, children.values()))
+        assert not Path(re.search(r"Data +(\S+)", system.log("up"))[1]).exists()
+        assert not real.exists()
+        assert not (tmp_path / "data").exists()
+
+
+def test_no_child_outlives_a_killed_up(tmp_path):
+    with Deployment(tmp_path) as system:
+        children = children_of(system.up())
+        system.end("up")
+        assert eventually(lambda: len(children) == 5 and all(map(has_ended, children.values())))
+
+
+def test_a_busy_port_gets_one_sentence(tmp_path):
+    system = Deployment(tmp_path)
+    with socket.create_server(("127.0.0.1", system.port + 2)):
+        for command in (["up", "--port", str(system.port)], ["serve", "notes", "--port", str(system.port + 2)]):
+            result = system.run(*command)
+            assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+            assert f"Port {system.port + 2} is in use" in result.stderr
+
+
+def test_a_service_runs_alone_on_standard_input(tmp_path):
+    async def use():
+        arguments = [*DAYLOOM[1:], "serve", "notes", "--stdio"]
+        server = StdioTransport(DAYLOOM[0], arguments, settings, keep_alive=False, log_file=tmp_path / "log")
+        async with Client(server) as client:
+            return await client.list_tools(), await client.call_tool("create_note", {"title": "a", "content": "b"})
+
+    settings = Deployment(tmp_path).environment
+    tools, created = asyncio.run(use())
+    assert (len(tools), created.structured_content["data"]["id"]) == (6, 1)

@@ -1,0 +1,62 @@
+"""The main job, through the gateway. It runs under `dayloom up` and under Compose."""
+
+import asyncio
+import json
+
+from fastmcp import Client
+
+from tests.support.http import request
+from tests.support.model import call, results_in
+from tests.support.tour import NAMES, TOUR
+
+
+def test_an_mcp_host_uses_all_seventeen_tools(system):
+    async def tour():
+        async with Client(system.url) as client:
+            assert sorted(tool.name for tool in await client.list_tools()) == NAMES
+            return {name: (await client.call_tool(name, arguments)).structured_content for name, arguments in TOUR}
+
+    results = asyncio.run(tour())
+    assert [(task["priority"], task["status"]) for task in results["list_tasks"]["data"]] == [("high", "completed")]
+    assert [(each["start_time"], each["location"]) for each in results["list_events"]["data"]] == [
+        ("2127-01-08T15:00:00-05:00", "Mill Lane")
+    ]
+    assert [note["snippet"] for note in results["search_notes"]["data"]] == ["Budget for Q3/Q4 😀 Approved."]
+    assert {"Pay rent", "Dentist", "健康"} <= {
+        each["title"] for each in json.loads(system.run("trash", "--json").stdout)
+    }
+
+
+def test_the_agent_writes_and_deletes_only_with_approval(system, model):
+    model.script(call("create_task", title="Renew passport", due_date="friday"), "Added.")
+    added = json.loads(system.run("ask", "--json", "Add a task to renew my passport by friday").stdout)
+    task = results_in(model.requests[-1])[0]["data"]
+    assert (added["status"], len(added["changes"])) == ("success", 1)
+    assert system.client.call("get_task", task_id=task["id"])["data"]["title"] == "Renew passport"
+
+    model.script(call("delete_task", task_id=task["id"]), "Deleted.")
+    waiting = system.run("ask", "--session", "s", f"Delete task {task['id']}")
+    assert (waiting.returncode, "Renew passport" in waiting.stdout) == (3, True)
+    assert system.client.result("get_task", {"task_id": task["id"]})["success"] is True
+    assert system.run("ask", "--session", "s", "yes").returncode == 0
+    assert system.client.result("get_task", {"task_id": task["id"]})["code"] == "not_found"
+
+
+def test_without_a_model_ask_says_how_to_set_one(system):
+    result = system.run("ask", "hello", LLM_MODEL="")
+    assert (result.returncode, "LLM_MODEL" in result.stderr, "LLM_BASE_URL" in result.stderr) == (1, True, True)
+
+
+def test_all_five_are_ready_and_the_page_is_served(system):
+    status = json.loads(system.run("status", "--json").stdout)
+    assert (status["ready"], status["tools"], status["agent"]["ready"]) == (True, 17, True)
+    assert b"Dayloom" in request(f"{system.address('agent')}/").body
+
+
+def test_files_go_in_and_out_through_the_gateway(system):
+    (system.folder / "Soup.md").write_text("Lentils and salt.")
+    for command in (["import", "Soup.md"], ["backup", "all.backup"], ["run", "mirror"]):
+        result = system.run(*command)
+        assert result.returncode == 0, result.stderr
+    assert [note["title"] for note in system.client.call("search_notes", query="lentils")["data"]] == ["Soup"]
+    assert request(f"{system.address('gateway')}/calendar.ics").body.startswith(b"BEGIN:VCALENDAR")
