@@ -39,8 +39,10 @@ def messages_for(state: State, zone: str) -> list[Message]:
 
 
 def pruned(turns: list[Turn]) -> list[Turn]:
-    """The latest whole turns that fit the budget."""
-    sizes = [_size(turn) for turn in turns]
+    """The latest whole turns that fit the budget. Only the last is new since they were last pruned."""
+    if turns:
+        turns[-1]["size"] = _size(turns[-1])
+    sizes = [turn["size"] for turn in turns]
     if sum(sizes) <= HISTORY_CHARACTERS:
         return turns
     # Well under the budget, so that the next few turns can keep the same cached start.
@@ -50,7 +52,8 @@ def pruned(turns: list[Turn]) -> list[Turn]:
         return turns[-len(sizes) :]
     for call in calls_of(turns[-1]):
         call["result"] = _shortened(call["result"])
-    return turns[-1:] if _size(turns[-1]) <= HISTORY_CHARACTERS else []
+    turns[-1]["size"] = _size(turns[-1])
+    return turns[-1:] if turns[-1]["size"] <= HISTORY_CHARACTERS else []
 
 
 def _size(turn: Turn) -> int:

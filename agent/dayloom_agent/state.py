@@ -43,6 +43,7 @@ class Turn(TypedDict):
     status: str | None  # None while it runs or waits.
     reply: str
     usage: Usage
+    size: NotRequired[int]  # Its characters in a prompt, once it has ended.
 
 
 class State(TypedDict):

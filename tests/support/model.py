@@ -131,7 +131,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        answer = _malformed(self.path, request) or self.server.model._answer(request)
+        answer = _malformed(self, request) or self.server.model._answer(request)
         if isinstance(answer, Failure):
             headers = {"Retry-After": answer.retry_after} if answer.retry_after else {}
             self._send_json(answer.status, {"error": {"message": answer.message}}, headers)
@@ -187,10 +187,12 @@ def _wire(each, arguments):
     return {"id": each.id, "type": "function", "function": {"name": each.name, "arguments": arguments}}
 
 
-def _malformed(path, request):
+def _malformed(http, request):
     """Refuse what real servers refuse, so that every test also checks the conversation's shape."""
-    if path != "/v1/chat/completions":
+    if http.path != "/v1/chat/completions":
         return Failure(404)
+    if http.headers["Content-Type"] != "application/json":
+        return Failure(415)
     if unknown := request.keys() - {"model", "messages", "tools", "stream", "stream_options"}:
         return Failure(400, f"Unsupported parameters: {unknown}")
     unanswered = []

@@ -20,6 +20,7 @@ from dayloom_agent.models.interface import (
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_common.results import Json, compact
 
+_PATH = "/chat/completions"
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|maximum model length|too (long|many tokens)")
 _NO_TOOLS = re.compile(r"not support tools|--jinja|enable-auto-tool-choice")
 
@@ -61,17 +62,16 @@ class OpenAIChat:
             ) from None
 
     async def _send(self, body: Json, on_text: Callable[[str], None] | None) -> Reply:
-        # `post` is the SDK's way to send JSON as it is. `create` would first walk all the tools' schemas.
         parts = _Parts(on_text)
+        if on_text:
+            body = {**body, "stream": True, "stream_options": {"include_usage": True}}
+        # Given anything but bytes, the SDK walks every tool's schema in Python, on each call.
+        content = compact(body).encode()
         if on_text is None:
-            parts.add(await self._client.post("/chat/completions", cast_to=object, body=body), "message")
+            parts.add(await self._client.post(_PATH, cast_to=object, content=content), "message")
             return parts.reply()
         async with await self._client.post(
-            "/chat/completions",
-            cast_to=object,
-            body={**body, "stream": True, "stream_options": {"include_usage": True}},
-            stream=True,
-            stream_cls=openai.AsyncStream[object],
+            _PATH, cast_to=object, content=content, stream=True, stream_cls=openai.AsyncStream[object]
         ) as chunks:
             async for chunk in chunks:
                 parts.add(chunk, "delta")
