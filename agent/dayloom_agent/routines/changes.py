@@ -76,7 +76,7 @@ def settle(client: GatewayClient, find_changes: Callable[[], Sequence[Change]]) 
         if len(refusals) == len(changes):
             if refusals:
                 raise conflict(refusals[0])
-            return Outcome(**Counter(done.values()))
+            return Outcome(**Counter(map(str, done.values())))
     raise conflict("The records kept changing during the run, so it may not have caught up. Run it again.")
 
 

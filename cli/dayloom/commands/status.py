@@ -47,7 +47,7 @@ def _print_routines(agent: Json) -> None:
     if rows or "routines_error" in agent:
         say()
         heading("Routines")
-        print_rows(rows or [("unknown", agent["routines_error"])])
+        print_rows(rows or [("unknown", "", agent["routines_error"])])
 
 
 def _last_run(routine: Json) -> str:

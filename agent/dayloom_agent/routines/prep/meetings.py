@@ -1,7 +1,7 @@
 """Finding the meeting that each prep task stands for, wherever it has gone."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 from functools import cache
@@ -43,18 +43,18 @@ class Meetings:
         self._zone = zone
         self.on = cache(self._on)
 
-    def preps(self, tasks: Iterable[Json], day: date) -> list[Prep]:
+    def preps(self, tasks: Collection[Json], day: date) -> list[Prep]:
         """The open tasks, and the others that may stand for one of that day's meetings."""
         keys = set(map(key_of, self.on(day)))
         preps = []
         for task in sorted(tasks, key=lambda task: task["id"]):
             match = _KEY.fullmatch(task["source_key"])
-            if match and (is_open(task) or match[0] in keys or day in self._days(task, match[2])):
+            if match and (is_open(task) or match[0] in keys or day == self._day(task, match[2])):
                 whole = self._version(task, task["version"]) if task["truncated"] else task
                 preps.append(Prep(whole, self._marks(whole), int(match[1]), match[2]))
         for prep in preps:
             prep.meeting = self._own_meeting(prep, day)
-        claimed = {key_of(prep.meeting) for prep in preps if prep.meeting}
+        claimed = {task["source_key"] for task in tasks}
         for prep in preps:
             if prep.meeting is None:
                 prep.meeting = next((each for each in self._heirs(prep) if key_of(each) not in claimed), None)
@@ -76,14 +76,15 @@ class Meetings:
 
     def _heirs(self, prep: Prep) -> Iterator[Json]:
         """Changing a whole series renames its occurrences, and changing the later ones gives them a new id."""
-        meetings = [each for day in self._days(prep.task, prep.occurrence) for each in self.on(day)]
+        day = self._day(prep.task, prep.occurrence)
+        meetings = self.on(day) if day else []
         yield from (each for each in meetings if each["id"] == prep.event_id)
         if prep.occurrence:
             yield from (each for each in meetings if has_same_title(prep.marks, each))
 
-    def _days(self, task: Json, occurrence: str | None) -> list[date]:
-        moments = (from_iso(text) for text in (occurrence, task["due_date"]) if text)
-        return [day_of(seen_from(self._zone, each, self._zone)) for each in moments]
+    def _day(self, task: Json, occurrence: str | None) -> date | None:
+        text = occurrence or task["due_date"]
+        return day_of(seen_from(self._zone, from_iso(text), self._zone)) if text else None
 
     def _get(self, event_id: int, occurrence: str | None) -> Json | None:
         try:

@@ -1,0 +1,129 @@
+import json
+import subprocess
+import sys
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from click.testing import CliRunner
+
+from dayloom.main import main
+from dayloom_agent.routines.scheduler import Routines
+from dayloom_common.client import GatewayClient
+from dayloom_common.results import StartupError
+from dayloom_common.serving.app import build_app
+from dayloom_common.settings import Settings
+from dayloom_common.time.clock import Clock
+from tests.support.stack import ZONE, eventually, held_clock
+
+
+async def ready():
+    return {"ready": True}
+
+
+def start_agent(stack):
+    """Its own zone is not the user's. Gives a function that waits until no routine is due, and lists them."""
+    routines = Routines(stack.settings, Clock(ZoneInfo("Asia/Tokyo"), stack.clock.source))
+    app = build_app("agent", stack.settings, routes=routines.routes(), readiness=ready, running=routines.running)
+    stack.start("agent", app)
+
+    def settled():
+        states = GatewayClient(stack.address("agent")).get("/api/routines")["data"]
+        times = [datetime.fromisoformat(each["next_run"]) for each in states if each["next_run"]]
+        return all(each > stack.clock.now() for each in times) and {each["name"]: each for each in states}
+
+    return lambda: eventually(settled)
+
+
+def dayloom(stack, *arguments):
+    return CliRunner().invoke(main, arguments, env={**stack.environment(), "DAYLOOM_TIMEZONE": "Asia/Tokyo"})
+
+
+def test_routines_run_at_start_and_then_on_time_in_the_users_zone(stack, user):
+    user.task("Tax", due_date="friday", duration_minutes=60)
+    user.event("Over", "today 7:00", attendees=["Mei"])
+    user.event("Missed", "today 15:00", attendees=["Mei"])
+    user.event("Tomorrow's", "tomorrow 15:00", attendees=["Mei"])
+    settled = start_agent(stack)
+    assert {name: each["next_run"] for name, each in settled().items()} == {
+        "mirror": "2027-01-04T08:15:00-05:00",
+        "meeting-prep": "2027-01-04T18:00:00-05:00",
+        "plan": None,
+    }
+    assert [event["title"] for event in user.events("mirror:")] == ["Tax"]
+    assert [task["title"] for task in user.tasks("prep:")] == ["Prepare for Missed"]
+
+    user.update_task(task_id=1, title="Taxes")
+    stack.clock.source.now = datetime(2027, 1, 4, 18, tzinfo=ZONE)
+    assert settled()["meeting-prep"]["next_run"] == "2027-01-05T18:00:00-05:00"
+    assert [event["title"] for event in user.events("mirror:")] == ["Taxes"]
+    assert len(user.tasks("prep:")) == 2
+
+    stack.stop("agent")
+    user.event("Added since", "tomorrow 9:00", attendees=["Mei"])
+    stack.clock.source.now += timedelta(hours=1)
+    assert start_agent(stack)()["meeting-prep"]["last_run"]["at"] == "2027-01-04T18:00:00-05:00"
+    assert (len(user.tasks("prep:")), user.events("plan:")) == (2, [])
+
+
+def test_a_failure_is_logged_shown_and_tried_again(stack, user, caplog):
+    user.task("Tax", due_date="friday")
+    stack.stop("tasks")
+    settled = start_agent(stack)
+    failure = settled()["mirror"]["last_run"]
+    assert (failure["success"], failure["code"]) == (False, "connection_error")
+    assert f"routine=mirror outcome=connection_error {failure['error']}" in caplog.text
+    assert f"failed Mon 4 Jan 2027 08:00: {failure['error']}" in dayloom(stack, "status").output
+    assert dayloom(stack, "run", "mirror").exit_code == 1
+
+    stack.start("tasks")
+    stack.clock.source.now += timedelta(minutes=1)
+    settled()
+    assert "ran Mon 4 Jan 2027 08:01: Created 1 event." in dayloom(stack, "status").output
+    assert len(json.loads(dayloom(stack, "status", "--json").output)["agent"]["routines"]) == 3
+
+
+def test_each_routine_can_be_turned_off_or_given_another_time(stack, user, monkeypatch):
+    stack.clock.source.now = datetime(2027, 3, 13, 8, tzinfo=ZONE)  # The clocks skip 02:30 tomorrow.
+    for name, value in (("MIRROR", "Off"), ("MEETING_PREP", "2h"), ("PLAN", "2:30")):
+        monkeypatch.setenv(f"DAYLOOM_{name}_SCHEDULE", value)
+    user.task("Tax", due_date="friday", duration_minutes=60)
+    assert [(each["schedule"], each["next_run"]) for each in start_agent(stack)().values()] == [
+        ("off", None),
+        ("every 120 min", "2027-03-13T10:00:00-05:00"),
+        ("daily at 02:30", "2027-03-14T03:30:00-04:00"),
+    ]
+    assert (len(user.events("mirror:")), len(user.events("plan:"))) == (0, 1)
+
+
+@pytest.mark.parametrize("value", ["24:00", "0m", "15", "6pm"])
+def test_a_wrong_schedule_stops_the_start(value, monkeypatch):
+    monkeypatch.setenv("DAYLOOM_PLAN_SCHEDULE", value)
+    with pytest.raises(StartupError, match=r"DAYLOOM_PLAN_SCHEDULE is not valid\. It must be off, a time of day"):
+        Routines(Settings(), held_clock())
+
+
+def test_the_commands_show_what_they_did_in_the_users_zone(stack, user):
+    user.task("Essay \x1b[2J", due_date="today 10:00", duration_minutes=90)
+    user.event("Review", "tomorrow 10:00", attendees=["Mei"])
+    assert dayloom(stack, "run", "mirror").output == "Created 1 event.\n"
+    assert json.loads(dayloom(stack, "run", "meeting-prep", "--json").output)["created"] == 1
+    assert dayloom(stack, "plan").output.splitlines() == [
+        "Mon 4 Jan 2027",
+        "  09:00 to 10:00  new  #1 Essay \\u001b[2J",
+        "  10:00 to 10:30  new  #1 Essay \\u001b[2J",
+        "",
+        "Will be late",
+        "  due Mon 4 Jan 2027 10:00  30 min short  #1 Essay \\u001b[2J",
+        "",
+        "Nothing was written. Add --apply to make 2 changes.",
+    ]
+    assert user.events("plan:") == []
+    assert json.loads(dayloom(stack, "plan", "--apply", "--json").output)["changes"] == len(user.events("plan:")) == 2
+    assert dayloom(stack, "plan", "--days", "0").exit_code == dayloom(stack, "run", "other").exit_code == 2
+
+
+def test_the_commands_load_no_heavy_library():
+    heavy = "{'langgraph', 'openai', 'fastmcp', 'apscheduler'}"
+    code = f"import sys, dayloom.commands.routines; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
