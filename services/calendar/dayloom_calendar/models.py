@@ -30,6 +30,7 @@ class Override(BaseModel, frozen=True, extra="forbid"):
     start: Wall | None = None  # Set together with `end`.
     end: Wall | None = None
     timezone: str | None = None
+    ical: tuple[str, ...] | None = None
 
     def changes(self) -> dict[str, Any]:
         return {name: value for name, value in self if value is not None and name != "cancelled"}
@@ -46,6 +47,7 @@ class Event(Content):
     recurrence: str | None = None
     extra_starts: tuple[Wall, ...] = ()  # Occurrences besides the rule's, in order: RFC 5545's RDATE.
     exceptions: dict[str, Override] = Field(default_factory=dict)  # By `exception_key`, in order.
+    ical: tuple[str, ...] = ()  # Imported iCalendar lines that no field holds, such as alarms, for export.
 
     @property
     def all_day(self) -> bool:

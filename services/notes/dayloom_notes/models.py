@@ -10,6 +10,9 @@ NOTE_LIMIT = 1_000_000
 class Note(Content):
     text: str
     tags: tuple[str, ...] = ()
+    # Of an imported file, for export: its name within its folder, and the YAML that no field holds.
+    path: str | None = None
+    front_matter: str | None = None
 
     def place(self, change: int) -> Place:
         return Place(0, -change, 0)  # The newest change first.

@@ -47,6 +47,7 @@ class Task(Content):
     calendar_visible: bool = True
     completed_at: int | None = None
     follows_id: int | None = None  # The recurring task whose completion made this one.
+    ical: tuple[str, ...] | None = None  # Imported iCalendar lines that no field holds, for export.
 
     @property
     def completed(self) -> bool:
