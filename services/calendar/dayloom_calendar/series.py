@@ -21,7 +21,7 @@ from dayloom_common.time.moments import (
 )
 from dayloom_common.time.rules import is_phrase, parse_rule, read_rule
 
-_DETAILS = ("title", "description", "location", "attendees", "busy")
+_DETAILS = ("title", "description", "location", "attendees", "busy", "ical")
 
 
 def with_override(event: Event, original: When, override: Override) -> Event:

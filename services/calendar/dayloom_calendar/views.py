@@ -63,5 +63,5 @@ def _exception(event: Event, original: When, override: Override, viewer: tzinfo)
     fields = occurrence_fields(event, original, viewer)
     names = [{"start": "start_time", "end": "end_time"}.get(name, name) for name in override.changes()]
     return {"occurrence": fields["occurrence"], "cancelled": override.cancelled} | {
-        name: fields[name] for name in names
+        name: fields[name] for name in names if name in fields
     }

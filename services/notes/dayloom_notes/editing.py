@@ -7,7 +7,7 @@ from dayloom_notes.models import NOTE_LIMIT, Note
 
 
 def edited(note: Note, given: UpdateNote) -> Note:
-    return Note(
+    return note.but(
         title=note.title if given.title is None else trimmed("title", given.title),
         text=_text(note.text, given),
         tags=() if "tags" in given.clear else distinct_tags(given.tags or ()) or note.tags,
