@@ -11,7 +11,7 @@ from dayloom_common.serving.guard import current_caller
 from dayloom_gateway.upstream import CALL_TIMEOUT, Unreachable, Upstream
 
 _REQUEST_HEADERS = ("content-type", "content-length", "if-none-match")
-_RESPONSE_HEADERS = ("content-type", "content-disposition", "cache-control", "etag")
+_RESPONSE_HEADERS = ("content-type", "content-disposition", "cache-control", "etag", "x-records")
 # An import or a restore may work for minutes, so only a long silence counts as a failure.
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=CALL_TIMEOUT.sock_connect, sock_read=600)
 

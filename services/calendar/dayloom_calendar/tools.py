@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from dayloom_calendar.arguments import CreateEvent, DeleteEvent, GetEvent, ListEvents, UpdateEvent
+from dayloom_calendar.formats import routes
 from dayloom_calendar.service import Calendar
 from dayloom_common.backend import Definition
 from dayloom_common.tools import Effect, Tool
@@ -11,6 +12,7 @@ DEFINITION = Definition(
     name="calendar",
     service=Calendar,
     migrations=Path(__file__).with_name("migrations"),
+    routes=routes,
     tools=[
         Tool(
             "create_event",

@@ -5,12 +5,14 @@ from pathlib import Path
 from dayloom_common.backend import Definition
 from dayloom_common.tools import Effect, Tool
 from dayloom_notes.arguments import CreateNote, DeleteNote, GetNote, ListNotes, SearchNotes, UpdateNote
+from dayloom_notes.formats import routes
 from dayloom_notes.service import Notes
 
 DEFINITION = Definition(
     name="notes",
     service=Notes,
     migrations=Path(__file__).with_name("migrations"),
+    routes=routes,
     tools=[
         Tool(
             "create_note",

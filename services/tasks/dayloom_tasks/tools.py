@@ -5,12 +5,14 @@ from pathlib import Path
 from dayloom_common.backend import Definition
 from dayloom_common.tools import Effect, Tool
 from dayloom_tasks.arguments import ChangeTask, CreateTask, GetTask, ListTasks, UpdateTask
+from dayloom_tasks.formats import routes
 from dayloom_tasks.service import Tasks
 
 DEFINITION = Definition(
     name="tasks",
     service=Tasks,
     migrations=Path(__file__).with_name("migrations"),
+    routes=routes,
     tools=[
         Tool(
             "create_task",

@@ -1,0 +1,150 @@
+"""`dayloom backup` and `dayloom restore`. A backup is a zip of a manifest and each service's part."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from dayloom.moving import NOUNS, download, explained, replacing, upload
+from dayloom.output import json_option, print_json, say
+from dayloom_common import SERVICES, VERSION
+from dayloom_common.client import GatewayClient
+from dayloom_common.results import DayloomError, Json, conflict, counted, invalid
+from dayloom_common.settings import Settings
+from dayloom_common.transfer.files import ZIP_FAULTS
+
+FORMAT = 1
+_MANIFEST = "manifest.json"
+
+only_option = click.option(
+    "--only", type=click.Choice(SERVICES), multiple=True, help="Only this service. May be given more than once."
+)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@only_option
+@json_option
+def backup(file: Path, only: tuple[str, ...], as_json: bool) -> None:
+    """Write every task, event and note to one file, with its history and the trash, while Dayloom runs."""
+    counts = _write(GatewayClient.from_settings(Settings.load()), file, _in_order(only or SERVICES))
+    if as_json:
+        print_json({"file": str(file), "records": counts})
+    else:
+        say(f"Backed up {_listed(counts)} to {file}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Replace the data that is there. A copy of it is kept.")
+@click.option("--copy-to", type=click.Path(dir_okay=False, path_type=Path), help="That copy. By default, beside FILE.")
+@click.option("--dry-run", is_flag=True, help="Only check the file.")
+@only_option
+@json_option
+def restore(
+    file: Path, replace: bool, copy_to: Path | None, dry_run: bool, only: tuple[str, ...], as_json: bool
+) -> None:
+    """Bring a backup back. The whole file is checked before anything is changed."""
+    client = GatewayClient.from_settings(Settings.load())
+    with _opened(file) as (archive, held):
+        if missing := set(only).difference(held):
+            raise invalid(f"{file} holds no backup of {min(missing)}.")
+        states = {service: _send(client, archive, service) for service in _in_order(only or held)}
+        counts = {service: state["records"] for service, state in states.items()}
+        stored = {service: state["stored"] for service, state in states.items() if state["stored"]}
+        copy = None
+        if stored and not dry_run:
+            if not replace:
+                raise conflict(
+                    f"Dayloom already holds {_listed(stored)}, the trash included, so nothing was restored. "
+                    "--replace replaces them, and keeps a copy."
+                )
+            copy = _keep_copy(client, copy_to or _beside(file), list(states))
+        if not dry_run:
+            _restore(client, archive, states, copy)
+    if as_json:
+        print_json({"records": counts, "copy": copy and str(copy), "dry_run": dry_run})
+    elif dry_run:
+        say(f"{file} can be restored. It holds {_listed(counts)}.")
+    else:
+        say(f"Restored {_listed(counts)}." + (f" What they replaced is in {copy}." if copy else ""))
+
+
+def _write(client: GatewayClient, file: Path, services: list[str]) -> dict[str, int]:
+    counts = {}
+    with replacing(file) as out, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for service in services:
+            with archive.open(f"{service}.jsonl", "w", force_zip64=True) as part:
+                counts[service] = download(client, service, "backup", part)
+        made = datetime.now().astimezone().isoformat(timespec="seconds")
+        manifest = {"dayloom_backup": FORMAT, "release": VERSION, "made_at": made, "records": counts}
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
+    return counts
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[tuple[zipfile.ZipFile, list[str]]]:
+    """The backup with its checksums checked, and the services that it holds."""
+    problem = invalid(f"{file} is not a Dayloom backup, or it is damaged. Nothing was changed.")
+    with explained(file), file.open("rb") as source:
+        try:
+            archive = zipfile.ZipFile(source)
+            with archive.open(_MANIFEST) as stream:
+                manifest = json.loads(stream.read(2**16))
+            if manifest["dayloom_backup"] != FORMAT or not set(manifest["records"]) <= set(SERVICES):
+                raise invalid(f"{file} was written by a newer release of Dayloom. Upgrade Dayloom to restore it.")
+            held = [
+                archive.getinfo(f"{service}.jsonl").filename.removesuffix(".jsonl") for service in manifest["records"]
+            ]
+            if not held or archive.testzip():
+                raise problem
+        except (*ZIP_FAULTS, LookupError, TypeError, ValueError, OSError):
+            raise problem from None
+        yield archive, held
+
+
+def _send(client: GatewayClient, archive: zipfile.ZipFile, service: str, replacing: int | None = None) -> Json:
+    with archive.open(f"{service}.jsonl") as part:
+        return upload(client, service, "restore", part, replacing=replacing)
+
+
+def _keep_copy(client: GatewayClient, copy: Path, services: list[str]) -> Path:
+    try:
+        if copy.exists():
+            raise conflict(f"{copy} exists.")
+        _write(client, copy, services)
+    except DayloomError as error:
+        advice = "Without a copy of the present data nothing is restored; --copy-to names another place for it."
+        raise DayloomError(error.code, f"{error} {advice}") from None
+    return copy
+
+
+def _restore(client: GatewayClient, archive: zipfile.ZipFile, states: dict[str, Json], copy: Path | None) -> None:
+    done: list[str] = []
+    for service, state in states.items():
+        try:
+            _send(client, archive, service, state["last_change"])
+        except DayloomError as error:
+            so_far = f"Restored so far: {', '.join(done) or 'nothing'}. Run the command again with --replace."
+            kept = f" The data from before is in {copy}." if copy else ""
+            raise DayloomError(error.code, f"{error} {so_far}{kept}") from None
+        done.append(service)
+
+
+def _beside(file: Path) -> Path:
+    name = f"dayloom-before-restore-{datetime.now():%Y%m%d-%H%M%S}"
+    paths = (file.with_name(f"{name}{f'-{number}' if number > 1 else ''}.zip") for number in range(1, 1000))
+    return next(path for path in paths if not path.exists())
+
+
+def _in_order(services: tuple[str, ...] | list[str]) -> list[str]:
+    return [service for service in SERVICES if service in services]
+
+
+def _listed(counts: dict[str, int]) -> str:
+    *first, last = (counted(count, NOUNS[service]) for service, count in counts.items())
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,151 @@
+"""`dayloom import` and `dayloom export`."""
+
+import shutil
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from dayloom.moving import NOUNS, download, explained, replacing, upload
+from dayloom.output import json_option, one_line, print_json, say
+from dayloom.sources import read_source, services_for
+from dayloom_common import SERVICES
+from dayloom_common.client import GatewayClient
+from dayloom_common.results import DayloomError, Json, counted, invalid, quoted
+from dayloom_common.settings import Settings
+from dayloom_common.transfer.files import DEFAULT_ENCODING, File, pack
+
+FORMATS = {"tasks": ("csv", "ics", "json"), "calendar": ("ics", "json"), "notes": ("markdown", "json")}
+_COUNTS = ("created", "updated", "unchanged", "skipped")
+
+
+def _encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        b"text".decode(name, errors="replace")
+    except (LookupError, UnicodeError):
+        raise click.BadParameter(f"{quoted(name)} is not known. Try utf-8, utf-16 or cp1252.") from None
+    return name
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Show the summary, and change nothing.")
+@click.option("--day-first/--month-first", default=None, help="How to read dates such as 03/04/2027.")
+@click.option("--encoding", default=DEFAULT_ENCODING, callback=_encoding, help="The files' encoding, if not UTF-8.")
+@click.option("--timezone", metavar="ZONE", help="The zone of times whose file names none, or an unknown one.")
+@click.option("--overwrite", is_flag=True, help="Take the file's version of records that were edited here since.")
+@json_option
+def import_(path: Path, as_json: bool, **options: Any) -> None:
+    """Import events, tasks or notes: an .ics, .csv, .json or .md file, or a folder or a zip of them.
+
+    Importing again updates what came before, and makes no duplicates.
+    """
+    client = GatewayClient.from_settings(Settings.load())
+    with explained(path):
+        source = read_source(path)
+    shares: dict[str, list[File]] = {}
+    for file in source.files:
+        for service in services_for(file, options["encoding"]):
+            shares.setdefault(service, []).append(file)
+    options["origin"] = source.origin
+    if len(shares) > 1 and not options["dry_run"]:  # What one service would refuse must stop the others too.
+        _send(client, shares, options | {"dry_run": True})
+    results = _send(client, shares, options)
+    skips = [{"place": name, "title": None, "reason": reason} for name, reason in sorted(source.passed_over.items())]
+    summary: Json = {name: sum(each[name] for each in results.values()) for name in _COUNTS} | {
+        "skips": [*(skip for each in results.values() for skip in each["skips"]), *skips],
+        "warnings": [warning for each in results.values() for warning in each["warnings"]],
+        "services": {service: {name: each[name] for name in _COUNTS} for service, each in results.items()},
+        "dry_run": options["dry_run"],
+    }
+    summary["skipped"] += len(skips)
+    if as_json:
+        print_json(summary)
+    else:
+        _print_summary(summary)
+
+
+@click.command()
+@click.argument("service", type=click.Choice(SERVICES))
+@click.option(
+    "--format", "kind", metavar="FORMAT", help="tasks: csv, ics, json. calendar: ics, json. notes: markdown, json."
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path, allow_dash=True),
+    required=True,
+    help="The file, or - for standard output. For markdown, a new or empty folder.",
+)
+def export(service: str, kind: str | None, output: Path) -> None:
+    """Export every task, event or note that is not in the trash.
+
+    Without --format, the file's ending tells it, or else the service's first format is used.
+    """
+    formats, ending = FORMATS[service], output.suffix.lower().removeprefix(".")
+    kind = kind.lower() if kind else ending if ending in formats else formats[0]
+    if kind not in formats:
+        raise click.BadParameter(f"for {service} it must be one of {', '.join(formats)}.", param_hint="--format")
+    to_screen = str(output) == "-"
+    if kind == "markdown" and (to_screen or (output.exists() and (not output.is_dir() or any(output.iterdir())))):
+        raise invalid(f"Markdown is one file a note, and overwrites nothing. Give a new or empty folder, not {output}.")
+    client = GatewayClient.from_settings(Settings.load())
+    if kind == "markdown" or to_screen:
+        with explained(output), tempfile.TemporaryFile() as file:
+            count = download(client, service, "export", file, format=kind)
+            _show(file) if to_screen else _unpack(file, output)
+    else:
+        with replacing(output) as out:
+            count = download(client, service, "export", out, format=kind)
+    if not to_screen:
+        say(f"Exported {counted(count, NOUNS[service])} to {output}.")
+
+
+def _send(client: GatewayClient, shares: dict[str, list[File]], options: Json) -> dict[str, Json]:
+    results: dict[str, Json] = {}
+    for service, files in shares.items():
+        try:
+            results[service] = upload(client, service, "import", pack(files), **options)
+        except DayloomError as error:
+            if results and not options["dry_run"]:
+                done = f"The part for {' and '.join(results)} was imported. Importing again adds the rest."
+                raise DayloomError(error.code, f"{error} {done}") from None
+            raise
+    return results
+
+
+def _print_summary(summary: Json) -> None:
+    for label, key in (("Skipped", "skips"), ("Warning", "warnings")):
+        for each in summary[key]:
+            title = f" ({each['title']})" if each["title"] else ""
+            say(one_line(f"{label}: {each['place']}{title}: {each['reason']}"))
+    counts = ", ".join(f"{summary[name]:,} {name}" for name in _COUNTS)
+    say(f"{' and '.join(summary['services']).capitalize()}: {counts}.")
+    if summary["dry_run"]:
+        say("This was a dry run, so nothing was changed.")
+
+
+def _show(file: IO[bytes]) -> None:
+    file.seek(0)
+    if sys.stdout.isatty():
+        say(file.read().decode())
+    else:
+        shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def _unpack(file: IO[bytes], folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    root = folder.resolve()
+    with zipfile.ZipFile(file) as archive:
+        for name in archive.namelist():
+            path = (root / name).resolve()
+            if not path.is_relative_to(root):
+                raise DayloomError(
+                    "server_error", f"The notes service named a file outside the folder: {quoted(name)}."
+                )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as out:
+                out.write(archive.read(name))

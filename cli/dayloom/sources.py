@@ -1,0 +1,113 @@
+"""Finding the files of an import, and which service each belongs to."""
+
+import os
+import re
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from dayloom_common.results import invalid
+from dayloom_common.transfer.files import ZIP_FAULTS, File, check_amount, unpack
+
+_MARKDOWN = (".md", ".markdown")
+_ICALENDAR = (".ics", ".ical", ".icalendar")
+_JSON = (".json", ".jsonl")
+_KNOWN = (*_MARKDOWN, *_ICALENDAR, *_JSON, ".csv", ".tsv")
+_KINDS = "Dayloom imports .ics, .csv, .json and .md files, and a folder or a zip of them."
+
+
+@dataclass
+class Source:
+    origin: str  # The folder or the zip that the names are relative to.
+    files: list[File] = field(default_factory=list)
+    passed_over: dict[str, str] = field(default_factory=dict)  # Each name, and why.
+
+    def choose(self, names: list[str]) -> list[str]:
+        """Among Markdown files, a table or a calendar is a note's attachment."""
+        visible = []
+        for name in names:
+            parts = PurePosixPath(name).parts
+            hidden = next((at for at, part in enumerate(parts, 1) if part.startswith((".", "__MACOSX"))), None)
+            if hidden:
+                self.passed_over["/".join(parts[:hidden])] = "It is hidden."
+            else:
+                visible.append(name)
+        vault = any(_suffix(name) in _MARKDOWN for name in visible)
+        wanted = _MARKDOWN if vault else _KNOWN
+        reason = "It is not Markdown, and a note has no attachments." if vault else _KINDS
+        self.passed_over |= {name: reason for name in visible if _suffix(name) not in wanted}
+        return [name for name in visible if _suffix(name) in wanted]
+
+
+def read_source(path: Path) -> Source:
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    if path.is_dir():
+        source = _folder(path)
+    elif _suffix(path.name) == ".zip":
+        source = _zip(path)
+    elif _suffix(path.name) in _KNOWN:
+        check_amount([path.stat().st_size])
+        source = Source(_name(path.parent), [File(_name(path.name), path.read_bytes())])
+    else:
+        raise invalid(f"{_name(path.name)} is not a kind of file that can be imported. {_KINDS}")
+    if not source.files:
+        raise invalid(f"{_name(path.name)} holds nothing to import. {_KINDS}")
+    return source
+
+
+def services_for(file: File, encoding: str) -> list[str]:
+    """Only a glance: the service reads the file, and says what is wrong with it."""
+    if file.suffix in _MARKDOWN:
+        return ["notes"]
+    text = file.data.decode(encoding, errors="replace")
+    if file.suffix in _ICALENDAR:
+        kinds = {each.upper() for each in re.findall(r"(?i)[\r\n] *BEGIN *: *V(EVENT|TODO|JOURNAL|FREEBUSY)", text)}
+        return ["calendar"] * (kinds != {"TODO"}) + ["tasks"] * ("TODO" in kinds)
+    own = file.suffix in _JSON and re.search(r'(?<!\\)"dayloom_export"\s*:\s*"(calendar|notes)"', text)
+    return [own[1] if own else "tasks"]
+
+
+def _folder(root: Path) -> Source:
+    source = Source(_name(root))
+    paths = {}
+
+    def unreadable(error: OSError) -> None:
+        source.passed_over[_name(Path(error.filename).relative_to(root))] = f"It cannot be read: {error.strerror}."
+
+    for folder, folders, files in os.walk(root, onerror=unreadable):
+        for path in (Path(folder, name) for name in sorted([*folders, *files])):
+            name = _name(path.relative_to(root))
+            if path.is_symlink():
+                source.passed_over[name] = "It is a link, which may lead out of the folder."
+            elif path.is_file() or path.name.startswith("."):
+                paths[name] = path
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+    chosen = source.choose(list(paths))
+    check_amount([paths[name].stat().st_size for name in chosen])
+    for name in chosen:
+        try:
+            source.files.append(File(name, paths[name].read_bytes()))
+        except OSError as error:
+            unreadable(error)
+    return source
+
+
+def _zip(path: Path) -> Source:
+    source = Source(_name(path))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [each for each in archive.infolist() if not each.is_dir()]
+            chosen = set(source.choose([each.filename for each in members]))
+            source.files = unpack(archive, [each for each in members if each.filename in chosen])
+    except ZIP_FAULTS as error:
+        raise invalid(f"{_name(path.name)} is not a zip that can be read ({error}). Unpack it yourself.") from None
+    return source
+
+
+def _suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def _name(path: Path | str) -> str:
+    """A file's name can hold bytes that are not text."""
+    return os.fsencode(Path(path).as_posix()).decode(errors="replace")

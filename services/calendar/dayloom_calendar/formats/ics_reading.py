@@ -1,0 +1,123 @@
+"""Reading one VEVENT."""
+
+import re
+from datetime import UTC, datetime, time
+from zoneinfo import ZoneInfo
+
+from dayloom_calendar.arguments import ATTENDEES_LIMIT, LOCATION_LIMIT
+from dayloom_calendar.formats.attendees import attendee_line, attendee_of
+from dayloom_calendar.formats.parts import Part, stored_times
+from dayloom_calendar.models import Event
+from dayloom_common.results import invalid
+from dayloom_common.time.moments import DAY, FIRST_YEAR, When, check_year, is_timed
+from dayloom_common.time.zones import find_zone
+from dayloom_common.tools import DESCRIPTION_LIMIT, TITLE_LIMIT
+from dayloom_common.transfer.ical.components import Component, Property
+from dayloom_common.transfer.ical.kept import Warn, kept_lines, read_texts
+from dayloom_common.transfer.ical.times import Times, later, single_rule
+from dayloom_common.transfer.items import NO_TITLE, given_uid
+
+TEXT_LIMITS = {"SUMMARY": TITLE_LIMIT, "DESCRIPTION": DESCRIPTION_LIMIT, "LOCATION": LOCATION_LIMIT}
+UNDERSTOOD = frozenset(
+    {
+        *TEXT_LIMITS,
+        *("DTSTART", "DTEND", "DURATION", "RRULE", "EXRULE", "RDATE", "EXDATE", "RECURRENCE-ID"),
+        *("ATTENDEE", "TRANSP", "X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT"),
+        *("X-DAYLOOM-TIMEZONE", "X-DAYLOOM-ROUTINE"),
+    }
+)
+_LEAP_YEAR = 1904
+
+
+def read_part(source: Component, place: str, times: Times, warn: Warn) -> Part:
+    """The part's uid is empty if the file gives none."""
+    named = source.first("RECURRENCE-ID")
+    if named and named.parameter("RANGE"):
+        warn("It asks to change all later occurrences too, and only this one is changed.")
+    original = times.moment(named) if named else None
+    if original:
+        check_year("Its RECURRENCE-ID", original)
+    rule = None if named else single_rule(source)
+    start, end = _span(source, times, rule, warn)
+    zone = _zone(source, start, times, repeats=bool(rule))
+    first, last = stored_times(start, end, zone, warn)
+    texts, lines = read_texts(source, TEXT_LIMITS, warn)
+    attendees, attendee_lines = _attendees(source, warn)
+    transparency = source.word("TRANSP")
+    single = Event(
+        title=texts["SUMMARY"] or NO_TITLE,
+        start=first,
+        end=last,
+        timezone=zone.key,
+        description=texts["DESCRIPTION"],
+        location=texts["LOCATION"],
+        attendees=attendees,
+        busy=transparency != "TRANSPARENT" if transparency else is_timed(first),
+        ical=kept_lines(source, UNDERSTOOD, lines + attendee_lines, warn),
+    )
+    sequence = source.text("SEQUENCE")
+    return Part(
+        place=place,
+        uid=given_uid(source.text("UID")),
+        single=single,
+        start=start,
+        rule=rule,
+        extra=[_period(each, text, times) for each, text in _listed(source, "RDATE")],
+        excluded=[times.moment(each, text) for each, text in _listed(source, "EXDATE")],
+        original=original,
+        cancelled=source.word("STATUS") == "CANCELLED" or times.calendar.word("METHOD") == "CANCEL",
+        sequence=int(sequence) if re.fullmatch("[0-9]{1,18}", sequence) else 0,
+        revision=source.text("X-DAYLOOM-REVISION"),
+        routine=source.text("X-DAYLOOM-ROUTINE"),
+    )
+
+
+def _span(source: Component, times: Times, rule: str | None, warn: Warn) -> tuple[When, When | None]:
+    begins = source.first("DTSTART") or source.first("RECURRENCE-ID")
+    if begins is None:
+        raise invalid("It has no DTSTART.")
+    start, end = times.moment(begins), None
+    if ends := source.first("DTEND"):
+        end = times.moment(ends)
+    elif duration := source.text("DURATION"):
+        end = later(start, duration)
+    if isinstance(start, datetime) and start.time() == time() and source.word("X-MICROSOFT-CDO-ALLDAYEVENT") == "TRUE":
+        start = start.date()
+    if start.year < FIRST_YEAR and not is_timed(start) and re.fullmatch("FREQ=YEARLY(;INTERVAL=1)?", rule or ""):
+        # Address books give a birthday of unknown year as in 1604.
+        warn(f"It begins in {start.year}, and years run from {FIRST_YEAR}, so it now begins in {_LEAP_YEAR}.")
+        length = end - start if end and not is_timed(end) else DAY
+        start = start.replace(year=_LEAP_YEAR)
+        end = start + length
+    return start, end
+
+
+def _zone(source: Component, start: When, times: Times, *, repeats: bool) -> ZoneInfo:
+    if not isinstance(start, datetime):
+        return times.local
+    if isinstance(start.tzinfo, ZoneInfo):
+        return start.tzinfo
+    if start.tzinfo is UTC and (zone := find_zone(source.text("X-DAYLOOM-TIMEZONE")) or times.home):
+        return zone
+    # A rule counts in UTC, as written. One time is the same instant in the user's zone, where edits are meant.
+    return ZoneInfo("UTC") if repeats else times.local
+
+
+def _attendees(source: Component, warn: Warn) -> tuple[tuple[str, ...], list[str]]:
+    found = [(name, each.line) for each in source.all("ATTENDEE") if (name := attendee_of(each))]
+    if len(found) > ATTENDEES_LIMIT:
+        warn(f"It has {len(found):,} attendees. Those past the limit of {ATTENDEES_LIMIT} are left out.")
+        del found[ATTENDEES_LIMIT:]
+    return tuple(name for name, _ in found), [line for name, line in found if line != attendee_line(name)]
+
+
+def _listed(source: Component, name: str) -> list[tuple[Property, str]]:
+    return [(each, text) for each in source.all(name) for text in each.value.split(",") if text.strip()]
+
+
+def _period(source: Property, text: str, times: Times) -> tuple[When, When | None]:
+    begins, _, ends = text.partition("/")
+    start = times.moment(source, begins)
+    if not ends:
+        return start, None
+    return start, later(start, ends) if "P" in ends.upper() else times.moment(source, ends)

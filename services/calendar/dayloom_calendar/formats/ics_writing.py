@@ -1,0 +1,86 @@
+"""Writing events as iCalendar."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import IO
+
+from dayloom_calendar.formats.attendees import attendee_line, attendee_of
+from dayloom_calendar.formats.ics_reading import TEXT_LIMITS, UNDERSTOOD
+from dayloom_calendar.models import Event
+from dayloom_calendar.occurrences import as_planned, as_single
+from dayloom_calendar.service import Calendar
+from dayloom_common.storage.record import Record
+from dayloom_common.storage.walks import Selection, walk_ids
+from dayloom_common.time.moments import DAY, When, from_iso, instant, wall_at
+from dayloom_common.transfer.ical.components import Component
+from dayloom_common.transfer.ical.kept import BOOKKEEPING, text_lines
+from dayloom_common.transfer.ical.times import written_rule
+from dayloom_common.transfer.ical.writing import Zones, identity_lines, write_calendar
+
+ROUTINES = ("mirror", "plan")
+
+
+def write_ics(calendar: Calendar, out: IO[bytes], head: Iterable[str] = ()) -> int:
+    zones = Zones()
+    events = (event_lines(each.content, _identity(each), zones) for each in walk_ids(calendar.store, Selection()))
+    return write_calendar(out, events, zones, ["X-WR-CALNAME:Dayloom", *head])
+
+
+def routine_of(source_key: str | None) -> str:
+    prefix, colon, _ = (source_key or "").partition(":")
+    return prefix if colon and prefix in ROUTINES else ""
+
+
+def event_lines(event: Event, identity: list[str], zones: Zones) -> list[str]:
+    """A VEVENT, and one more for each occurrence that was changed."""
+    if not event.is_series:
+        return _component(event, identity, zones)
+
+    def dated(name: str, when: When) -> str:
+        return zones.line(name, _first_reading(when), event.timezone)
+
+    repeats = [f"RRULE:{written_rule(schedule)}"] if (schedule := event.schedule()) else []
+    repeats += [dated("RDATE", each) for each in event.extra_starts]
+    changed = []
+    for key, override in event.exceptions.items():
+        original = from_iso(key)
+        if override.cancelled:
+            repeats.append(dated("EXDATE", original))
+        elif (single := as_single(event, original)) != as_planned(event, original):
+            changed += _component(single, [*identity, dated("RECURRENCE-ID", original)], zones)
+    # A start in UTC would make the rule count in UTC.
+    return _component(event.but(start=_first_reading(event.start)), identity + repeats, zones) + changed
+
+
+def _identity(record: Record[Event]) -> list[str]:
+    routine = routine_of(record.source_key)
+    return identity_lines(record) + ([f"X-DAYLOOM-ROUTINE:{routine}"] if routine else [])
+
+
+def _component(event: Event, head: list[str], zones: Zones) -> list[str]:
+    kept = Component(event.ical)
+    texts = {"SUMMARY": event.title, "DESCRIPTION": event.description, "LOCATION": event.location}
+    lines = ["BEGIN:VEVENT", *head, *_times(event, zones), *text_lines(kept, texts, TEXT_LIMITS)]
+    lines.append(f"TRANSP:{'OPAQUE' if event.busy else 'TRANSPARENT'}")
+    if (kept.word("X-MICROSOFT-CDO-BUSYSTATUS") == "FREE") == event.busy:
+        kept.properties.pop("X-MICROSOFT-CDO-BUSYSTATUS", None)  # Outlook would believe it over TRANSP.
+    known = {attendee_of(each): each.line for each in kept.all("ATTENDEE")}
+    lines += [known.get(name) or attendee_line(name) for name in event.attendees]
+    return [*lines, *kept.lines_but(UNDERSTOOD | BOOKKEEPING), "END:VEVENT"]
+
+
+def _times(event: Event, zones: Zones) -> list[str]:
+    lines = [zones.line("DTSTART", event.start, event.timezone)]
+    if event.all_day:
+        return [*lines, zones.line("DTEND", event.end + DAY, event.timezone)]
+    if lines[0].endswith("Z"):
+        lines.append(f"X-DAYLOOM-TIMEZONE:{event.timezone}")
+    starts, ends = event.span(event.zone)
+    if ends > starts:  # An event of no length has no DTEND.
+        end = event.end if instant(event.end, event.zone) == ends or event.is_series else wall_at(ends, event.zone)
+        lines.append(zones.line("DTEND", end, event.timezone))
+    return lines
+
+
+def _first_reading(when: When) -> When:
+    return when.replace(fold=0) if isinstance(when, datetime) else when

@@ -1,0 +1,1 @@
+"""What the services share of import, export, backup and restore."""

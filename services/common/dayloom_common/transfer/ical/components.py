@@ -1,0 +1,181 @@
+"""A file's components, each with its place and its lines as they were written."""
+
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from icalendar.parser import Contentline, unescape_backslash
+
+from dayloom_common.results import invalid, quoted
+from dayloom_common.transfer.files import File
+from dayloom_common.transfer.importing import Progress
+
+_NAME = re.compile(r"([A-Za-z0-9_-]+)[ \t]*(?=[;:])")
+_HEAD = re.compile(r'(?:[^":]++|"[^"]*+")*+(?=:)')
+_BOUNDARY = re.compile(r"(BEGIN|END) *: *([\w-]+)\s*", re.IGNORECASE)
+_FOLD_IN_CHARACTER = re.compile(rb"(\r?\n[ \t])([\x80-\xbf]+)")
+_NEVER_NESTED = ("VCALENDAR", "VEVENT", "VTODO", "VJOURNAL", "VTIMEZONE")
+
+
+class Property(NamedTuple):
+    name: str
+    line: str
+
+    @property
+    def head(self) -> str:
+        """Its name and parameters."""
+        if match := _HEAD.match(self.line):
+            return match[0]
+        raise invalid(f"The line {quoted(self.line)} has no value.")
+
+    @property
+    def value(self) -> str:
+        return self.line[len(self.head) + 1 :]
+
+    @property
+    def text(self) -> str:
+        return str(unescape_backslash(self.value))
+
+    def parameter(self, name: str) -> str:
+        return _parameters(self.head).get(name, "")
+
+
+class Component:
+    """The lines between a BEGIN and its END."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.properties: dict[str, list[Property]] = {}
+        self.nested: list[str] = []  # The lines of the components within it, such as alarms.
+        self.strays: list[str] = []  # Lines that are not iCalendar.
+        opened: list[str] = []
+        for line in lines:
+            match = _NAME.match(line)
+            name = match[1].upper() if match else None
+            if name is None or (name in ("BEGIN", "END") and not _BOUNDARY.fullmatch(line)):
+                self.strays.append(line)
+            elif name == "BEGIN":
+                opened.append(_component_name(line))
+                self.nested.append(line)
+            elif name == "END" and opened[-1:] != [_component_name(line)]:
+                raise invalid(f"It has {quoted(line)} with no BEGIN of its own.")
+            elif opened:
+                self.nested.append(line)
+                if name == "END":
+                    opened.pop()
+            else:
+                self.properties.setdefault(name, []).append(Property(name, line))
+        if opened:
+            raise invalid(f"Its {opened[0]} has no END.")
+
+    def all(self, name: str) -> list[Property]:
+        return self.properties.get(name, [])
+
+    def first(self, name: str) -> Property | None:
+        """An empty property counts as none."""
+        return next((each for each in self.all(name) if each.value.strip()), None)
+
+    def text(self, name: str) -> str:
+        return found.text.strip() if (found := self.first(name)) else ""
+
+    def word(self, name: str) -> str:
+        return self.text(name).upper()
+
+    def lines_but(self, names: Collection[str]) -> list[str]:
+        own = (each.line for name, group in self.properties.items() if name not in names for each in group)
+        return [*own, *self.nested]
+
+
+class Block(NamedTuple):
+    """A component that has not been looked into yet."""
+
+    name: str
+    place: str
+    lines: list[str]
+    closed: bool
+
+    def opened(self) -> Component:
+        if not self.closed:
+            raise invalid(f"It has no END:{self.name}.")
+        if any("\0" in line for line in self.lines):
+            raise invalid("It holds a NUL character, so it is not plain text.")
+        return Component(self.lines)
+
+    @property
+    def title(self) -> str | None:
+        line = next((line for line in self.lines if line[:7].upper() == "SUMMARY"), "")
+        return Property("SUMMARY", line).text if _HEAD.match(line) else None
+
+
+@dataclass
+class Document:
+    """One VCALENDAR."""
+
+    lines: list[str] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+
+
+def read_documents(file: File, encoding: str, progress: Progress) -> list[Document]:
+    documents: list[Document] = []
+    document: Document | None = None
+    block: Block | None = None
+    for number, line in _unfolded(file, encoding, progress):
+        boundary = _BOUNDARY.fullmatch(line) if line[0] in "BEbe" else None
+        edge, name = (boundary[1].upper(), boundary[2].upper()) if boundary else ("", "")
+        if document and block:
+            if name != block.name and name not in _NEVER_NESTED:
+                block.lines.append(line)
+                continue
+            document.blocks.append(block._replace(closed=(edge, name) == ("END", block.name)))
+            block = None
+        if name == "VCALENDAR":
+            document = Document() if edge == "BEGIN" else None
+            documents += [document] if document else []
+        elif edge == "BEGIN" and document:
+            block = Block(name, f"{file.name}, line {number}", [], closed=False)
+        elif edge == "BEGIN":
+            raise invalid(f"{file.name} has a {name} outside BEGIN:VCALENDAR and END:VCALENDAR, at line {number}.")
+        elif document and not edge:
+            document.lines.append(line)
+    if not documents:
+        raise invalid(f"{file.name} is not an iCalendar file: it has no BEGIN:VCALENDAR.")
+    if document:
+        # What is missing may be a moved or cancelled occurrence, so even the events that are whole may be wrong.
+        raise invalid(f"{file.name} is cut short: it has no END:VCALENDAR. Export or download it again.")
+    return documents
+
+
+def _unfolded(file: File, encoding: str, progress: Progress) -> Iterator[tuple[int, str]]:
+    # Some programs fold a line in the middle of a character, as RFC 5545 warns.
+    file = file._replace(data=_FOLD_IN_CHARACTER.sub(rb"\2\1", file.data))
+    file.text(encoding)  # Refuses a wrong encoding before any line is given out.
+    source = io.BytesIO(file.data)
+    start = 0
+    parts: list[str] = []
+    with io.TextIOWrapper(source, encoding) as lines:
+        for number, line in enumerate(lines, 1):
+            if number % 2000 == 0:
+                progress("Reading", source.tell(), len(file.data))
+            if parts and line[0] in " \t":
+                parts.append(line[1:].removesuffix("\n"))
+            elif line := line.removesuffix("\n").lstrip("\ufeff \t"):
+                if parts:
+                    yield start, "".join(parts)
+                start, parts = number, [line]
+    if parts:
+        yield start, "".join(parts)
+
+
+def _component_name(line: str) -> str:
+    return line.partition(":")[2].strip().upper()
+
+
+@lru_cache(maxsize=1024)
+def _parameters(head: str) -> dict[str, str]:
+    try:
+        parameters = Contentline(f"{head}:").raw_parts()[1]  # type: ignore[no-untyped-call]
+    except ValueError:
+        raise invalid(f"The parameters in {quoted(head)} cannot be read.") from None
+    return {name: value if isinstance(value, str) else ",".join(value) for name, value in parameters.items()}

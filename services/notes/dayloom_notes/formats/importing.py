@@ -1,0 +1,131 @@
+"""Importing Markdown files, and Dayloom's JSON export of notes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from dayloom_common.results import invalid
+from dayloom_common.storage.store import Store
+from dayloom_common.storage.tables import records
+from dayloom_common.tools import TAGS_LIMIT, distinct_tags, trimmed
+from dayloom_common.transfer.files import File
+from dayloom_common.transfer.importing import Import, last_imported
+from dayloom_common.transfer.items import NO_TITLE, Item, derived_uid, given_uid, plain
+from dayloom_common.transfer.own_json import own_records, parse_json, shaped
+from dayloom_notes.formats import front_matter
+from dayloom_notes.models import NOTE_LIMIT, Note
+
+_PATH_LIMIT = 4096
+
+
+@dataclass(kw_only=True)
+class NoteItem(Item[Note]):
+    by_place: bool = False  # Its uid comes from where its file lies, which can change.
+
+
+class _Entry(BaseModel):
+    title: str
+    content: str = ""
+    tags: tuple[str, ...] = ()
+    path: str | None = None
+    front_matter: str | None = None
+    uid: str = ""
+    revision: str | None = None
+
+
+class NotesImport(Import[Note, NoteItem]):
+    def read(self, file: File) -> None:
+        text = file.text(self.options.encoding)
+        if file.suffix == ".json":
+            return self._read_json(file.name, text)
+        with self.summary.skipping(file.name, None):
+            self._read_markdown(unicodedata.normalize("NFC", file.name), text)
+        return None
+
+    def match(self, store: Store[Note]) -> None:
+        """Recognise the notes of a file or a folder that was moved or copied since it was imported."""
+        self.look_up(store, (item.uid for item in self.items))
+        unknown = [item for item in self.items if item.by_place and item.uid not in self.stored]
+        if not unknown:
+            return
+        by_text: dict[int, list[str]] = {}
+        by_path: dict[str | None, list[str]] = {}
+        for row in store.connection.execute(select(records).execution_options(yield_per=50)):
+            if row.uid not in self.stored and (record := store.record(row)).content.path:
+                note = last_imported(store, record) or record.content
+                by_text.setdefault(hash((note.title, note.text)), []).append(row.uid)
+                by_path.setdefault(note.path, []).append(row.uid)
+        taken: set[str] = set()
+
+        def claim(item: NoteItem, uids: Iterable[str]) -> bool:
+            if uid := next((each for each in uids if each not in taken), None):
+                item.uid = uid
+                taken.add(uid)
+            return bool(uid)
+
+        rest = []
+        for item in unknown:
+            alike = by_text.get(hash((item.content.title, item.content.text)), [])
+            if not claim(item, sorted(alike, key=lambda uid: uid not in by_path.get(item.content.path, ()))):
+                rest.append(item)
+        # A name alone proves nothing, since every folder may have a todo.md. It does once most files are known.
+        if len(taken) > len(self.items) / 2:
+            for item in rest:
+                if len(same_name := by_path.get(item.content.path, [])) == 1:
+                    claim(item, same_name)
+
+    def fitted(self, store: Store[Note], item: NoteItem, current: Note | None) -> Note:
+        return item.content.but(path=current.path) if current else item.content
+
+    def _read_markdown(self, name: str, text: str) -> None:
+        # Dayloom's own files hold a note's text exactly, unless an editor has changed their line ends.
+        if not (text.startswith("---\n") and "dayloom_uid" in text):
+            text = re.sub(r"\r\n?", "\n", text)
+        try:
+            values, tags, rest, body = front_matter.split(plain("It", text))
+        except front_matter.NotYaml:
+            self.summary.warn(name, None, "Its front matter cannot be read, so it stays in the text and gives no tags.")
+            values, tags, rest, body = {}, [], "", text
+        uid = given_uid(values.get("uid", ""))
+        title = values.get("title", "").strip() or PurePosixPath(name).stem.strip() or NO_TITLE
+        note = _checked(title, body, tags if uid else [tag.strip().removeprefix("#") for tag in tags], name, rest)
+        own = uid or derived_uid("note", f"{self.options.origin.rstrip('/')}/{name}")
+        self.items.append(
+            NoteItem(place=name, uid=own, content=note, revision=values.get("revision"), by_place=not uid)
+        )
+
+    def _read_json(self, name: str, text: str) -> None:
+        for place, title, raw in own_records(name, parse_json(name, text), "notes"):
+            with self.summary.skipping(place, title):
+                entry = shaped(_Entry, raw)
+                _check_front_matter(entry.front_matter or "")
+                note = _checked(entry.title, entry.content, entry.tags, entry.path, entry.front_matter)
+                uid = given_uid(entry.uid) or derived_uid("note", note.title, note.text)
+                self.items.append(NoteItem(place=place, uid=uid, content=note, revision=entry.revision))
+
+
+def _checked(title: str, text: str, tags: Iterable[str], path: str | None, rest: str | None) -> Note:
+    distinct = distinct_tags(plain("A tag", tag) for tag in tags)
+    if len(distinct) > TAGS_LIMIT:
+        raise invalid(f"It has {len(distinct):,} tags, and the limit is {TAGS_LIMIT}.")
+    return Note(
+        title=trimmed("Its title", plain("Its title", title)),
+        text=plain("It", text, NOTE_LIMIT),
+        tags=distinct,
+        path=plain("Its path", path, _PATH_LIMIT) if path else None,
+        front_matter=rest or None,
+    )
+
+
+def _check_front_matter(rest: str) -> None:
+    try:
+        if front_matter.split(front_matter.joined({"title": "t"}, plain("front_matter", rest), "")).rest == rest:
+            return
+    except front_matter.NotYaml:
+        pass
+    raise invalid("front_matter is not lines of YAML, each with its line end.")

@@ -1,0 +1,81 @@
+"""Dates as spreadsheets and other task lists write them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo
+
+from dateutil.relativedelta import relativedelta
+
+from dayloom_common.results import invalid, quoted
+from dayloom_common.time.moments import DAY, When, at, spoken
+from dayloom_common.time.phrases import read_when
+from dayloom_common.transfer.ical.kept import Warn
+
+_NUMERIC = re.compile(r"(?<![\w:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(?![:/-])")
+_SHORT_YEAR = re.compile(r"^(\d\d?[- ][A-Za-z]{3,9}[- ])(\d\d)\b(?![:.]| ?[aApP]\.?[mM])")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+def day_comes_first(cells: Iterable[tuple[str, str]]) -> bool:
+    """Of a file's dates such as 03/04/2027, given each one's place and text. One that is clear settles all."""
+    clear: dict[bool, str] = {}
+    unclear = None
+    for place, text in cells:
+        if match := _NUMERIC.search(_tidy(text)):
+            first, second = int(match[1]), int(match[3])
+            if (first > 12) != (second > 12):
+                clear.setdefault(first > 12, f"{quoted(text)} at {place}")
+            elif first != second and first <= 12:
+                unclear = unclear or f"{quoted(text)} at {place}"
+    if len(clear) == 1 or not (unclear or clear):
+        return True in clear
+    if clear:
+        problem = f"{clear[True]} has the day first, but {clear[False]} has the month first"
+    else:
+        problem = f"{unclear} could have the day or the month first, and no other date in the file tells"
+    raise invalid(f"The date {problem}. Say which with --day-first or --month-first.")
+
+
+def read_date(name: str, text: str, now: datetime, zone: ZoneInfo, day_first: bool | None, warn: Warn) -> When:
+    """A day, or a time with a tzinfo."""
+    text = _tidy(text)
+    if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
+        seconds = round(float(text.replace(",", ".")) * 1440) * 60
+        moment = datetime.combine(_SPREADSHEET_EPOCH, time()) + DAY * (seconds / 86_400)
+        text = moment.isoformat(" ")
+        warn(f"{name} is a spreadsheet's day number, and is read as {spoken(moment.date())}.")
+    elif re.fullmatch(r"\d{10}(\d{3})?", text, re.ASCII):
+        return at(int(text[:10]), UTC)
+
+    def in_order(match: re.Match[str]) -> str:
+        first = day_comes_first([(name, text)]) if day_first is None else day_first
+        day, month = (match[1], match[3]) if first else (match[3], match[1])
+        return f"{_full_year(match[4])}-{month:0>2}-{day:0>2}"
+
+    spelled = _SHORT_YEAR.sub(lambda match: match[1] + _full_year(match[2]), _NUMERIC.sub(in_order, text))
+    spelled = re.sub(r"(?<=\d) (?=[+-]\d\d:?\d\d$)", "", re.sub(r"^(\d{4}-\d\d-\d\d) (?=\d\d:)", r"\1T", spelled))
+    if "T" in spelled and re.search(r" ?([aApP]\.?[mM]\.?|UTC|GMT)$", spelled):
+        spelled = re.sub(r"(?<=\d)T(?=\d)", " ", spelled)
+    spelled = re.sub(r"(\d:\d\d):\d\d(?= ?[aApP])", r"\1", spelled)
+    local = now.astimezone(zone)
+    typed = read_when(name, spelled, local)
+    if not re.search(r"\d{4}", spelled):
+        if re.search(r"\d", spelled) and re.search("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", spelled.lower()):
+            # In a list of tasks a date without a year is the nearest: it may well be overdue.
+            typed = read_when(name, spelled, local - relativedelta(months=6))
+        warn(f"{name} {quoted(text)} has no year, and is read as {spoken(typed.day or local.date())}.")
+    when = typed.wall(zone, local.date())
+    if not isinstance(when, datetime):
+        return when
+    # Spreadsheets and databases write a date as its midnight.
+    return when.date() if typed.clock == time() and not typed.clock.tzinfo else when.replace(tzinfo=zone)
+
+
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def _full_year(year: str) -> str:
+    return year if len(year) == 4 else f"{19 if year >= '69' else 20}{year}"

@@ -1,0 +1,57 @@
+"""Writing tasks as CSV, iCalendar or JSON."""
+
+import codecs
+import csv
+from collections.abc import Iterator
+from typing import IO
+
+from dayloom_common.results import Json
+from dayloom_common.storage.record import Record
+from dayloom_common.storage.walks import Selection, walk_ids
+from dayloom_common.transfer.ical.writing import Zones, identity_lines, write_calendar
+from dayloom_common.transfer.own_json import exported, write_json
+from dayloom_tasks.formats.rows import anchor_text, tags_text
+from dayloom_tasks.formats.tables import guarded
+from dayloom_tasks.formats.todos import todo_lines
+from dayloom_tasks.models import Task
+from dayloom_tasks.service import Tasks
+
+_COLUMNS = (
+    *("title", "description", "status", "priority", "due_date", "start_date", "duration_minutes", "project", "tags"),
+    *("recurrence", "amount", "calendar_visible", "completed_at"),
+    *("uid", "parent_uid", "follows_uid", "recurrence_anchor", "revision"),
+)
+
+
+def write_csv(tasks: Tasks, out: IO[bytes]) -> int:
+    # Without the byte order mark, Excel reads the file in an older encoding.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(out), quoting=csv.QUOTE_ALL)
+    writer.writerow(_COLUMNS)
+    count = 0
+    for record, entry in _entries(tasks):
+        visible = str(record.content.calendar_visible).lower()
+        cells = entry | {"tags": tags_text(record.content.tags), "calendar_visible": visible}
+        writer.writerow("" if cells[name] is None else guarded(str(cells[name])) for name in _COLUMNS)
+        count += 1
+    return count
+
+
+def write_ics(tasks: Tasks, out: IO[bytes]) -> int:
+    zones = Zones()
+    todos = (todo_lines(record.content, entry, identity_lines(record), zones) for record, entry in _entries(tasks))
+    return write_calendar(out, todos, zones, ["X-WR-CALNAME:Dayloom tasks"])
+
+
+def write_tasks(tasks: Tasks, out: IO[bytes]) -> int:
+    return write_json(out, "tasks", (entry for _, entry in _entries(tasks)))
+
+
+def _entries(tasks: Tasks) -> Iterator[tuple[Record[Task], Json]]:
+    def uid_of(task_id: int | None) -> str | None:
+        return other.uid if task_id and (other := tasks.store.find(task_id)) else None
+
+    for record in walk_ids(tasks.store, Selection()):
+        task = record.content
+        links = {"parent_uid": uid_of(task.parent_id), "follows_uid": uid_of(task.follows_id)}
+        rest = {"recurrence_anchor": task.repeat and anchor_text(task.repeat), "ical": list(task.ical or ())}
+        yield record, exported(tasks, record) | links | rest

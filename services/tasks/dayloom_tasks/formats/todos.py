@@ -1,0 +1,122 @@
+"""Tasks as iCalendar's VTODO."""
+
+import re
+from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo
+
+from icalendar.parser import split_on_unescaped_comma
+
+from dayloom_common.results import Json
+from dayloom_common.time.moments import When, day_of
+from dayloom_common.time.schedule import Schedule
+from dayloom_common.tools import DESCRIPTION_LIMIT, TITLE_LIMIT
+from dayloom_common.transfer.ical.components import Component
+from dayloom_common.transfer.ical.kept import BOOKKEEPING, Warn, kept_lines, read_texts, text_lines
+from dayloom_common.transfer.ical.times import Times, later, single_rule, written_rule
+from dayloom_common.transfer.ical.writing import Zones, escaped, text_line, utc_text
+from dayloom_common.transfer.items import NO_TITLE
+from dayloom_tasks.formats.rows import Row, tags_text
+from dayloom_tasks.models import Task
+
+_TEXT_LIMITS = {"SUMMARY": TITLE_LIMIT, "DESCRIPTION": DESCRIPTION_LIMIT}
+# The fields that iCalendar has no property for, and their names in an export.
+_OWN = {
+    "project": "X-DAYLOOM-PROJECT",
+    "amount": "X-DAYLOOM-AMOUNT",
+    "duration_minutes": "X-DAYLOOM-DURATION-MINUTES",
+    "calendar_visible": "X-DAYLOOM-CALENDAR-VISIBLE",
+    "recurrence_anchor": "X-DAYLOOM-RECURRENCE-ANCHOR",
+    "follows": "X-DAYLOOM-FOLLOWS",
+}
+_START = "X-DAYLOOM-START-DATE"
+_UNDERSTOOD = {
+    *_TEXT_LIMITS,
+    *_OWN.values(),
+    *(_START, "DTSTART", "DUE", "DURATION", "RRULE", "STATUS", "COMPLETED", "PRIORITY", "CATEGORIES"),
+}
+_STATUSES = {"pending": "NEEDS-ACTION", "in_progress": "IN-PROCESS", "completed": "COMPLETED"}
+_PRIORITIES = {"high": 1, "medium": 5, "low": 9}
+
+
+def todo_row(source: Component, place: str, times: Times, warn: Warn) -> Row:
+    texts, lines = read_texts(source, _TEXT_LIMITS, warn)
+    start, due, done = (_moment(source, name, times) for name in ("DTSTART", "DUE", "COMPLETED"))
+    if start and not due and (duration := source.text("DURATION")):
+        due = later(start, duration)
+    named = source.first("RECURRENCE-ID")
+    rule = None if named else single_rule(source)
+    if rule and start and (due is None or due == start):
+        start, due = None, start  # A rule needs a DTSTART, so here that is no more than the due date.
+    elif rule and start and due and "BY" in rule and day_of(start) != day_of(due):
+        warn("Its rule counts from its start, and here it counts from its due date. Check the dates that follow.")
+    if rule and (source.first("EXDATE") or source.first("RDATE")):
+        warn("A recurring task skips and adds no dates here. Its EXDATE and RDATE are only kept for export.")
+    parent = next(
+        (each for each in source.all("RELATED-TO") if each.parameter("RELTYPE").upper() in ("", "PARENT")), None
+    )
+    tags = [tag for each in source.all("CATEGORIES") for tag in split_on_unescaped_comma(each.value)]
+    finished = "COMPLETED" if source.text("PERCENT-COMPLETE") == "100" else ""
+    fields = {
+        "uid": source.text("UID") + (f"#{named.value.strip()}" if named else ""),
+        "revision": source.text("X-DAYLOOM-REVISION"),
+        "title": texts["SUMMARY"] or NO_TITLE,
+        "description": texts["DESCRIPTION"],
+        "status": source.text("STATUS") or finished,
+        "priority": _priority(source.text("PRIORITY")),
+        "tags": tags_text(tags),
+        "recurrence": rule or "",
+        "parent": parent.text if parent else "",
+        **{name: source.text(own) for name, own in _OWN.items()},
+    }
+    kept = kept_lines(source, {*_UNDERSTOOD, "RECURRENCE-ID"}, lines, warn)
+    zone = due.tzinfo if isinstance(due, datetime) else None
+    return Row(
+        place=place,
+        texts=fields,
+        dates={"due_date": due, "start_date": _moment(source, _START, times) or start, "completed_at": done},
+        ical=tuple(line for line in kept if not parent or line != parent.line),
+        zone=zone if isinstance(zone, ZoneInfo) else times.home or (ZoneInfo("UTC") if zone is UTC and rule else None),
+    )
+
+
+def todo_lines(task: Task, row: Json, identity: list[str], zones: Zones) -> list[str]:
+    """`row` is the task as the JSON export has it."""
+    kept = Component(task.ical or ())
+    texts = {"SUMMARY": task.title, "DESCRIPTION": task.description or ""}
+    lines = ["BEGIN:VTODO", *identity, *text_lines(kept, texts, _TEXT_LIMITS), *_date_lines(task, zones)]
+    lines += [f"STATUS:{_STATUSES[task.status]}", f"PRIORITY:{_PRIORITIES[task.priority]}"]
+    if task.completed_at is not None:
+        lines.append(f"COMPLETED:{utc_text(task.completed_at)}")
+    if (kept.text("PERCENT-COMPLETE") == "100") != task.completed:
+        kept.properties.pop("PERCENT-COMPLETE", None)
+    if task.tags:
+        lines.append(f"CATEGORIES:{','.join(map(escaped, task.tags))}")
+    if row["parent_uid"]:
+        lines.append(text_line("RELATED-TO", row["parent_uid"]))
+    own = {**row, "follows": row["follows_uid"], "calendar_visible": None if task.calendar_visible else "FALSE"}
+    lines += [text_line(line_name, str(own[name])) for name, line_name in _OWN.items() if own[name] is not None]
+    return [*lines, *kept.lines_but(_UNDERSTOOD | BOOKKEEPING), "END:VTODO"]
+
+
+def _date_lines(task: Task, zones: Zones) -> list[str]:
+    zone, due, start = task.timezone or "UTC", task.due, task.start_date
+    lines = [zones.line("DUE", due, zone)] if due else []
+    if task.repeat and due:
+        rule = written_rule(Schedule.of(task.repeat.rule, due, zone))
+        lines += [zones.line("DTSTART", due, zone), f"RRULE:{rule}"]
+    elif start and (due is None or _like(due, start) < due):  # DTSTART must be of DUE's kind, and before it.
+        return [*lines, zones.line("DTSTART", _like(due, start), zone)]
+    return [*lines, zones.line(_START, start, zone)] if start else lines
+
+
+def _like(due: When | None, day: date) -> When:
+    return datetime.combine(day, time()) if isinstance(due, datetime) else day
+
+
+def _moment(source: Component, name: str, times: Times) -> When | None:
+    return times.moment(found) if (found := source.first(name)) else None
+
+
+def _priority(text: str) -> str:
+    """1 is the highest and 9 the lowest. 0 is none."""
+    return ("high" if text < "5" else "low") if re.fullmatch("[1-46-9]", text) else "" if text == "5" else text
