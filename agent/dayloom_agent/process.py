@@ -1,10 +1,14 @@
-"""The agent process."""
+"""The agent process: the web page and the routines."""
 
 import asyncio
-from contextlib import nullcontext
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 
 from starlette.types import ASGIApp
 
+from dayloom_agent.models.settings import ModelSettings
+from dayloom_agent.routines.scheduler import Routines
+from dayloom_agent.web.page import Page
 from dayloom_common.client import GatewayClient
 from dayloom_common.results import DayloomError, Json
 from dayloom_common.serving.app import build_app
@@ -12,8 +16,10 @@ from dayloom_common.settings import Settings
 from dayloom_common.time.clock import Clock
 
 
-def agent_app(settings: Settings, clock: Clock) -> ASGIApp:
+def agent_app(settings: Settings, clock: Clock, model: ModelSettings | None = None) -> ASGIApp:
     client = GatewayClient.from_settings(settings)
+    page = Page(settings, clock, client, model or ModelSettings.load())
+    routines = Routines(settings, clock)
 
     async def readiness() -> Json:
         try:
@@ -22,4 +28,16 @@ def agent_app(settings: Settings, clock: Clock) -> ASGIApp:
             return {"ready": False, "reason": str(error)}
         return {"ready": True}
 
-    return build_app("agent", settings, routes=[], readiness=readiness, running=nullcontext)
+    @asynccontextmanager
+    async def running() -> AsyncIterator[None]:
+        async with routines.running(), aclosing(page):
+            yield
+
+    return build_app(
+        "agent",
+        settings,
+        routes=[*page.routes, *routines.routes()],
+        readiness=readiness,
+        running=running,
+        checks_itself=page.owns,
+    )

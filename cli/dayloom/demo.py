@@ -41,12 +41,20 @@ def load_demo(client: GatewayClient, today: date) -> None:
     event("Lunch with Sam", weekday(2, "12:30"), 60, location="The Corner Cafe")
     event("Design review", weekday(3, "14:00"), 90, attendees=["Mei Lin"])
     event("Accessibility talk", weekday(3, "14:30"), 90, busy=False)
+    event("Team retrospective", weekday(4, "15:00"), 60, location="Room 2")
     event("Weekend by the sea", weekday(5), end_time=weekday(6))
     event("Budget review", ahead(1, "10:30"), 60, attendees=["Priya Nair", "Jonas Weber"], location="Room 4")
 
     launch = task("Prepare the spring launch", project="Launch", due_date=ahead(9), priority="high")
     task("Draft the announcement", project="Launch", parent_id=launch, due_date=ahead(5), duration_minutes=180)
-    task("Check the pricing page", project="Launch", parent_id=launch, due_date=ahead(7), duration_minutes=60)
+    task(
+        "Check the pricing page",
+        project="Launch",
+        parent_id=launch,
+        start_date=ahead(2),
+        due_date=ahead(7),
+        duration_minutes=90,
+    )
     task(
         "Send the budget figures",
         project="Finance",
@@ -56,14 +64,16 @@ def load_demo(client: GatewayClient, today: date) -> None:
     )
     task("Return the library books", due_date=ahead(-2), tags=["errand"])
     task("Pay the electricity bill", due_date=ahead(2), amount="84.20 EUR", recurrence="monthly", tags=["home"])
-    task("Renew my passport", duration_minutes=45, priority="low", tags=["errand"])
+    task("Renew my passport", start_date=ahead(1), duration_minutes=45, priority="low", tags=["errand"])
     task("Book the train to the coast", status="completed", tags=["home"])
 
     for title, tag, content in (
         (
             "Budget for next quarter",
             "work",
-            "Travel is **12% over**.\n\n- Ask Priya about the audit\n- Review in Q3",
+            "Travel is **12% over**.\n\n"
+            "| Line | Planned | Spent |\n|---|--:|--:|\n| Travel | 5,000 | 5,600 |\n| Software | 3,200 | 2,950 |\n\n"
+            "## To do\n\n- [x] Collect the receipts\n- [ ] Ask Priya about the audit\n- [ ] Review in Q3",
         ),
         ("Launch checklist", "work", "1. Announcement\n2. Pricing page\n3. Tell the support team"),
         (

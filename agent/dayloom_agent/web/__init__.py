@@ -1,0 +1,1 @@
+"""The web page. Internal: its routes serve its own scripts, and may change."""

@@ -1,0 +1,139 @@
+// The chat. This browser remembers the name of its conversation, and agent.db holds the rest.
+
+import { $, $$, on, paragraph, parse } from "./dom.js";
+import { failureOf, getHtml, post, send } from "./server.js";
+import { refresh } from "./views.js";
+
+const KEY = "dayloom-conversation";
+const panel = $("#chat");
+const log = $("#log");
+const box = $("#composer textarea");
+let conversation = localStorage.getItem(KEY);
+let restored;
+
+const isBusy = () => panel.classList.contains("busy");
+
+/** Change the log, and follow it down unless the user has scrolled up to read. */
+function following(change) {
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 60;
+  change();
+  if (atEnd) log.scrollTop = log.scrollHeight;
+}
+
+/** Only the latest changes can be undone, and only the latest question answered. */
+function retireButtons() {
+  for (const old of $$(".exchange.changed").slice(0, -1)) $("[data-undo]", old)?.remove();
+  for (const old of $$(".exchange:not(.unsent)").slice(0, -1)) $(".answers", old)?.remove();
+}
+
+async function* eventsOf(response) {
+  if (!response.ok) return yield { type: "error", text: (await failureOf(response)).error };
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part; !(part = await reader.read()).done; ) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop();
+    for (const line of lines) yield JSON.parse(line);
+  }
+}
+
+function draw(live, event) {
+  const draft = $(".draft", live);
+  if (event.type === "text") draft.append(event.text);
+  if (event.type === "retract") draft.replaceChildren();
+  if (event.type === "step") {
+    $(".running", live)?.remove();
+    $(".calls", live).append(parse(event.html));
+    refresh({ everything: true });
+  }
+  if (event.type === "exchange") live.replaceWith(parse(event.html));
+  if (event.type === "error") {
+    draft.replaceWith(paragraph(event.text, "reply failed"));
+    live.classList.add("unsent");
+    live.ariaBusy = null;
+  }
+}
+
+/** Gives whether the agent took the turn. */
+async function turn(text, extra = {}) {
+  panel.classList.add("busy");
+  await restored;
+  if (!conversation) {
+    conversation = `web-${crypto.getRandomValues(new Uint32Array(1))[0].toString(16).padStart(8, "0")}`;
+    localStorage.setItem(KEY, conversation);
+  }
+  const question = $(".answers")?.dataset.question ?? "";
+  const live = $("#live-exchange").content.firstElementChild.cloneNode(true);
+  $(".request", live).textContent = text;
+  log.append(live);
+  log.scrollTop = log.scrollHeight;
+  try {
+    const response = await send("/page/chat/turn", { conversation, text, question, ...extra });
+    for await (const event of eventsOf(response)) following(() => draw(live, event));
+  } catch {
+    // Reported below, like a stream that ends early.
+  }
+  if (live.isConnected && live.ariaBusy) {
+    const lost = "The connection was lost. Reload the page to see what was done, before you ask again.";
+    following(() => draw(live, { type: "error", text: lost }));
+  }
+  retireButtons();
+  panel.classList.remove("busy");
+  refresh({ everything: true });
+  return !live.isConnected;
+}
+
+async function restore() {
+  const result = await getHtml(`/page/chat/transcript?${new URLSearchParams({ conversation })}`);
+  log.replaceChildren(result.success ? parse(result.html) : paragraph(result.error, "reply failed"));
+  retireButtons();
+  log.scrollTop = log.scrollHeight;
+}
+
+function startToggle() {
+  const toggle = $("#chat-toggle");
+  const show = (open) => {
+    document.body.classList.toggle("chat-open", open);
+    toggle.ariaExpanded = open;
+    if (log) log.scrollTop = log.scrollHeight;
+  };
+  // With no model there is nothing to chat with, so the week gets the room.
+  show((localStorage.getItem("dayloom-chat") ?? (log ? "open" : "closed")) === "open");
+  toggle.addEventListener("click", () => {
+    show(toggle.ariaExpanded !== "true");
+    localStorage.setItem("dayloom-chat", toggle.ariaExpanded === "true" ? "open" : "closed");
+  });
+}
+
+export function startChat() {
+  startToggle();
+  if (!log) return;
+  if (conversation) restored = restore();
+  on("submit", "#composer", async (_, event) => {
+    event.preventDefault();
+    const text = box.value;
+    if (isBusy() || !text.trim()) return;
+    box.value = "";
+    if (!(await turn(text))) box.value ||= text;
+  });
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    box.form.requestSubmit();
+  });
+  on("click", "[data-say], [data-undo]", ({ dataset }) => {
+    if (isBusy()) return;
+    log.focus(); // The button is about to go.
+    turn(dataset.say ?? "Undo your last changes.", { undo: dataset.undo ?? "" });
+  });
+  on("click", "#stop", () => post("/page/chat/stop", { conversation }));
+  on("click", "#new-chat", async () => {
+    await restored;
+    if (isBusy()) return;
+    localStorage.removeItem(KEY);
+    conversation = null;
+    log.replaceChildren();
+    box.focus();
+  });
+  addEventListener("beforeunload", (event) => isBusy() && event.preventDefault());
+}

@@ -1,0 +1,68 @@
+// Putting the server's HTML on the page without disturbing whoever is using it.
+
+export const $ = (selector, root = document) => root.querySelector(selector);
+export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+/** Only for HTML from the server's templates. Anything else goes in through `textContent`. */
+export function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content;
+}
+
+export function paragraph(text, className = "") {
+  return Object.assign(document.createElement("p"), { textContent: text, className });
+}
+
+export function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target) handle(target, event);
+  });
+}
+
+/** Make `root` hold `content`. Elements that stay are kept, and with them the focus and the scroll position. */
+export function patch(root, content) {
+  const focused = root.contains(document.activeElement) ? document.activeElement : null;
+  const peers = () => $$("a, button", root).filter((each) => each.classList[0] === focused.classList[0]);
+  const place = focused && peers().indexOf(focused);
+  patchChildren(root, content);
+  // The policy forbids style attributes, so positions arrive as data.
+  for (const element of $$("[data-vars]", root)) {
+    for (const pair of element.dataset.vars.split(" ")) element.style.setProperty(...`--${pair}`.split(":"));
+  }
+  if (focused && document.activeElement !== focused) {
+    const heir = focused.isConnected ? focused : (peers()[place] ?? peers().at(-1));
+    heir?.focus({ preventScroll: true });
+  }
+}
+
+function patchChildren(parent, model) {
+  const keyOf = (node) => node.id || node.nodeName;
+  const spare = Map.groupBy(parent.childNodes, keyOf);
+  const children = [...model.childNodes].map((wanted) => {
+    const kept = spare.get(keyOf(wanted))?.shift();
+    return kept ? patchNode(kept, wanted) : wanted;
+  });
+  for (const node of [...spare.values()].flat()) node.remove();
+  let next = parent.firstChild;
+  for (const child of children) {
+    if (child === next) next = next.nextSibling;
+    else parent.insertBefore(child, next);
+  }
+}
+
+function patchNode(node, model) {
+  if (node.nodeType !== Node.ELEMENT_NODE) {
+    if (node.nodeValue !== model.nodeValue) node.nodeValue = model.nodeValue;
+    return node;
+  }
+  for (const name of node.getAttributeNames()) {
+    if (name !== "style" && !model.hasAttribute(name)) node.removeAttribute(name);
+  }
+  for (const { name, value } of model.attributes) {
+    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+  patchChildren(node, model);
+  return node;
+}

@@ -1,0 +1,46 @@
+import { startChat } from "./chat.js";
+import { $, $$, on } from "./dom.js";
+import { startForms } from "./forms.js";
+import { startToasts } from "./toasts.js";
+import { startViews } from "./views.js";
+import { startWeek } from "./week.js";
+
+/** A key presses, or moves to, whatever is showing that has it as its `data-key`. */
+function pressKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $("dialog[open]")) return;
+  if (event.target.matches("input, textarea, select")) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
+  const target = $$("[data-key]").find((each) => each.dataset.key === event.key && each.checkVisibility());
+  if (!target || event.repeat) return;
+  event.preventDefault();
+  target.matches("input, textarea") ? target.focus() : target.click();
+}
+
+/** One zone can have several names, such as Asia/Calcutta and Asia/Kolkata, so their clocks are compared. */
+function sameZone(one, other) {
+  if (one === other) return true;
+  try {
+    const clocks = [one, other].map((timeZone) => new Intl.DateTimeFormat("en", { timeZone, timeStyle: "short" }));
+    const month = 30 * 86_400_000;
+    for (let time = 0; time < Date.now() + 12 * month; time += month) {
+      if (clocks[0].format(time) !== clocks[1].format(time)) return false;
+    }
+    return true;
+  } catch {
+    return false; // The browser does not know Dayloom's zone.
+  }
+}
+
+const browserZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+$("#browser-zone").textContent = browserZone;
+$("#zone-notice").hidden = sameZone(browserZone, document.body.dataset.zone);
+document.addEventListener("keydown", pressKey);
+on("click", "#help-button", () => $("#help").showModal());
+
+startToasts();
+startForms();
+startWeek();
+startChat();
+startViews();
