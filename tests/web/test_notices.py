@@ -1,0 +1,78 @@
+"""What the page says of Dayloom itself: that it is empty, partly down, elsewhere in time, or locked."""
+
+import socket
+import subprocess
+import sys
+
+from playwright.sync_api import expect
+
+from tests.web.helpers import Visitor, made, press, start_page
+
+TOKEN = "full-token-0123456789"
+
+
+def test_an_empty_dayloom_shows_the_first_steps_and_another_zone_is_named(site, visit):
+    page = visit(site, timezone_id="Europe/Berlin")
+    expect(page.locator("#welcome pre")).to_contain_text(["dayloom connect", "dayloom import", "LLM_MODEL"])
+    expect(page.locator("#welcome")).to_be_visible()
+    expect(page.locator("#zone-notice:visible b")).to_have_text(["America/New_York", "Europe/Berlin"])
+    press(page, "Chat")
+    expect(page.get_by_text("The chat needs a model")).to_be_visible()
+    made(site, "task", title="First")
+    expect(page.locator("#welcome")).to_be_hidden()
+
+
+def test_a_frozen_service_is_named_and_holds_up_no_other_view(site, visit):
+    made(site, "event", title="Still there", start_time="today 10:00")
+    site.stop("calendar")
+    with socket.create_server(("127.0.0.1", site.ports["calendar"])):  # It accepts, and never answers.
+        page = visit(site, timezone_id="US/Eastern")
+        page.get_by_role("link", name="Tasks").click()
+        page.get_by_label("New task").fill("Meanwhile")
+        press(page, "Add")
+        expect(page.locator(".row", has_text="Meanwhile")).to_be_visible()
+        expect(page.locator("#down")).to_contain_text("The calendar service is not answering")
+        expect(page.locator("#zone-notice")).to_be_hidden()
+    site.start("calendar")
+    page.get_by_role("link", name="Week").click()
+    expect(page.locator(".event b")).to_have_text("Still there")
+    expect(page.locator("#down")).to_be_empty()
+
+
+def test_the_token_is_asked_for_once(serve, visit):
+    locked = serve(token=TOKEN)
+    page = visit(locked, "/tasks")
+    page.get_by_label("Token").fill("wrong")
+    press(page, "Sign in")
+    expect(page.get_by_role("alert")).to_contain_text("not the token")
+    page.get_by_label("Token").fill(TOKEN)
+    press(page, "Sign in")
+    page.get_by_text("Nothing to do.").wait_for()
+
+    locked.stop("agent")
+    page.get_by_label("New task").fill("Kept")
+    press(page, "Add")
+    expect(page.locator(".quick-add .problem")).to_contain_text("did not answer")
+    start_page(locked)
+    press(page, "Add")
+    expect(page.locator("#tasks .title")).to_have_text("Kept")
+
+    [cookie] = page.context.cookies()
+    assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
+    assert TOKEN not in cookie["value"]
+    press(page, "Help")
+    press(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_without_a_model_the_chat_says_how_to_set_one(site):
+    assert "LLM_MODEL" in Visitor(site).act("chat/turn", conversation="web-00000000", text="Hello")["text"]
+
+
+def test_the_process_starts_without_langgraph_or_openai():
+    code = (
+        "import sys; from dayloom_agent.process import agent_app; from dayloom_common.settings import Settings;"
+        "settings = Settings(timezone='UTC'); agent_app(settings, settings.clock());"
+        "print(*{'langgraph', 'openai'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"

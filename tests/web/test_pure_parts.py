@@ -1,0 +1,61 @@
+from datetime import date, datetime, timedelta
+from itertools import combinations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dayloom_agent.web.forms import read_tags, tags_text, with_line_ends_of
+from dayloom_agent.web.grid import Shown, boxes
+from dayloom_agent.web.markdown import markdown
+from dayloom_agent.web.wording import for_people, rule_text
+
+DAY = date(2027, 1, 4)
+
+
+@given(st.lists(st.tuples(st.integers(0, 1439), st.integers(0, 600)), max_size=12))
+def test_every_event_gets_a_box_and_no_box_covers_another(spans):
+    midnight, minute = datetime(2027, 1, 4), timedelta(minutes=1)
+    found = boxes([Shown({}, midnight + at * minute, midnight + (at + long) * minute) for at, long in spans], DAY)
+    assert len(found) == len(spans)
+    assert all(0 <= box.top < box.bottom <= 1440 and box.lane < box.lanes for box in found)
+    for one, other in combinations(found, 2):
+        if one.top < other.bottom and other.top < one.bottom:
+            assert one.lanes == other.lanes
+            assert one.lane != other.lane
+
+
+@given(st.text("ab\r\n"))
+def test_line_ends_survive_a_browser(text):
+    assert with_line_ends_of(text, text.replace("\r\n", "\n").replace("\r", "\n")) == text
+
+
+@given(st.lists(st.text('ab ,"', min_size=1).map(str.strip).filter(bool)))
+def test_tags_survive_their_field(tags):
+    assert read_tags(tags_text(tags)) == tags
+
+
+@pytest.mark.parametrize(
+    ("rule", "shown"),
+    [
+        ("FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR", "every weekday"),
+        ("FREQ=WEEKLY;INTERVAL=2;BYDAY=MO,TH", "every 2 weeks on Monday and Thursday"),
+        ("FREQ=DAILY;COUNT=3", "FREQ=DAILY;COUNT=3"),
+        ("FREQ=MONTHLY;BYDAY=1MO", "FREQ=MONTHLY;BYDAY=1MO"),
+    ],
+)
+def test_a_rule_is_put_in_words_only_if_nothing_is_lost(rule, shown):
+    assert rule_text(rule, DAY) == shown
+
+
+def test_rewording_leaves_the_users_own_words():
+    assert for_people('due_date: "the \\"due_date\\"" is odd.') == 'Due date: "the \\"due_date\\"" is odd.'
+
+
+@pytest.mark.parametrize(
+    "target", ["JaVaScRiPt:x", "java&#9;script:x", "data:image/png;base64,AA", "//example.invalid"]
+)
+def test_markdown_links_only_to_the_web_and_to_mail(target):
+    html = markdown(f"[a]({target}) ![b]({target}) <{target}> [c]\n\n[c]: {target}")
+    assert "<a" not in html
+    assert "<img" not in html

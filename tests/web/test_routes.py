@@ -1,0 +1,191 @@
+"""The page's routes, with no browser: who may use them, and what forms become."""
+
+import json
+import re
+from datetime import timedelta
+from urllib.parse import urlencode
+
+import pytest
+
+from dayloom_agent.models.settings import ModelSettings
+from dayloom_agent.web.page import Page
+from tests.support.stack import MONDAY_MORNING
+from tests.web.helpers import Visitor, made, stored
+
+TOKEN, READ_TOKEN = "full-token-0123456789", "read-token-0123456789"
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+@pytest.fixture(scope="module")
+def site(serve):
+    return serve(token=TOKEN, read_token=READ_TOKEN)
+
+
+@pytest.fixture
+def user(site):
+    return Visitor(site, Cookie=cookie_of(sign_in(site, TOKEN)))
+
+
+def sign_in(site, token, **more):
+    return Visitor(site).request("POST", "/sign-in", urlencode({"token": token, **more}).encode(), **FORM)
+
+
+def cookie_of(response):
+    return response.headers["Set-Cookie"].partition(";")[0]
+
+
+def event_form(event, start, end, **more):
+    times = dict(zip(("start_day", "start_clock", "end_day", "end_clock"), f"{start} {end}".split(), strict=True))
+    return {"id": event["id"], "version": event["version"], "timezone": event["timezone"], **times, **more}
+
+
+@pytest.mark.parametrize("credential", ["none", "read token", "token as cookie", "prolonged cookie"])
+def test_only_the_sign_in_form_is_open(site, credential):
+    name, _, value = cookie_of(sign_in(site, TOKEN)).partition("=")
+    headers = {
+        "none": {},
+        "read token": {"Authorization": f"Bearer {READ_TOKEN}"},
+        "token as cookie": {"Cookie": f"{name}={TOKEN}"},
+        "prolonged cookie": {"Cookie": f"{name}=9{value}"},
+    }[credential]
+    routes = Page(site.settings, site.clock, site.client, ModelSettings()).routes
+    statuses = {
+        route.path: Visitor(site, **headers).request("POST" if "POST" in route.methods else "GET", route.path).status
+        for route in routes
+    }
+    assert {path for path, status in statuses.items() if status != 401} == {"/static/base.css", "/static/icon.svg"}
+    assert len(statuses) > 30
+
+
+def test_signing_in_takes_the_full_token_and_stays_on_the_page(site):
+    refused = sign_in(site, READ_TOKEN)
+    assert (refused.status, refused.headers["Set-Cookie"]) == (401, None)
+    assert "read-only" in refused.text
+    assert sign_in(site, TOKEN, back="//example.invalid").headers["Location"] == "/"
+
+
+def test_the_cookie_opens_only_the_page_only_from_its_origin_and_not_for_ever(site, user, monkeypatch):
+    policy = user.request("GET", "/").headers["Content-Security-Policy"]
+    assert set(re.findall(r" ([^ ;]+)(?:;|$)", policy)) == {"'none'", "'self'"}
+    assert "unsafe" not in policy
+    assert user.request("GET", "/api/routines").status == 401
+    assert user.request("POST", "/page/tasks/add", b"{}", Origin="http://127.0.0.1:1").status == 403
+    assert user.view("pulse").status == 200
+    monkeypatch.setattr(site.clock.source, "now", MONDAY_MORNING + timedelta(days=91))
+    assert user.view("pulse").status == 401
+
+
+@pytest.mark.parametrize(
+    ("path", "query"),
+    [
+        ("calendar/week", {"date": "soon"}),
+        ("calendar/week", {"date": "9999-01-01"}),
+        ("calendar/editor", {"slot": "x"}),
+        ("tasks/list", {"show": "-1"}),
+        ("tasks/editor", {}),
+        ("notes/reader", {"note": "x"}),
+        ("chat/transcript", {"conversation": "work"}),
+    ],
+)
+def test_a_bad_address_is_a_clear_error(user, path, query):
+    assert json.loads(user.view(path, **query).text)["code"] == "validation_error"
+
+
+def test_a_bad_form_is_a_clear_error(user):
+    assert user.request("POST", "/page/tasks/add", b"[").status == 422
+    assert user.act("tasks/add", title="  ")["error"] == "The title may not be empty."
+    assert user.act("history/undo", calls='[{"tool": "create_task", "arguments": {}}]')["code"] == "validation_error"
+    backwards = {"start_day": "2027-01-05", "start_clock": "10:00", "end_day": "2027-01-05", "end_clock": "09:00"}
+    assert user.act("calendar/save", title="x", **backwards)["error"].startswith("The end, Tue 5 Jan 2027 09:00, must")
+
+
+@pytest.mark.parametrize("day", ["1900-01-01", "2200-12-31"])
+def test_the_first_and_last_weeks_show(user, day):
+    assert f"day-{day}" in user.view("calendar/week", date=day).text
+
+
+def test_a_night_is_split_at_midnight_and_a_clock_change_moves_nothing(site, user):
+    made(site, "event", title="Night", start_time="2027-03-13 22:00", end_time="2027-03-14 06:00")
+    made(site, "event", title="To midnight", start_time="2027-03-11 23:00", end_time="2027-03-12 00:00")
+    html = user.view("calendar/week", date="2027-03-14").text
+    assert re.findall(r'(\d\d)" data-vars="top:(\d+) bottom:(\d+) lane', html) == [
+        ("11", "1380", "1440"),
+        ("13", "1320", "1440"),
+        ("14", "0", "360"),
+    ]
+
+
+def test_an_untouched_time_stays_in_its_half_of_a_repeated_hour(site, user):
+    event = made(site, "event", title="Late", start_time="2027-11-07T01:30-05:00", end_time="2027-11-07 03:00")
+    user.act("calendar/save", ["end_clock"], **event_form(event, "2027-11-07 01:30", "2027-11-07 04:00"))
+    after = stored(site, "event", event)
+    assert (after["start_time"], after["end_time"]) == ("2027-11-07T01:30:00-05:00", "2027-11-07T04:00:00-05:00")
+
+
+def test_an_event_becomes_a_whole_day_and_back(site, user):
+    event = made(site, "event", title="Fair", start_time="2027-07-01 10:00", location="Hall")
+    times = "2027-07-01 10:00", "2027-07-02 11:00"
+    user.act("calendar/save", ["all_day", "location"], **event_form(event, *times, all_day="on", location=""))
+    event = stored(site, "event", event)
+    assert (event["start_time"], event["end_time"], event["location"]) == ("2027-07-01", "2027-07-02", None)
+    user.act("calendar/save", ["all_day"], **event_form(event, *times))
+    assert stored(site, "event", event)["end_time"] == "2027-07-02T11:00:00-04:00"
+
+
+def test_a_whole_weekly_series_moves_to_another_day(site, user):
+    event = made(site, "event", title="Choir", start_time="2027-08-02 19:00", recurrence="FREQ=WEEKLY;COUNT=2")
+    form = event_form(event, "2027-08-11 19:00", "2027-08-11 20:00", occurrence="2027-08-09", scope="all")
+    assert user.act("calendar/save", ["start_day", "end_day"], **form)["success"]
+    found = site.client.call("list_events", query="Choir")["data"]
+    assert [each["start_time"][:10] for each in found] == ["2027-08-04", "2027-08-11"]
+
+
+def test_saving_over_a_newer_task_keeps_its_other_changes(site, user):
+    task = made(site, "task", title="Shared")
+    site.client.call("update_task", task_id=task["id"], priority="high")
+    form = {"id": task["id"], "title": "Mine", "priority": "medium"}
+    assert user.act("tasks/save", ["title"], version=1, **form)["code"] == "conflict_error"
+    user.act("tasks/save", ["title"], version=2, **form)
+    assert [stored(site, "task", task)[name] for name in ("title", "priority")] == ["Mine", "high"]
+
+
+def test_what_was_typed_into_a_deleted_note_can_be_saved_as_a_new_one(site, user):
+    note = made(site, "note", title="Gone", content="Old")
+    site.client.call("delete_note", note_id=note["id"])
+    form = {"id": note["id"], "version": 1, "title": "Gone", "content": "Typed"}
+    assert "as_new" in user.act("notes/save", ["content"], **form)["choices"]
+    user.act("notes/save", ["content"], **form, as_new="on")
+    assert [each["content"] for each in site.client.call("search_notes", query="Gone")["data"]] == ["Typed"]
+
+
+def test_undo_takes_back_a_successor_can_be_redone_and_spares_later_changes(site, user):
+    task = made(site, "task", title="Rent", due_date="2027-02-01", recurrence="monthly")
+
+    def open_dates():
+        return [each["due_date"] for each in site.client.call("list_tasks", query="Rent", status="open")["data"]]
+
+    ticked = user.act("tasks/tick", id=task["id"], version=1, status="completed")
+    undone = user.act("history/undo", calls=json.dumps(ticked["undo"]))
+    assert open_dates() == ["2027-02-01"]
+    redone = user.act("history/undo", calls=json.dumps(undone["undo"]), redo="on")
+    assert open_dates() == ["2027-03-01"]
+    [following] = site.client.call("list_tasks", query="Rent", status="open")["data"]
+    site.client.call("update_task", task_id=following["id"], due_date="2027-03-02")
+    assert user.act("history/undo", calls=json.dumps(redone["undo"]))["code"] == "conflict_error"
+    assert open_dates() == ["2027-03-02"]
+
+
+def test_a_plan_that_is_no_longer_the_previewed_one_is_not_applied(site, user):
+    made(site, "task", title="Essay", duration_minutes=60)
+    [mark] = re.findall(r'name="mark" value="(\w+)"', user.view("routines/preview").text)
+    made(site, "event", title="Sudden", start_time="today 09:00")
+    assert "10:00–11:00" in user.act("routines/plan", mark=mark)["form"]
+    assert site.client.call("list_events", source_key="plan:")["data"] == []
+
+
+def test_a_long_list_offers_the_rest(site, user):
+    for number in range(3):
+        made(site, "task", title=f"Many {number}", project="Many")
+    html = user.view("tasks/list", project="many", show=2).text
+    assert re.findall(r">(Many \d)<", html) == ["Many 0", "Many 1"]
+    assert "Show more" in html
