@@ -47,7 +47,7 @@ def without(gaps: Sequence[Span], start: int, end: int) -> list[Span]:
     return [(a, b) for a, b in parts if a < b]
 
 
-def fit(left: Mapping[Work, int], gaps: Sequence[Span]) -> list[Booking] | None:
+def fit(left: Mapping[Work, int], gaps: Sequence[Span], *, search: bool = True) -> list[Booking] | None:
     """Blocks for all that is left, or None. The work comes in order of `closes`, and none opens inside a gap."""
     if not left:
         return []
@@ -55,7 +55,7 @@ def fit(left: Mapping[Work, int], gaps: Sequence[Span]) -> list[Booking] | None:
         return None
     last = max(work.closes for work in left)
     gaps = [gap for gap in gaps if gap[0] < last]
-    return _first_fit(left, gaps) or _Search(left, gaps).bookings()
+    return _first_fit(left, gaps) or (_Search(left, gaps).bookings() if search else None)
 
 
 def _has_enough_minutes(left: Mapping[Work, int], gaps: Sequence[Span]) -> bool:

@@ -9,12 +9,15 @@ that finds half of another run's blocks adds exactly the other half.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from dayloom_agent.routines.planning.fitting import LONGEST, SHORTEST, Booking, Span, Work, block_length, fit, without
 from dayloom_common.time.moments import NEVER
+
+# In an overfull week most places are promised away. So at first only a few are tried, for a little optional work.
+_FIRST_PLACES, _MOST_BLOCKED = 8, 2
 
 
 class Slot(NamedTuple):
@@ -34,6 +37,7 @@ class _State:
     gaps: Sequence[Span]
     promised: Mapping[Work, int]
     optional: Mapping[Work, int]
+    _needed: set[Span] = field(default_factory=set)  # Found to be needed for the promises.
 
     @cached_property
     def proof(self) -> list[Booking] | None:
@@ -53,6 +57,20 @@ class _State:
             return rest
 
         return _State(without(self.gaps, booking.start, booking.end), reduced(self.promised), reduced(self.optional))
+
+    def safely_after(self, booking: Booking) -> "_State | None":
+        """None unless the promises can then still be kept. A search is spent only where it is sure to find a way."""
+        proof, span = self.proof or (), (booking.start, booking.end)
+        is_optional = booking.work in self.optional
+        if is_optional and span in self._needed:
+            return None
+        after = self.after(booking)
+        is_sure = booking in proof or (is_optional and not any(a < span[1] and span[0] < b for _, a, b in proof))
+        if (after.proof if is_sure else fit(after.promised, after.gaps, search=False)) is not None:
+            return after
+        if is_optional:
+            self._needed.add(span)
+        return None
 
     def allows(self, booking: Booking) -> bool:
         work, start, end = booking
@@ -149,19 +167,19 @@ def _fill(state: _State, works: Sequence[Work], horizon: int) -> tuple[list[Book
 
 def _next_block(state: _State, waiting: dict[Work, None], horizon: int) -> tuple[Booking, _State] | None:
     """The first place for the most urgent work that has one. Work that never will is dropped from `waiting`."""
-    needed: set[Span] = set()  # By promised work, so no optional work can have it.
-    for work in list(waiting):
-        if not (places := _places(state, work, horizon)):
-            del waiting[work]
-            continue
-        is_promised = work in state.promised
-        places += [each for each in state.proof or () if each.work == work and each.end <= horizon]
-        for booking in places:
-            if is_promised or booking[1:] not in needed:
-                if (after := state.after(booking)).proof is not None:
+    blocked = 0
+    for most_places in (_FIRST_PLACES, None):
+        for work in list(waiting):
+            if most_places and blocked >= _MOST_BLOCKED and work in state.optional:
+                continue
+            if not (places := _places(state, work, horizon)):
+                del waiting[work]
+                continue
+            proven = [each for each in state.proof or () if each.work == work and each.end <= horizon]
+            for booking in (*places[:most_places], *proven):
+                if after := state.safely_after(booking):
                     return booking, after
-                if not is_promised:
-                    needed.add((booking.start, booking.end))
+            blocked += 1
     return None
 
 
