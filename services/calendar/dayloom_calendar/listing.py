@@ -13,8 +13,8 @@ from dayloom_common.paging import Key
 from dayloom_common.results import Json, invalid
 from dayloom_common.storage.record import Record
 from dayloom_common.storage.store import Store
-from dayloom_common.storage.terms import candidates, fold, holds
-from dayloom_common.storage.walks import Selection, walk_ids
+from dayloom_common.storage.terms import fold, holds
+from dayloom_common.storage.walks import Selection, candidates, walk_ids
 from dayloom_common.time.moments import DAY, NEVER, When, at, day_of, from_iso, instant, is_timed, spoken
 from dayloom_common.time.phrases import read_bound
 
@@ -26,7 +26,7 @@ class EventListing:
         self._store = store
         self._filters = filters
         self._zone = zone
-        self._terms = candidates(f"{filters.query or ''} {filters.attendee or ''}")
+        self._terms = candidates(store, f"{filters.query or ''} {filters.attendee or ''}")
         self._by_record = bool(filters.series or filters.trashed or filters.source_key)
         self._from = read_bound("start_date", filters.start_date or "today", now, last=False)
         self._to = read_bound("end_date", filters.end_date, now, last=True) if filters.end_date else None

@@ -10,8 +10,8 @@ from dayloom_common.paging import Key
 from dayloom_common.results import invalid
 from dayloom_common.storage.record import Record
 from dayloom_common.storage.store import Store
-from dayloom_common.storage.terms import candidates, holds
-from dayloom_common.storage.walks import Selection, walk_shelf
+from dayloom_common.storage.terms import holds
+from dayloom_common.storage.walks import Selection, candidates, walk_shelf
 from dayloom_common.time.moments import DAY, DAY_SECONDS, NEVER, at, floating, instant, is_timed, spoken
 from dayloom_common.time.phrases import read_bound
 from dayloom_common.tools import name_label
@@ -43,7 +43,7 @@ class TaskListing:
             "priority": filters.priority,
         }
         labels = [name_label(kind, str(name)) for kind, name in names.items() if name]
-        self._selection = Selection(labels, filters.trashed, filters.source_key, candidates(filters.query))
+        self._selection = Selection(labels, filters.trashed, filters.source_key, candidates(store, filters.query))
 
     def window(self) -> str:
         """The date bounds as they were read, for a message."""

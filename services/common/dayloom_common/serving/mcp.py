@@ -27,6 +27,10 @@ class _Listing(Provider):
         self._calls = calls
         self._caller = caller
 
+    async def get_tasks(self) -> Sequence[Tool]:
+        """FastMCP asks at start, when there is no caller, for tools that run in the background."""
+        return []
+
     async def _list_tools(self) -> Sequence[Tool]:
         return [
             Tool(

@@ -55,9 +55,3 @@ def holds(query: str, *texts: str | None) -> bool:
     """Whether each word of a query is somewhere in the texts."""
     folded = fold("\n".join(filter(None, texts)))
     return all(word in folded for word in fold(query).split())
-
-
-def candidates(query: str | None) -> Terms | None:
-    """What the index can tell of `holds`: every record that holds the query has these tokens."""
-    tokens = sorted(trigrams(fold(query or "")))
-    return all_of(tokens) if tokens else None
