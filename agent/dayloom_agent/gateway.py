@@ -49,7 +49,7 @@ class Gateway:
     async def open(cls, settings: Settings) -> AsyncIterator["Gateway"]:
         """Sends nothing yet, so it works while the gateway is down."""
         async with httpx2.AsyncClient(
-            headers=bearer(settings.token or settings.read_token),
+            headers=bearer(settings.client_token),
             timeout=httpx2.Timeout(CALL_SECONDS, connect=5),
             limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
             event_hooks={"response": [_screen]},

@@ -2,12 +2,12 @@
 
 import re
 import secrets
-from datetime import date, datetime
 
 from dayloom_agent.result import Question
 from dayloom_agent.run import Run
 from dayloom_agent.state import Call, Turn, calls_of, id_argument, is_write, kind_of, target_of, waiting
 from dayloom_common.results import DayloomError, Json, checked, conflict, counted, invalid, quoted
+from dayloom_common.time.moments import from_iso, spoken
 
 _YES = re.compile(
     r"(please )?(y|yes|yeah|yep|ok|okay|sure|confirm|confirmed|approve|approved|go ahead|do it)"
@@ -122,13 +122,13 @@ async def _describe(call: Call, run: Run) -> str:
 
 def _extent(call: Call, record: Json) -> str:
     """How much of a series a call touches."""
-    if not record.get("recurrence"):
+    if not (record.get("recurrence") or record.get("extra_occurrences") or record.get("occurrence")):
         return ""
     if kind_of(call["tool"]) != "event":
         return ", which repeats"
     scope, occurrence = call["arguments"].get("scope"), call["arguments"].get("occurrence")
     if scope == "all":
-        return f": the whole series, every occurrence past and future ({record['recurrence']})"
+        return f": the whole series, every occurrence past and future ({record['recurrence'] or 'listed dates'})"
     if not occurrence:
         raise invalid(f"Event {record['id']} repeats. Give an occurrence, with scope this or following, or scope all.")
     return ": this occurrence and all later ones" if scope == "following" else ": this occurrence only"
@@ -141,9 +141,7 @@ def _name(record: Json) -> str:
 def _when(record: Json) -> str:
     if not (text := record.get("start_time") or record.get("due_date")):
         return ""
-    day = date.fromisoformat(text[:10])
-    time = f" {datetime.fromisoformat(text):%H:%M}" if "T" in text else ""
-    return f", {'due ' if record.get('due_date') else ''}{day:%a} {day.day} {day:%b %Y}{time}"
+    return f", {'due ' if record.get('due_date') else ''}{spoken(from_iso(text))}"
 
 
 def _values(arguments: Json) -> str:
