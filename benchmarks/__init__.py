@@ -1,0 +1,1 @@
+"""Benchmarks, on throw-away data. Every figure is a ratio between sides of one run."""

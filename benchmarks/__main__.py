@@ -1,0 +1,74 @@
+"""`make bench`: prints the figures, and writes them as JSON."""
+
+import json
+import os
+import platform
+import sqlite3
+import tempfile
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.table import Table
+
+from benchmarks import agent, data, importing, load, paths, scale, starting
+from benchmarks.measuring import Report
+
+PARTS = ("paths", "agent", "starting", "scale", "load", "importing")
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--quick", is_flag=True, help="A tenth of the data and fewer calls, to see that it runs.")
+@click.option("--output", "-o", type=click.Path(path_type=Path), default="bench.json", show_default=True)
+def main(parts: tuple[str, ...], quick: bool, output: Path) -> None:
+    """Measure Dayloom on throw-away data: all of it, or the named parts."""
+    report, console = Report(), Console(width=120)
+    size, turns = (10_000, 4) if quick else (100_000, 15)
+    with tempfile.TemporaryDirectory(prefix="dayloom-bench-") as scratch:
+
+        def seeded(name: str, records: int) -> Path:
+            if not (folder := Path(scratch, name)).exists():
+                data.seed(folder, records)
+            return folder
+
+        runs = {
+            "paths": lambda: paths.measure(report, seeded("paths", 1000), turns),
+            "agent": lambda: agent.measure(report, seeded("agent", 1000), turns),
+            "starting": lambda: starting.measure(report, seeded("starting", 100), turns),
+            "scale": lambda: scale.measure(report, seeded("tenth", size // 10), seeded("full", size), turns),
+            "load": lambda: load.measure(report, seeded("full", size), 10 if quick else 60),
+            "importing": lambda: [
+                report.target(row["what"], row["ratio"], row["target"], detail=row["detail"])
+                for row in importing.measure(quick)
+            ],
+        }
+        for part in parts or PARTS:
+            console.print(f"Measuring: {part}")
+            runs[part]()
+    output.write_text(json.dumps({"machine": _machine(), "quick": quick, **asdict(report)}, indent=1) + "\n")
+    _print(console, report)
+
+
+def _machine() -> dict[str, object]:
+    versions = {name: version(name) for name in ("dayloom", "fastmcp", "mcp", "sqlalchemy")}
+    system = {"system": platform.system(), "machine": platform.machine(), "cores": os.cpu_count()}
+    return {**system, "python": platform.python_version(), "sqlite": sqlite3.sqlite_version, **versions}
+
+
+def _print(console: Console, report: Report) -> None:
+    timings = Table("Work", "Side", "Median ms", "p95 ms", "CPU ms", box=None)
+    for work, sides in report.timings.items():
+        for number, (side, each) in enumerate(sides.items()):
+            figures = ("" if value is None else f"{value:.2f}" for value in (each.median_ms, each.p95_ms, each.cpu_ms))
+            timings.add_row("" if number else work, side, *figures)
+    targets = Table("What", "Figure", "Target", "Met", "", box=None)
+    for row in report.targets:
+        targets.add_row(row["what"], f"{row['value']:g}", row["target"], "yes" if row["met"] else "NO", row["detail"])
+    console.print(timings, "", targets)
+
+
+if __name__ == "__main__":
+    main()
