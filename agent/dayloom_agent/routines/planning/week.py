@@ -17,14 +17,11 @@ OUTLOOK_DAYS = 28  # Deadlines this long after the planned days are checked too.
 _STEP_MINUTES = 5
 
 
-def plan_week(client: GatewayClient, now: datetime | None = None, work_hours: object = None, days: int = 7) -> Plan:
-    """The plan for today and the days after it. It writes nothing.
-
-    The zone and the working hours are always the calendar's, so `work_hours` is not used. So is `now`, unless given.
-    """
+def plan_week(client: GatewayClient, *, days: int = 7) -> Plan:
+    """The plan for today and the days after it, by the calendar's clock and working hours. It writes nothing."""
     if not 1 <= days <= MOST_DAYS:
         raise invalid(f"days must be from 1 to {MOST_DAYS}, not {days}.")
-    return make_plan(_read_week(client, now, days))
+    return make_plan(_read_week(client, days))
 
 
 def apply_plan(client: GatewayClient, plan: Plan) -> Plan:
@@ -43,11 +40,10 @@ def _times(plan: Plan) -> list[tuple[object, ...]]:
     return [(block["task_id"], block["start_time"], block["end_time"]) for block in plan.blocks]
 
 
-def _read_week(client: GatewayClient, given: datetime | None, days: int) -> Week:
+def _read_week(client: GatewayClient, days: int) -> Week:
     now = user_now(client)
     zone = now.tzinfo
     assert zone
-    now = given.astimezone(zone) if given else now
     # Blocks first: then whatever another run writes after the rest was read fails the version check.
     blocks = [block for event in client.records("list_events", source_key=PLAN) if (block := Block.of(event, zone))]
     tasks = {task["id"]: task for task in client.records("list_tasks", status="open") if task["duration_minutes"]}
