@@ -1,6 +1,5 @@
 """Busy time: refusing an overlap, and finding what is free."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -56,14 +55,17 @@ class Availability:
         if before and _busy_shape(before) == _busy_shape(after):
             return
         for start, end in self._windows(after):
-            wanted = list(_joined(self._spans(after, start, end)))
-            had = self._spans(before, wanted[0][0], wanted[-1][1]) if before and wanted else ()
-            claims = deque(_without(wanted, had))
-            for other in self._bookings(claims[0][0], claims[-1][1], own) if claims else ():
-                while claims and claims[0][1] <= other.occurrence.start:
-                    claims.popleft()
-                if claims and claims[0][0] < other.occurrence.end:
-                    raise self._conflict(after, max(claims[0][0], other.occurrence.start), other, own)
+            had = self._spans(before, start, end) if before else ()
+            claims = _without(_joined(self._spans(after, start, end)), had)
+            if (claim := next(claims, None)) is None:
+                continue
+            for other in self._bookings(claim[0], end, own):
+                while claim and claim[1] <= other.occurrence.start:
+                    claim = next(claims, None)
+                if claim is None:
+                    break
+                if claim[0] < other.occurrence.end:
+                    raise self._conflict(after, max(claim[0], other.occurrence.start), other, own)
 
     def _windows(self, event: Event) -> Iterable[Span]:
         """A series is checked for its first year, and for the year ahead."""
@@ -74,14 +76,15 @@ class Availability:
         return _joined([(start, start + YEAR), (now, now + YEAR)])
 
     def _spans(self, event: Event, start: int, end: int) -> Iterator[Span]:
-        return (each[:2] for each in occurrences(event, start, end, self.zone, _busy) if each.start < each.end)
+        busy = occurrences(event, start, end, self.zone, _busy)
+        return ((max(each.start, start), min(each.end, end)) for each in busy if each.start < each.end)
 
     def _bookings(self, start: int, end: int, own: Own) -> Iterator[Booking]:
         bookings = agenda(self.store, start, end, self.zone, _busy)
         return (each for each in bookings if each.occurrence.start < each.occurrence.end and not own(each))
 
     def _conflict(self, event: Event, clash: int, other: Booking, own: Own) -> DayloomError:
-        start, end = next(self._spans(event, clash, clash + 1))
+        start, end, _ = next(occurrences(event, clash, clash + 1, self.zone, _busy))
         search_from = max(start, int(self.now.timestamp()))
         slots = self.free_slots(search_from, search_from + DEFAULT_SEARCH, end - start, own=own)[:3]
         starts = "; ".join(spoken(datetime.fromisoformat(slot["start_time"])) for slot in slots)

@@ -10,7 +10,7 @@ from dayloom_common.time.moments import When
 from dayloom_common.time.phrases import amount_named, weekday_named
 
 DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
-MOST_COUNT = 100_000
+MOST_COUNT = 10_000  # Finding the end of a series means counting to it.
 
 _FREQUENCIES = {"hour": "HOURLY", "day": "DAILY", "week": "WEEKLY", "month": "MONTHLY", "year": "YEARLY"}
 _SYNONYMS = {

@@ -29,6 +29,7 @@ from dayloom_common.time.moments import (
 from dayloom_common.time.rules import Rule, parse_rule
 
 _END = datetime(LAST_YEAR, 12, 31, 23, 59, 59)
+_PATIENCE = timedelta(days=40 * 366)  # Every date falls on every weekday within this.
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,9 @@ class Schedule:
         return None
 
     def first_match(self) -> When | None:
-        """The first time that is on the rule, whatever its end."""
-        match = next(self._matches(as_datetime(self.first), _END), None)
+        """The first time that is on the rule, whatever its end, if there is one within 40 years."""
+        first = as_datetime(self.first)
+        match = next(self._matches(first, min(first + _PATIENCE, _END)), None)
         return match if match is None or is_timed(self.first) else match.date()
 
     def matches_before(self, when: When) -> int:
