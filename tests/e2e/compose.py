@@ -15,7 +15,7 @@ class Compose(Deployment):
         super().__init__(folder, **settings)
         self._environment = {
             **{name: value for name, value in self.environment.items() if not name.startswith("DAYLOOM_")},
-            "DAYLOOM_TIMEZONE": self.environment["DAYLOOM_TIMEZONE"],
+            **{name: self.environment[name] for name in ("DAYLOOM_TIMEZONE", "DAYLOOM_MIRROR_SCHEDULE")},
             "DAYLOOM_COMPOSE_PORT": str(self.port),
             "DAYLOOM_COMPOSE_AGENT_PORT": str(self.port + 4),
             "DAYLOOM_COMPOSE_LLM_BASE_URL": settings["LLM_BASE_URL"].replace("127.0.0.1", "host.docker.internal"),

@@ -16,6 +16,6 @@ def model(pytestconfig):
 def system(pytestconfig, tmp_path_factory, model):
     """All five processes on empty databases: under `dayloom up`, or with --compose in containers."""
     kind = Compose if pytestconfig.getoption("compose") else Deployment
-    with kind(tmp_path_factory.mktemp("system"), **model.env) as running:
+    with kind(tmp_path_factory.mktemp("system"), DAYLOOM_MIRROR_SCHEDULE="off", **model.env) as running:
         running.up()
         yield running

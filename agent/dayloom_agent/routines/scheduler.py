@@ -44,7 +44,7 @@ class _StoppableClient(GatewayClient):
     """Ends a run between two calls. The next start finishes its work."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings.url, settings.token or settings.read_token)
+        super().__init__(settings.url, settings.client_token)
         self.stopping = threading.Event()
 
     def result(self, tool: str, arguments: Mapping[str, Any]) -> Json:

@@ -31,7 +31,7 @@ def status(as_json: bool) -> None:
 
 
 def _agent(settings: Settings) -> Json:
-    client = GatewayClient(settings.page_url(), settings.token or settings.read_token, name="agent")
+    client = GatewayClient(settings.page_url(), settings.client_token, name="agent")
     try:
         state = client.get("/readyz")
     except DayloomError as error:
