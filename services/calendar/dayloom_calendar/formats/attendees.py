@@ -9,10 +9,15 @@ from dayloom_common.tools import TITLE_LIMIT
 from dayloom_common.transfer.ical.components import Property
 
 _ADDRESSED = re.compile(r"(?P<name>.+) <(?P<address>[^\s<>]+@[^\s<>]+)>|(?P<alone>[^\s<>]+@[^\s<>]+)")
+_PLAIN = re.compile(r"\w[\w ]*\w <[\w.+-]+@[\w.-]+>")
+_CONTROL = re.compile("[\x00-\x1f\x7f]")
+_EXACT = "X-DAYLOOM-TEXT"
 _NO_ADDRESS = "invalid:nomail"  # As Apple's calendar writes it.
 
 
 def attendee_of(source: Property) -> str:
+    if exact := source.parameter(_EXACT):
+        return unquote(exact).replace("\0", "")[:TITLE_LIMIT]
     name, value = source.parameter("CN").strip(), source.value.strip()
     if value.lower().startswith("mailto:"):
         address = unquote(value[7:]).replace("\0", "")
@@ -23,7 +28,10 @@ def attendee_of(source: Property) -> str:
 
 
 def attendee_line(attendee: str) -> str:
-    match = _ADDRESSED.fullmatch(attendee := attendee.strip())
-    name = match["name"] if match else attendee
+    match = _ADDRESSED.fullmatch(attendee.strip())
+    name = match["name"] if match else attendee.strip()
     address = f"mailto:{quote(match['address'] or match['alone'], safe='@+')}" if match else _NO_ADDRESS
-    return f'ATTENDEE;CN="{rfc_6868_escape(name)}":{address}' if name else f"ATTENDEE:{address}"
+    head = f'ATTENDEE;CN="{rfc_6868_escape(_CONTROL.sub(" ", name))}"' if name else "ATTENDEE"
+    if _PLAIN.fullmatch(attendee) or attendee_of(Property("ATTENDEE", f"{head}:{address}")) == attendee:
+        return f"{head}:{address}"
+    return f"{head};{_EXACT}={quote(attendee, safe='')}:{address}"  # A backslash, say, would not come back.

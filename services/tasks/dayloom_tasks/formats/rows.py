@@ -21,7 +21,7 @@ from dayloom_tasks.editing import repeating
 from dayloom_tasks.models import Repeat, Task
 
 MOST_MINUTES = 525_600
-YES, NO = {"true", "yes", "y", "1", "1.0", "x", "✓", "✔"}, {"false", "no", "n", "0", "0.0"}
+YES, NO = {"true", "yes", "y", "1", "x", "✓", "✔"}, {"false", "no", "n", "0"}
 WITHDRAWN = {"cancelled", "canceled", "deleted"}
 _STATUSES = {
     "pending": {"", "pending", "open", "todo", "to do", "new", "not started", "needs action", "waiting", *NO},
@@ -90,7 +90,7 @@ def task_of(row: Row, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
             "project": plain("project", row.get("project"), NAME_LIMIT) or None,
             "tags": _tags(row.get("tags")),
             "amount": plain("amount", row.texts["amount"], TITLE_LIMIT) if row.get("amount") else None,
-            "calendar_visible": word(row.get("calendar_visible")) not in NO,
+            "calendar_visible": word(_plain_number(row.get("calendar_visible"))) not in NO,
             "completed_at": instant(done or now, zone) if status == "completed" else None,
             "ical": row.ical or None,
         }
@@ -127,16 +127,25 @@ def _wall(when: When, zone: ZoneInfo) -> When:
 
 
 def _choice(row: Row, name: str, choices: dict[str, set[str]], warn: Warn) -> str | None:
-    given = word(row.get(name)).removesuffix(".0")
+    given = word(_plain_number(row.get(name)))
     found = next((choice for choice, words in choices.items() if given in words), None)
     if found is None and given not in WITHDRAWN:
         warn(f"{name} {quoted(row.get(name))} is none of {', '.join(choices)}, and is left out.")
     return found
 
 
+def _plain_number(text: str) -> str:
+    """A whole number without a spreadsheet's dress: 4.0, 1.2E+03, or 1,200 with any mark between thousands."""
+    if re.fullmatch(r"[1-9]\d{0,2}[,.\s]\d{3}", text):
+        return re.sub(r"\D", "", text)
+    if re.fullmatch(r"\d{1,6}([.,]\d{1,15})?([eE]\+?0?\d)?", text):
+        return f"{float(text.replace(',', '.')):.2f}".removesuffix(".00")
+    return text
+
+
 def _minutes(text: str, warn: Warn) -> int | None:
     number = r"(\d{1,6}(?:[.,]\d{1,2})?)"
-    spelled = re.sub(r"^(\d+):(\d\d)(:00)?$", r"\1h\2", word(text) if text[:1] != "-" else text)
+    spelled = re.sub(r"^(\d+):(\d\d)(:00)?$", r"\1h\2", word(_plain_number(text)) if text[:1] != "-" else text)
     match = re.fullmatch(rf"(?:{number} ?h(?:ours?|rs?)? ?)?(?:{number} ?(?:m|mins?|minutes?)?)?", spelled)
     hours, minutes = (float((each or "0").replace(",", ".")) for each in match.groups()) if match else (0, 0)
     if match and (total := round(60 * hours + minutes)) <= MOST_MINUTES:

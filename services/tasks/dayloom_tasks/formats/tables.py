@@ -74,8 +74,10 @@ def read_table(name: str, text: str, summary: Summary) -> Table:
         own = {field: _GUARD.sub("", cells[at]) if at < len(cells) else "" for field, at in columns.items()}
         if number < index:
             summary.warn(place, cells[filled[0]], "This line above the header is not imported.")
-        elif len(cells) == 1 < len(header) and cells[0].startswith("#"):
-            summary.skip(place, cells[0], "It is a comment.")
+        elif len(cells) == 1 < len(header) and cells[0].startswith(("#", "```")):
+            summary.skip(place, cells[0], "It is a comment, or the fence of a block of code.")
+        elif filled[0] == 0 and _is_total(cells):
+            summary.skip(place, cells[0], "It is a row of totals.")
         elif filled[-1] >= len(header):
             reason = f"It has more cells than the header. Put quotes around text that holds {quoted(separator)}."
             summary.skip(place, own["title"], reason)
@@ -116,6 +118,10 @@ def _columns(header: list[str]) -> dict[str, int]:
             columns["due_date"] = columns["deadline"]
         del columns["deadline"]
     return columns
+
+
+def _is_total(cells: list[str]) -> bool:
+    return _key(cells[0]) in ("total", "totals") and not any(re.search(r"[^\d\s.,]", each) for each in cells[1:])
 
 
 def _key(cell: str) -> str:

@@ -13,11 +13,11 @@ from dayloom_common.results import invalid, quoted
 from dayloom_common.transfer.files import File
 from dayloom_common.transfer.importing import Progress
 
-_NAME = re.compile(r"([A-Za-z0-9_-]+)[ \t]*(?=[;:])")
-_HEAD = re.compile(r'(?:[^":]++|"[^"]*+")*+(?=:)')
+_NAME = re.compile(r'([A-Za-z0-9_-]+)[ \t]*(?:;(?:[^":]++|"[^"]*+")*+)?:')
 _BOUNDARY = re.compile(r"(BEGIN|END) *: *([\w-]+)\s*", re.IGNORECASE)
 _FOLD_IN_CHARACTER = re.compile(rb"(\r?\n[ \t])([\x80-\xbf]+)")
-_NEVER_NESTED = ("VCALENDAR", "VEVENT", "VTODO", "VJOURNAL", "VTIMEZONE")
+_ABOUT_DATES = re.compile(r"(DTSTART|DTEND|DUE|RRULE|RDATE|EXDATE|RECURRENCE-ID)\b")
+NEVER_NESTED = ("VCALENDAR", "VEVENT", "VTODO", "VJOURNAL", "VTIMEZONE")
 
 
 class Property(NamedTuple):
@@ -27,9 +27,9 @@ class Property(NamedTuple):
     @property
     def head(self) -> str:
         """Its name and parameters."""
-        if match := _HEAD.match(self.line):
-            return match[0]
-        raise invalid(f"The line {quoted(self.line)} has no value.")
+        match = _NAME.match(self.line)
+        assert match
+        return match[0][:-1]
 
     @property
     def value(self) -> str:
@@ -101,12 +101,15 @@ class Block(NamedTuple):
             raise invalid(f"It has no END:{self.name}.")
         if any("\0" in line for line in self.lines):
             raise invalid("It holds a NUL character, so it is not plain text.")
-        return Component(self.lines)
+        component = Component(self.lines)
+        if broken := next(filter(_ABOUT_DATES.match, component.strays), None):
+            raise invalid(f"The line {quoted(broken)} cannot be read, and its dates depend on it.")
+        return component
 
     @property
     def title(self) -> str | None:
         line = next((line for line in self.lines if line[:7].upper() == "SUMMARY"), "")
-        return Property("SUMMARY", line).text if _HEAD.match(line) else None
+        return Property("SUMMARY", line).text if _NAME.match(line) else None
 
 
 @dataclass
@@ -125,7 +128,7 @@ def read_documents(file: File, encoding: str, progress: Progress) -> list[Docume
         boundary = _BOUNDARY.fullmatch(line) if line[0] in "BEbe" else None
         edge, name = (boundary[1].upper(), boundary[2].upper()) if boundary else ("", "")
         if document and block:
-            if name != block.name and name not in _NEVER_NESTED:
+            if name != block.name and name not in NEVER_NESTED:
                 block.lines.append(line)
                 continue
             document.blocks.append(block._replace(closed=(edge, name) == ("END", block.name)))

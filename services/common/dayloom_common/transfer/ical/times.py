@@ -1,8 +1,11 @@
 """A calendar's dates, times and rules, and the IANA zones that its zone names stand for."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cache
+from itertools import chain
 from zoneinfo import ZoneInfo, available_timezones
 
 from icalendar import Timezone, vDuration
@@ -32,6 +35,7 @@ class Times:
         self._definitions = {_tzid(block): block for block in document.blocks if block.name == "VTIMEZONE"}
         self._zones: dict[tuple[str, int], tzinfo] = {}
         self._defined: dict[str, tzinfo] = {}
+        self._alike_today: dict[str, list[ZoneInfo]] = {}
 
     def moment(self, source: Property, text: str | None = None) -> When:
         """The property's value, or one of its values."""
@@ -57,17 +61,19 @@ class Times:
             if name not in self._defined:
                 self._defined[name] = named_zone(block.opened().text("X-LIC-LOCATION")) or _defined(name, block)
             own = self._defined[name]
-            return own if isinstance(own, ZoneInfo) else self._lookalike(own, year) or own
+            return own if isinstance(own, ZoneInfo) else self._lookalike(name, own, year) or own
         if self._chosen:
             return self._chosen
         raise invalid(f"Its zone {quoted(name)} is not known, and the file does not define it. Give --timezone.")
 
-    def _lookalike(self, own: tzinfo, year: int) -> ZoneInfo | None:
+    def _lookalike(self, name: str, own: tzinfo, year: int) -> ZoneInfo | None:
         """Outlook writes today's rule as if it had always held, so agreeing today counts for more than then."""
-        keys = dict.fromkeys([self.local.key, *WINDOWS_TO_OLSON.values(), *sorted(available_timezones())])
+        keys = dict.fromkeys([self.local.key, *WINDOWS_TO_OLSON.values(), *_all_keys()])
         zones = [zone for key in keys if (zone := find_zone(key))]
-        today = _agreeing(zones, own, self._this_year)
-        return next(iter(_agreeing(today, own, year) or today or _agreeing(zones, own, year)), None)
+        if name not in self._alike_today:
+            self._alike_today[name] = list(_agreeing(zones, own, self._this_year))
+        today = self._alike_today[name]
+        return next(chain(_agreeing(today, own, year), today, _agreeing(zones, own, year)), None)
 
 
 def named_zone(name: str) -> ZoneInfo | None:
@@ -141,9 +147,14 @@ def _defined(name: str, block: Block) -> tzinfo:
     raise invalid(f"The file's definition of the zone {quoted(name)}, at {block.place}, cannot be read.")
 
 
-def _agreeing(zones: list[ZoneInfo], own: tzinfo, year: int) -> list[ZoneInfo]:
+def _agreeing(zones: list[ZoneInfo], own: tzinfo, year: int) -> Iterator[ZoneInfo]:
     """Those whose clocks show the same throughout a year and the next."""
     begins = year_start(year)
     offset, changes = offset_at(begins, own), list(transitions(own, year, year + 1))
     alike = (zone for zone in zones if offset_at(begins, zone) == offset)
-    return [zone for zone in alike if list(transitions(zone, year, year + 1)) == changes]
+    yield from (zone for zone in alike if list(transitions(zone, year, year + 1)) == changes)
+
+
+@cache
+def _all_keys() -> list[str]:
+    return sorted(available_timezones())
