@@ -1,0 +1,168 @@
+import json
+import threading
+import zipfile
+
+import pytest
+
+from dayloom.moving import upload
+from dayloom_common import SERVICES
+from dayloom_common.results import DayloomError
+from tests.support.stack import running_stack
+from tests.transfer.samples import ALARM, counts, event, ics
+
+CALENDAR = ics(event(f"DTSTART:20270105T090000|RRULE:FREQ=DAILY;COUNT=3|EXDATE:20270106T090000|{ALARM}"))
+
+
+def fill(user):
+    parent = user.call("create_task", title="Parent", due_date="friday", tags=["x"], source_key="key")["id"]
+    user.call("create_task", title="Child", parent_id=parent)
+    user.call("update_task", task_id=parent, priority="high")
+    user.call("delete_task", task_id=user.call("create_task", title="Trashed")["id"])
+    user.imports("in.ics", CALENDAR)
+    first = user.call("create_note", title="First", content="Budgets\u2028健康")["id"]
+    user.imports("Second.md", "Budget")
+    user.call("update_note", note_id=first, append="Newest")
+
+
+def everything(user):
+    return {
+        "records": [user.listed(service, trashed=trashed) for service in SERVICES for trashed in (False, True)],
+        "history": [user.client.admin("GET", service, "history", limit=100) for service in SERVICES],
+        "found": [user.call("search_notes", query="budget"), user.listed("tasks", tag="x", query="parent")],
+        "feed": user.exports("calendar", "ics").read_bytes(),
+    }
+
+
+def rewritten(path, member, change):
+    target = path.with_name("changed.zip")
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(target, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, change(source.read(name)) if name == member else source.read(name))
+    return target
+
+
+def test_backup_wipe_restore_compare_on_each_database(user, user_of, empty_database, tmp_path):
+    fill(user)
+    before = everything(user)
+    user.run("backup", "all.zip")
+
+    url = empty_database()
+    urls = {f"{service}_database_url": url for service in SERVICES if url.startswith("postgres")}
+    with running_stack(tmp_path / "other", **urls) as stack:
+        other = user_of(stack)
+        assert other.run("restore", "all.zip") == "Restored 3 tasks, 1 event and 2 notes.\n"
+        assert everything(other) == before
+        assert not other.client.call("create_task", title="Parent", due_date="friday", tags=["x"], source_key="key")[
+            "created"
+        ]
+        other.run("backup", "back.zip")
+        assert counts(other.imports("in.ics", CALENDAR.replace("COUNT=3", "COUNT=4"))) == (0, 1, 0, 0)
+        assert counts(other.imports("tasks.csv", "title,parent\nA,B\nB,")) == (2, 0, 0, 0)
+        assert counts(other.imports("new/Second.md", "Budget")) == (0, 0, 1, 0)
+
+    user.run("restore", "back.zip", "--replace")
+    assert everything(user) == before
+
+
+def test_replacing_needs_a_flag_keeps_a_copy_and_reuses_no_id(user):
+    user.run("backup", "empty.zip")
+    fill(user)
+    before, last = everything(user), user.listed("tasks", trashed=True)[0]["id"]
+
+    assert "--replace" in user.run("restore", "empty.zip", code=1)
+    assert "--copy-to" in user.run("restore", "empty.zip", "--replace", "--copy-to", "no/such/folder.zip", code=1)
+    user.run("restore", "empty.zip", "--dry-run")
+    assert everything(user) == before
+
+    copy = json.loads(user.run("restore", "empty.zip", "--replace", "--json"))["copy"]
+    assert [user.listed(service) for service in SERVICES] == [[], [], []]
+    assert user.call("create_task", title="New")["id"] > last
+    user.run("restore", copy, "--replace")
+    assert everything(user) == before
+
+
+def test_one_service_alone(user):
+    fill(user)
+    user.run("backup", "notes.zip", "--only", "notes")
+    user.wipe("notes")
+    assert user.run("restore", "notes.zip") == "Restored 2 notes.\n"
+    assert len(user.listed("tasks")) == 2
+    assert "no backup of tasks" in user.run("restore", "notes.zip", "--only", "tasks", code=2)
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "reason"),
+    [
+        ("manifest.json", lambda data: data.replace(b'backup": 1', b'backup": 2'), "newer release"),
+        ("manifest.json", lambda _: b"[]", "not a Dayloom backup"),
+        ("notes.jsonl", lambda data: data.replace(b"notes_0", b"notes_9"), "newer release"),
+        ("notes.jsonl", lambda data: b"".join(data.splitlines(keepends=True)[:-1]), "missing"),
+        ("notes.jsonl", lambda data: data[:-9], "cannot be read"),
+        ("notes.jsonl", lambda data: data + data.splitlines(keepends=True)[-1], "does not fit"),
+        ("calendar.jsonl", lambda data: data.replace(b"DAILY", b"NEVER"), "no record that this release can read"),
+    ],
+)
+def test_a_bad_backup_changes_no_service(user, member, change, reason):
+    fill(user)
+    user.run("backup", "all.zip")
+    user.call("create_task", title="Since")
+
+    assert reason in user.run("restore", rewritten(user.folder / "all.zip", member, change), "--replace", code=2)
+    assert "Since" in user.titled("tasks")
+
+
+def test_a_damaged_file_is_refused(user):
+    fill(user)
+    user.run("backup", "all.zip")
+    data = (user.folder / "all.zip").read_bytes()
+    for damaged in (b"", data[:-30], data[:100] + bytes([data[100] ^ 1]) + data[101:]):
+        assert "damaged" in user.run("restore", user.write("bad.zip", damaged), "--replace", code=2)
+
+
+def test_a_write_after_the_copy_stops_the_restore(user):
+    user.run("backup", "empty.zip")
+    copied_at = user.client.admin("GET", "tasks", "last-change")["data"]
+    user.call("create_task", title="In no copy")
+    with zipfile.ZipFile("empty.zip") as archive, pytest.raises(DayloomError, match="during the restore"):
+        upload(user.client, "tasks", "restore", archive.read("tasks.jsonl"), replacing=copied_at)
+    assert list(user.titled("tasks")) == ["In no copy"]
+
+
+def test_a_backup_during_writes_is_consistent(user):
+    task, done = user.call("create_task", title="Busy")["id"], threading.Event()
+
+    def write():
+        for minutes in range(1, 10_000):
+            if done.is_set():
+                return
+            user.call("update_task", task_id=task, duration_minutes=minutes)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for _ in range(5):
+            user.run("backup", "busy.zip", "--only", "tasks")
+            assert "1 task" in user.run("restore", "busy.zip", "--dry-run")
+    finally:
+        done.set()
+        writer.join()
+
+
+async def dying_service(scope, receive, send):
+    if scope["type"] == "http":
+        await send({"type": "http.response.start", "status": 200, "headers": [(b"x-records", b"2")]})
+        await send({"type": "http.response.body", "body": b"{}\n", "more_body": scope["path"].endswith("backup")})
+
+
+@pytest.mark.parametrize(("calendar", "reason"), [(None, "calendar service"), (dying_service, "stopped answering")])
+def test_a_failed_backup_leaves_the_last_one(tmp_path, user_of, calendar, reason):
+    with running_stack(tmp_path / "data", start=("tasks", "gateway")) as stack:
+        if calendar:
+            stack.start("calendar", calendar)
+        user = user_of(stack)
+        user.run("backup", "all.zip", "--only", "tasks")
+        last = (tmp_path / "all.zip").read_bytes()
+        assert reason in user.run("backup", "all.zip", code=1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["all.zip", "data"]
+    assert (tmp_path / "all.zip").read_bytes() == last
+    assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0

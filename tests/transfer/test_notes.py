@@ -1,0 +1,133 @@
+import shutil
+
+import pytest
+
+from tests.transfer.samples import counts
+
+VAULT = {
+    "Home.md": "See [[Budget]].\n",
+    "work/Budget.md": "---\naliases: [Money]  # for links\ntags: [work, '#q1']\n---\nNumbers\n",
+    "work/Ideas.md": "",
+    "work/chart.png": "",
+    "work/data.csv": "title\nNot a task",
+    ".obsidian/app.json": "{}",
+    ".trash/Old.md": "Deleted",
+}
+
+
+@pytest.fixture
+def vault(user):
+    for name, text in VAULT.items():
+        user.write(f"vault/{name}", text)
+    return user.folder / "vault"
+
+
+def texts(user):
+    return {title: note["content"] for title, note in user.titled("notes").items()}
+
+
+def test_a_vault_comes_in_and_goes_out_with_its_names_and_front_matter(user, vault):
+    (vault / "link.md").symlink_to(user.write("outside.md", "Private"))
+    summary = user.imports(vault)
+
+    assert texts(user) == {"Home": "See [[Budget]].\n", "Budget": "Numbers\n", "Ideas": ""}
+    assert [skip["place"] for skip in summary["skips"]] == [
+        ".obsidian",
+        ".trash",
+        "link.md",
+        "work/chart.png",
+        "work/data.csv",
+    ]
+    (budget,) = user.call("search_notes", query="numbers", tag="q1")
+    user.call("update_note", note_id=budget["id"], title="Costs", append="More")
+
+    out = user.exports("notes", "markdown")
+    text = (out / "work/Budget.md").read_text()
+    assert text.startswith("---\ntitle: Costs\ntags:\n- work\n- q1\n")
+    assert text.endswith("\naliases: [Money]  # for links\n---\nNumbers\n\nMore")
+    assert counts(user.imports(out)) == (0, 0, 3, 0)
+
+
+@pytest.mark.parametrize(
+    ("head", "tags"),
+    [
+        ("---\ntags:\n  - no\n  - 2027\n---\n", ["no", "2027"]),
+        ("\ufeff---\r\nTags: a b, c\r\n---\r\n", ["a b", "c"]),
+        ("---\ntag: a b\n---\n", ["a", "b"]),
+        ("---\ntags:\n---\n", []),
+        ("---\n---\n", []),
+    ],
+)
+def test_front_matter_tags(user, head, tags):
+    user.imports("Note.md", f"{head}Text")
+    (note,) = user.listed("notes")
+    assert (note["title"], note["tags"], note["content"]) == ("Note", tags, "Text")
+
+
+@pytest.mark.parametrize("text", ["---\ntitle: a: b\n---\nText", "---\nJust prose.\n---\nText", "---\nNever closed"])
+def test_what_only_looks_like_front_matter_stays_in_the_text(user, text):
+    user.imports("Note.md", text)
+    assert texts(user) == {"Note": text}
+
+
+def test_a_note_that_cannot_be_stored_is_skipped(user):
+    for name, content in {"long.md": "x" * 1_000_001, "old.md": b"Caf\xe9", "nul.md": "a\0", "ok.md": "Fine"}.items():
+        user.write(f"notes/{name}", content)
+    summary = user.imports("notes")
+    assert [skip["place"] for skip in summary["skips"]] == ["long.md", "nul.md", "old.md"]
+    assert texts(user) == {"ok": "Fine"}
+
+
+def test_a_file_is_the_same_note_alone_in_its_folder_and_after_a_move(user, vault):
+    user.imports(vault)
+    assert counts(user.imports("vault/work/Budget.md", "New numbers")) == (0, 1, 0, 0)
+
+    moved = shutil.move(vault, user.folder / "moved")
+    assert counts(user.imports("moved/Home.md", "Changed after the move", "--dry-run")) == (1, 0, 0, 0)
+    assert counts(user.imports(moved))[:3] == (0, 1, 2)
+    assert texts(user) == {"Home": "Changed after the move", "Budget": "New numbers", "Ideas": ""}
+
+
+def test_files_of_one_name_in_two_folders_are_two_notes(user):
+    user.imports("work/notes/todo.md", "Report")
+    user.imports("home/notes/todo.md", "Milk")
+    assert sorted(note["content"] for note in user.listed("notes")) == ["Milk", "Report"]
+
+
+@pytest.mark.parametrize("kind", ["markdown", "json"])
+def test_no_title_escapes_the_folder_or_overwrites_a_file(user, kind):
+    titles = [
+        "../up",
+        "/etc/x",
+        "..",
+        ".hidden",
+        "a\\b:c",
+        "CON",
+        "Plan",
+        "plan",
+        "Plan (2)",
+        "é",
+        "e\u0301",
+        "長" * 500,
+        "a\n---\nb",
+    ]
+    for number, title in enumerate(titles):
+        user.call("create_note", title=title, content=f"---\ntags: [x]\n---\r\n{number}\r", tags=["#1", "no", "a, b"])
+    before = user.contents("notes")
+
+    out = user.exports("notes", kind)
+
+    assert list(user.folder.iterdir()) == [out]
+    if kind == "markdown":
+        assert len({path.name.casefold() for path in out.glob("[!.]*.md")}) == len(titles)
+    assert counts(user.imports(out)) == (0, 0, len(titles), 0)
+    user.wipe("notes")
+    user.imports(out)
+    assert user.contents("notes") == before
+
+
+def test_markdown_is_not_written_among_other_files(user):
+    user.call("create_note", title="Mine", content="New")
+    mine = user.write("out/Mine.md", "Old")
+    assert "new or empty folder" in user.run("export", "notes", "-o", mine.parent, code=2)
+    assert mine.read_text() == "Old"
