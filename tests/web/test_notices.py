@@ -37,6 +37,9 @@ def test_a_frozen_service_is_named_and_holds_up_no_other_view(site, visit):
     page.get_by_role("link", name="Week").click()
     expect(page.locator(".event b")).to_have_text("Still there")
     expect(page.locator("#down")).to_be_empty()
+    site.stop("calendar")
+    expect(page.locator(".stale .event b")).to_have_text("Still there")
+    site.start("calendar")
 
 
 def test_the_token_is_asked_for_once(serve, visit):

@@ -161,6 +161,9 @@ def test_a_change_from_elsewhere_shows_and_disturbs_no_typing(site, visit):
     made(site, "task", title="From a host", project="Quiet")
     expect(page.locator("#tasks .title")).to_have_text("From a host")
     page.keyboard.type("ught")
+    for tab in ("Trash", "Tasks"):
+        page.get_by_role("link", name=tab).click()
+    assert page.url.endswith("/tasks?project=Quiet")
     expect(page.get_by_label("New task")).to_have_value("Half a thought")
 
 

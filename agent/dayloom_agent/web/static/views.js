@@ -31,7 +31,7 @@ function show() {
   for (const tab of $$("[data-tab]")) {
     tab.ariaCurrent = tab.pathname === pathname ? "page" : null;
     if (tab.ariaCurrent) {
-      tab.search = search; // Coming back finds the view as it was left.
+      tab.setAttribute("href", pathname + search); // Coming back finds the view as it was left.
       document.title = `${tab.textContent} · Dayloom`;
     }
   }
