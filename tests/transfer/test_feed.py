@@ -35,6 +35,12 @@ def test_the_feed_shows_others_what_dayloom_shows(user):
     assert max(map(len, body.split(b"\r\n"))) <= 75
 
 
+def test_an_exception_that_icalendar_cannot_tell_is_no_change(user):
+    series = user.call("create_event", title="A", start_time="2027-01-05", recurrence="daily")["id"]
+    user.call("update_event", event_id=series, occurrence="2027-01-06", timezone="Europe/London")
+    assert counts(user.imports(user.exports("calendar", "ics"))) == (0, 0, 1, 0)
+
+
 def test_the_etag_changes_with_the_calendar_and_with_a_restore(user):
     user.run("backup", "empty.zip")
     tags = [fetch(user.client)[1]["ETag"]]

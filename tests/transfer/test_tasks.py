@@ -212,6 +212,11 @@ def test_vtodo(user):
     assert ALARM.replace("|", "\n") in user.exports("tasks", "ics").read_text()
 
 
+def test_a_start_date_stays_its_day_when_the_due_time_is_in_utc(user):
+    user.imports("tasks.csv", "title,start,due,timezone\nA,2027-01-05,2027-01-08 12:00,UTC")
+    assert counts(user.imports(user.exports("tasks", "ics"))) == (0, 0, 1, 0)
+
+
 @pytest.mark.parametrize("kind", ["csv", "ics", "json"])
 def test_an_export_brings_every_field_and_a_rules_place_along(user, kind):
     bill = user.call("create_task", title="Rent", due_date="2027-01-31", recurrence="monthly", amount="-84.20 EUR")

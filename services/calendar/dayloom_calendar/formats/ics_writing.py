@@ -46,8 +46,11 @@ def event_lines(event: Event, identity: list[str], zones: Zones) -> list[str]:
         original = from_iso(key)
         if override.cancelled:
             repeats.append(dated("EXDATE", original))
-        elif (single := as_single(event, original)) != as_planned(event, original):
-            changed += _component(single, [*identity, dated("RECURRENCE-ID", original)], zones)
+            continue
+        head = [*identity, dated("RECURRENCE-ID", original)]
+        lines = _component(as_single(event, original), head, zones)
+        if lines != _component(as_planned(event, original), head, zones):
+            changed += lines
     # A start in UTC would make the rule count in UTC.
     return _component(event.but(start=_first_reading(event.start)), identity + repeats, zones) + changed
 

@@ -105,7 +105,9 @@ def _date_lines(task: Task, zones: Zones) -> list[str]:
         rule = written_rule(Schedule.of(task.repeat.rule, due, zone))
         lines += [zones.line("DTSTART", due, zone), f"RRULE:{rule}"]
     elif start and (due is None or _like(due, start) < due):  # DTSTART must be of DUE's kind, and before it.
-        return [*lines, zones.line("DTSTART", _like(due, start), zone)]
+        lines.append(zones.line("DTSTART", _like(due, start), zone))
+        if not lines[-1].endswith("Z"):  # Midnight in UTC is another day elsewhere.
+            return lines
     return [*lines, zones.line(_START, start, zone)] if start else lines
 
 
