@@ -69,13 +69,24 @@ def test_understood(tasks, typed, meant):
         ("13pm", "1 to 12"),
         ("thursday 8 jan", "Fri 8 Jan 2027"),
         ("2027-01-08 09:00-10:00", "range"),
+        ("2027-01-08 09:00-10", "range"),
         ("0001-01-01T00:00+14:00", "1900"),
         ("in 999999 years", "2200"),
         *(
             (typed, "read whole")
             for typed in (
                 *("tomorrow evening", "friday at 3", "friday 3pm EST", "next week", "friday or monday", "0", "8"),
-                *("tomorrow 09:00-10:00", "not tomorrow", "3/4", "may", "2027-01-08-05:00", "1/2/27", " "),
+                *(
+                    "tomorrow 09:00-10:00",
+                    "not tomorrow",
+                    "3/4",
+                    "may",
+                    "friday 9am-10:30",
+                    "friday 9:00 -10:00",
+                    "2027-01-08-05:00",
+                    "1/2/27",
+                    " ",
+                ),
             )
         ),
     ],
@@ -124,6 +135,8 @@ def test_recurrence_comes_back_as_an_rrule(tasks, typed, rule):
     ("typed", "reason"),
     [
         ("sometimes", "not understood"),
+        ("every other weekday", "not understood"),
+        pytest.param("FREQ=WEEKLY;BYDAY=" + "MO," * 1000, "2,000", id="too long"),
         ("every monday except holidays", "not understood"),
         ("every 2 days on monday", "not understood"),
         ("every 0 days", "INTERVAL"),
@@ -149,3 +162,16 @@ def test_working_hours_can_differ_by_day():
     week = WorkHours.parse("sun-mon, wed 9:00-12:00 11:00-13:00 14:00-24:00; Sat 10:00 - 11:00").week
     usual = ((540, 780), (840, 1440))
     assert week == (usual, (), usual, (), (), ((600, 660),), usual)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "window"),
+    [
+        ("Jan 1", "Jan 31", "from Fri 1 Jan 2027 to Sun 31 Jan 2027"),
+        ("Dec 28", "Aug 1", "from Mon 28 Dec 2026 to Sun 1 Aug 2027"),
+        ("tomorrow 9am", "5pm", "from Tue 5 Jan 2027 09:00 to Tue 5 Jan 2027 17:00"),
+        ("next monday", "friday", "from Mon 11 Jan 2027 to Fri 15 Jan 2027"),
+    ],
+)
+def test_a_range_is_read_as_one(tasks, first, last, window):
+    assert window in tasks.list_tasks(due_from=first, due_to=last)["message"]

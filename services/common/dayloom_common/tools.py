@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -39,6 +39,9 @@ Query = Annotated[str, text("Words that must all appear.", 500)]
 
 class Arguments(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def without(self, name: str) -> Self:
+        return self.model_validate({key: value for key, value in self.given().items() if key != name})
 
     def given(self, *names: str) -> Json:
         """The arguments that the caller gave: all of them, or those among `names`."""

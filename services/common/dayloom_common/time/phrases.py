@@ -26,7 +26,8 @@ from dayloom_common.time.moments import (
 _ISO = re.compile(r"\d{4}-?(\d\d-?\d\d|W\d\d-?\d)(?P<time>[T ]\d\d(:?\d\d){0,2}([.,]\d+)?(Z|[+-][\d:]+)?)?")
 _TIME = (
     r"(?:at )?(?P<clock>noon|midday|\d\d?(?:[:.]\d\d)? ?[ap]\.?m\.?|\d\d?:\d\d(?::\d\d)?)"
-    r"(?: ?(?P<offset>z|utc|gmt|[+-]\d\d:\d\d)(?<!:\d\d-\d\d:\d\d))?"
+    # A minus is an offset only after seconds, since "9am-10:30" is a range.
+    r"(?: ?(?P<offset>z|utc|gmt|(?:\+|(?<=:\d\d:\d\d)-|(?<=:\d\d:\d\d )-)\d\d:\d\d))?"
 )
 _SPLITS = (re.compile(rf"(?:(?P<day>.+?) )??{_TIME}"), re.compile(rf"{_TIME} (?P<day>.+)"))
 _NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1, "day after tomorrow": 2}
@@ -74,10 +75,14 @@ class Typed:
         return wall
 
 
-def read_when(name: str, text: str, now: datetime) -> Typed:
-    """Read a phrase. Words such as `tomorrow` count from `now`, in its zone."""
+def read_when(name: str, text: str, now: datetime, near: date | None = None) -> Typed:
+    """Read a phrase. Words such as `tomorrow` count from `now`, in its zone.
+
+    A bare weekday, or a date with no year, is the next one. With `near`, the weekday is also not before that
+    day, and the date may be up to 90 days before it: that is where people look back, or mistype an end.
+    """
     try:
-        day, clock = _iso(text.strip().upper()) or _words(_tidy(text), now)
+        day, clock = _iso(text.strip().upper()) or _words(_tidy(text), now, near)
     except _Refused as reason:
         raise _refusal(name, text, str(reason)) from None
     except (ValueError, OverflowError):
@@ -88,8 +93,13 @@ def read_when(name: str, text: str, now: datetime) -> Typed:
     return Typed(name, day, clock)
 
 
-def read_bound(name: str, text: str, now: datetime, *, last: bool) -> When:
-    """One end of a range, in the zone of `now`. A week or a month gives its first or its last day."""
+def read_range(names: tuple[str, str], first: str | None, last: str | None, now: datetime) -> tuple[When | None, ...]:
+    """The two bounds of a listing, in the zone of `now`. What the second leaves out follows from the first."""
+    start = _bound(names[0], first, now, None, last=False) if first else None
+    return start, _bound(names[1], last, now, start and day_of(start), last=True) if last else None
+
+
+def _bound(name: str, text: str, now: datetime, start: date | None, *, last: bool) -> When:
     assert now.tzinfo
     today = now.date()
     if match := re.fullmatch(r"(last|this|next) (week|month)", _tidy(text)):
@@ -97,7 +107,7 @@ def read_bound(name: str, text: str, now: datetime, *, last: bool) -> When:
         current = _monday(today) if match[2] == "week" else today.replace(day=1)
         first = current + step * {"last": -1, "this": 0, "next": 1}[match[1]]
         return first + step - DAY if last else first
-    return read_when(name, text, now).wall(now.tzinfo, today)
+    return read_when(name, text, now, start or today).wall(now.tzinfo, start or today)
 
 
 def weekday_named(word: str) -> int | None:
@@ -121,20 +131,20 @@ def _iso(text: str) -> tuple[date, time | None] | None:
         return None
     if not match["time"]:
         return date.fromisoformat(text), None
-    if re.fullmatch(r" \d\d:\d\d-\d\d:\d\d", match["time"]):
+    if re.fullmatch(r" \d\d(:?\d\d)?-.*", match["time"]):
         raise _Refused("could be a range or a time with an offset. Give one time, with T before an offset")
     moment = datetime.fromisoformat(text).replace(microsecond=0)
     return moment.date(), moment.timetz()
 
 
-def _words(text: str, now: datetime) -> tuple[date | None, time | None]:
+def _words(text: str, now: datetime, near: date | None) -> tuple[date | None, time | None]:
     if (seconds := _seconds_ahead(text)) is not None:
         moment = at(int(now.timestamp()) + seconds, UTC)
         return moment.date(), moment.timetz()
     for split in _SPLITS:
         if match := split.fullmatch(text):
-            return _day(match["day"], now.date()) if match["day"] else None, _clock(match)
-    return _day(text, now.date()), None
+            return _day(match["day"], now.date(), near) if match["day"] else None, _clock(match)
+    return _day(text, now.date(), near), None
 
 
 def _seconds_ahead(text: str) -> int | None:
@@ -154,7 +164,7 @@ def _clock(match: re.Match[str]) -> time:
     return time(hour, minute, second, tzinfo=time.fromisoformat(f"00:00{offset}").tzinfo if offset else None)
 
 
-def _day(text: str, today: date) -> date:
+def _day(text: str, today: date, near: date | None) -> date:
     text = text.removeprefix("on ").removeprefix("the ")
     if text in _NAMED_DAYS:
         return today + DAY * _NAMED_DAYS[text]
@@ -168,17 +178,19 @@ def _day(text: str, today: date) -> date:
             raise _Refused(_NOT_UNDERSTOOD)
         if "next" in text:
             return _monday(today) + timedelta(days=7 + weekday)
-        return today + timedelta(days=(weekday - today.weekday()) % 7)
+        earliest = today if match[1] else max(today, near or today)
+        return earliest + timedelta(days=(weekday - earliest.weekday()) % 7)
+    since = near - timedelta(days=90) if near else today
     first, _, rest = text.partition(" ")
     if (weekday := weekday_named(first.rstrip("."))) is None:
-        return _calendar_day(text, today)
-    day = _calendar_day(rest.removeprefix("the "), today)
+        return _calendar_day(text, since)
+    day = _calendar_day(rest.removeprefix("the "), since)
     if day.weekday() != weekday:
         raise _Refused(f"names a {WEEKDAYS[weekday]}, but that date is {spoken(day)}. Say which is meant")
     return day
 
 
-def _calendar_day(text: str, today: date) -> date:
+def _calendar_day(text: str, since: date) -> date:
     if match := re.fullmatch(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", text):
         return date(int(match[1]), int(match[3]), int(match[4]))
     if match := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})", text):
@@ -190,14 +202,14 @@ def _calendar_day(text: str, today: date) -> date:
     for pattern in _WITH_MONTH_NAME:
         if (match := pattern.fullmatch(text)) and (index := _index_of(match["month"], MONTHS)) is not None:
             month, day = index + 1, int(match["day"])
-            return date(int(match["year"]), month, day) if match["year"] else _next_date(month, day, today)
+            return date(int(match["year"]), month, day) if match["year"] else _next_date(month, day, since)
     raise _Refused(_NOT_UNDERSTOOD)
 
 
-def _next_date(month: int, day: int, today: date) -> date:
-    for year in range(today.year, today.year + 9):  # 29 February can be eight years away.
+def _next_date(month: int, day: int, since: date) -> date:
+    for year in range(since.year, since.year + 9):  # 29 February can be eight years away.
         with suppress(ValueError):
-            if date(year, month, day) >= today:
+            if date(year, month, day) >= since:
                 return date(year, month, day)
     raise _Refused("is not a real date")
 

@@ -12,6 +12,8 @@ from dayloom_common.time.phrases import amount_named, weekday_named
 DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 MOST_COUNT = 10_000  # Finding the end of a series means counting to it.
 
+_LONGEST = 2_000
+_ENDS = ("COUNT=", "UNTIL=")
 _FREQUENCIES = {"hour": "HOURLY", "day": "DAILY", "week": "WEEKLY", "month": "MONTHLY", "year": "YEARLY"}
 _SYNONYMS = {
     **{frequency.lower(): f"every {unit}" for unit, frequency in _FREQUENCIES.items()},
@@ -60,9 +62,17 @@ class Rule:
         """Whether one day can hold several occurrences."""
         return self.frequency == "HOURLY" or len(self.hours) > 1
 
+    @property
+    def pattern(self) -> str:
+        """The rule without its end."""
+        return self.ending()
+
+    def ending_as(self, other: "Rule") -> str:
+        return self.pattern + "".join(f";{part}" for part in other.text.split(";") if part.startswith(_ENDS))
+
     def ending(self, *, count: int | None = None, until: When | None = None) -> str:
         """The same rule with another end."""
-        parts = [part for part in self.text.split(";") if not part.startswith(("COUNT=", "UNTIL="))]
+        parts = [part for part in self.text.split(";") if not part.startswith(_ENDS)]
         if count:
             parts.append(f"COUNT={count}")
         elif isinstance(until, datetime):
@@ -78,6 +88,8 @@ def is_phrase(text: str) -> bool:
 
 def read_rule(text: str, first: date) -> str:
     """The RRULE that an argument stands for, in a series that begins on `first`."""
+    if len(text) > _LONGEST:
+        raise _bad(f"has {len(text):,} characters, and the limit is {_LONGEST:,}")
     return parse_rule(_from_phrase(text, first) if is_phrase(text) else text).text
 
 
@@ -165,7 +177,9 @@ def _from_phrase(text: str, first: date) -> str:
         phrase,
     )
     days = _named_days(match[3]) if match and match[3] else []
-    if not match or days is None or not (match[2] or days) or (days and match[2] not in (None, "week")):
+    # "Every other weekday" is not Monday to Friday of every other week.
+    counts_days = match and match[1] and not match[2] and "weekday" in phrase
+    if not match or days is None or counts_days or not (match[2] or days) or (days and match[2] not in (None, "week")):
         raise _bad(
             f"{quoted(text)} is not understood. Use an RFC 5545 RRULE, or daily, weekly, monthly, yearly, "
             "every weekday, every N days, weeks, months or years, or every and the names of weekdays"

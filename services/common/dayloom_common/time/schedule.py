@@ -7,7 +7,7 @@ searches to the year 9999 for a rule that never matches. Here the work depends o
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from itertools import chain, dropwhile, groupby, islice, takewhile
@@ -77,7 +77,9 @@ class Schedule:
     def first_match(self) -> When | None:
         """The first time that is on the rule, whatever its end, if there is one within 40 years."""
         first = as_datetime(self.first)
-        match = next(self._matches(first, min(first + _PATIENCE, _END)), None)
+        # "Every other Monday" counts its weeks from the first Monday, which may be in the next week.
+        rule = replace(self.rule, interval=1) if self.rule.frequency == "WEEKLY" else self.rule
+        match = next(replace(self, rule=rule)._matches(first, min(first + _PATIENCE, _END)), None)
         return match if match is None or is_timed(self.first) else match.date()
 
     def matches_before(self, when: When) -> int:
