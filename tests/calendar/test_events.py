@@ -16,6 +16,7 @@ def times(result):
         ({"start_time": "friday 3pm"}, "2027-01-08T15:00:00-05:00", "2027-01-08T16:00:00-05:00"),
         ({"start_time": "friday 3pm", "end_time": "5pm"}, "2027-01-08T15:00:00-05:00", "2027-01-08T17:00:00-05:00"),
         ({"start_time": "friday", "end_time": "sunday"}, "2027-01-08", "2027-01-10"),
+        ({"start_time": "2027-02-01", "end_time": "friday"}, "2027-02-01", "2027-02-05"),
         ({"start_time": "friday", "duration_minutes": 2880}, "2027-01-08", "2027-01-09"),
         (
             {"start_time": "2027-01-08 09:00", "timezone": "asia/tokyo"},
@@ -36,12 +37,13 @@ def test_times(calendar, arguments, start, end):
     [
         ({"start_time": "friday 3pm", "end_time": "2pm"}, "must be after"),
         ({"start_time": "friday 3pm", "end_time": "3pm"}, "must be after"),
-        ({"start_time": "friday", "end_time": "thursday"}, "must be after"),
+        ({"start_time": "Jan 8", "end_time": "Jan 7"}, "must be after"),
         ({"start_time": "friday 3pm", "end_time": "saturday"}, "both a time"),
         ({"start_time": "friday", "end_time": "friday 3pm"}, "both a time"),
         ({"start_time": "friday", "duration_minutes": 30}, "time of day"),
         ({"start_time": "friday 3pm", "end_time": "4pm", "duration_minutes": 30}, "disagree"),
         ({"start_time": "friday", "timezone": "../etc/passwd"}, "IANA"),
+        ({"start_time": "2027-07-01 15:00", "timezone": "EST"}, "Area/City"),
         ({"start_time": "2200-12-31 23:30"}, "2200"),
         ({"start_time": "friday", "attendees": list(map(str, range(501)))}, "500"),
     ],

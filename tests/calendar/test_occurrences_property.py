@@ -82,7 +82,7 @@ def test_rules_zones_and_exceptions(tmp_path_factory, series, offset, edits):
     source.add_component(component(start, length, "S", rrule=icalendar.vRecur.from_ical(rule)))
 
     with open_tools("calendar", f"sqlite:///{tmp_path_factory.mktemp('series')}/calendar.db") as calendar:
-        event = {"title": "S", "start_time": start.isoformat(), "timezone": zone.key, "recurrence": rule}
+        event = {"title": "S", "start_time": start.isoformat(), "timezone": zone.key, "recurrence": rule, "busy": False}
         created = calendar.backend.call("create_event", {**event, "duration_minutes": length // timedelta(minutes=1)})
         assume("never matches" not in created.get("error", ""))
         planned = sorted(each.start for each in reference(source, first, last))

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import islice, pairwise
 from operator import attrgetter
 from zoneinfo import ZoneInfo
 
 from dayloom_calendar.agenda import Booking, agenda
 from dayloom_calendar.models import Event
-from dayloom_calendar.occurrences import occurrences
+from dayloom_calendar.occurrences import as_single, occurrences
 from dayloom_calendar.views import spoken_span
 from dayloom_common.results import DayloomError, Json, conflict, quoted
 from dayloom_common.storage.store import Store
-from dayloom_common.time.moments import DAY_SECONDS, at, spoken
+from dayloom_common.time.moments import DAY_SECONDS, NEVER, at, from_iso, spoken
 from dayloom_common.time.work_hours import WorkHours
 
 MOST_SLOTS = 20
@@ -54,6 +54,11 @@ class Availability:
         """Refuse a change that takes up time which it did not have before, and which another event has."""
         if before and _busy_shape(before) == _busy_shape(after):
             return
+        if (clash := self._own_overlap(after)) and not (before and self._own_overlap(before)):
+            raise conflict(
+                f"Two occurrences of this series would conflict on {spoken(at(clash, self.zone))}. end_time is the end "
+                "of one occurrence; UNTIL or COUNT in recurrence ends a series. Change it, or set allow_overlap."
+            )
         for start, end in self._windows(after):
             had = self._spans(before, start, end) if before else ()
             claims = _without(_joined(self._spans(after, start, end)), had)
@@ -66,6 +71,18 @@ class Availability:
                     break
                 if claim[0] < other.occurrence.end:
                     raise self._conflict(after, max(claim[0], other.occurrence.start), other, own)
+
+    def _own_overlap(self, event: Event) -> int | None:
+        """Where a series runs into itself: by its rule, which its first occurrences show, or at a moved one."""
+        moved = (
+            as_single(event, from_iso(key)).span(self.zone) for key, each in event.exceptions.items() if each.start
+        )
+        for start, end in ((event.span(self.zone)[0], NEVER), *moved) if event.is_series else ():
+            for one, other in pairwise(islice(self._spans(event, start, end), 10)):
+                # A clock change alone can make an occurrence run into the next.
+                if other[0] < one[1] and (end != NEVER or at(one[0], event.zone).dst() == at(one[1], event.zone).dst()):
+                    return other[0]
+        return None
 
     def _windows(self, event: Event) -> Iterable[Span]:
         """A series is checked for its first year, and for the year ahead."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from dayloom_calendar.arguments import EventFields
@@ -36,6 +36,7 @@ class Edit:
     given: EventFields
     clear: Collection[str]
     now: datetime
+    in_series: bool = False  # Then lengths are by the wall clock, which is the same for every occurrence.
 
     @property
     def changes_times(self) -> bool:
@@ -71,13 +72,16 @@ class Edit:
         """A single event as the first of a series, if a recurrence is given."""
         if not (text := self.given.recurrence):
             return event
+        starts, ends = event.span(event.zone)
+        if not event.all_day and event.wall_length <= timedelta():  # It lies across a repeated hour.
+            event = event.but(end=event.start + timedelta(seconds=ends - starts))
         series = checked_series(event.but(recurrence=read_rule(text, day_of(event.start))))
         # "Every weekday", said on a Saturday, begins on Monday. In an RRULE the start always counts.
         return on_its_rule(series) if is_phrase(text) else series
 
-    def typed(self, name: str, zone: ZoneInfo) -> Typed | None:
+    def typed(self, name: str, zone: ZoneInfo, near: date | None = None) -> Typed | None:
         text = getattr(self.given, name)
-        typed = read_when(name, text, self.now.astimezone(zone)) if text else None
+        typed = read_when(name, text, self.now.astimezone(zone), near) if text else None
         if typed and typed.clock and "time" in self.clear:
             raise invalid(f"{name} has a time, and time is cleared. Send only one of the two.")
         return typed
@@ -85,8 +89,11 @@ class Edit:
     def _zone(self, default: ZoneInfo) -> ZoneInfo:
         name = self.given.timezone
         zone = find_zone(name) if name else default
-        if zone is None:
-            raise invalid(f"timezone {quoted(name)} is not known. Use an IANA name, in the form Area/City.")
+        # These two are fixed offsets, and so an hour off all summer for those who say them.
+        if zone is None or (name and zone.key in ("EST", "MST")):
+            raise invalid(
+                f"timezone {quoted(name)} is not the name of a place. Use an IANA name, in the form Area/City."
+            )
         return zone
 
     def _start(self, event: Event, zone: ZoneInfo) -> When:
@@ -97,9 +104,9 @@ class Edit:
         return (typed or Typed("start_time", None, None)).wall(zone, base)
 
     def _end(self, event: Event, start: When, zone: ZoneInfo) -> When:
-        typed, minutes = self.typed("end_time", zone), self.given.duration_minutes
+        typed, minutes = self.typed("end_time", zone, day_of(start)), self.given.duration_minutes
         if typed is None:
-            return _lasting(start, minutes * 60, zone) if minutes else self._kept_end(event, start, zone)
+            return self._lasting(start, minutes * 60, zone) if minutes else self._kept_end(event, start, zone)
         if typed.clock and not is_timed(start):
             raise invalid("end_time has a time but start_time has none. Give both a time, or neither.")
         if is_timed(start) and not typed.clock and event.all_day:
@@ -107,17 +114,27 @@ class Edit:
         end = typed.wall(zone, event.end if is_timed(start) and not typed.clock else day_of(start))
         if instant(end, zone) < instant(start, zone) + is_timed(start):
             raise invalid(f"end_time, {spoken(end)}, must be after start_time, {spoken(start)}.")
-        if minutes and wall_text(end) != wall_text(_lasting(start, minutes * 60, zone)):
+        if minutes and wall_text(end) != wall_text(self._lasting(start, minutes * 60, zone)):
             raise invalid("end_time and duration_minutes disagree. Send only one of the two.")
         return end
 
     def _kept_end(self, event: Event, start: When, zone: ZoneInfo) -> When:
         if event.all_day:
-            return _lasting(start, DEFAULT_SECONDS, zone) if is_timed(start) else start + event.wall_length
-        starts, ends = event.span(zone)
+            return self._lasting(start, DEFAULT_SECONDS, zone) if is_timed(start) else start + event.wall_length
         if not is_timed(start):
             return start + DAY * max(math.ceil(event.wall_length / DAY) - 1, 0)
-        return _lasting(start, ends - starts, zone) if self.given.start_time else event.end
+        starts, ends = event.span(zone)
+        seconds = int(event.wall_length.total_seconds()) if self.in_series else ends - starts
+        return self._lasting(start, seconds, zone) if self.given.start_time else event.end
+
+    def _lasting(self, start: When, seconds: int, zone: ZoneInfo) -> When:
+        if is_timed(start) and self.in_series:
+            return start + timedelta(seconds=seconds)
+        if is_timed(start):
+            return wall_at(instant(start, zone) + seconds, zone)
+        if seconds % DAY_SECONDS:
+            raise invalid("duration_minutes needs a time of day in start_time. A date alone makes an all-day event.")
+        return start + DAY * (seconds // DAY_SECONDS - 1)
 
 
 def checked_series(event: Event) -> Event:
@@ -133,11 +150,3 @@ def on_its_rule(event: Event) -> Event:
     schedule = event.schedule()
     first = schedule and schedule.first_match()
     return event.but(start=first, end=first + event.wall_length) if first and first != event.start else event
-
-
-def _lasting(start: When, seconds: int, zone: ZoneInfo) -> When:
-    if is_timed(start):
-        return wall_at(instant(start, zone) + seconds, zone)
-    if seconds % DAY_SECONDS:
-        raise invalid("duration_minutes needs a time of day in start_time. A date alone makes an all-day event.")
-    return start + DAY * (seconds // DAY_SECONDS - 1)

@@ -16,7 +16,7 @@ from dayloom_common.storage.store import Store
 from dayloom_common.storage.terms import fold, holds
 from dayloom_common.storage.walks import Selection, candidates, walk_ids
 from dayloom_common.time.moments import DAY, NEVER, When, at, day_of, from_iso, instant, is_timed, spoken
-from dayloom_common.time.phrases import read_bound
+from dayloom_common.time.phrases import read_range
 
 Item = tuple[Key, Record[Event], When | None]
 
@@ -28,8 +28,8 @@ class EventListing:
         self._zone = zone
         self._terms = candidates(store, f"{filters.query or ''} {filters.attendee or ''}")
         self._by_record = bool(filters.series or filters.trashed or filters.source_key)
-        self._from = read_bound("start_date", filters.start_date or "today", now, last=False)
-        self._to = read_bound("end_date", filters.end_date, now, last=True) if filters.end_date else None
+        first, self._to = read_range(("start_date", "end_date"), filters.start_date or "today", filters.end_date, now)
+        self._from = first or now.date()
         self._start = instant(self._from, zone)
         self._end = instant(self._to if is_timed(self._to) else self._to + DAY, zone) if self._to else NEVER
         if self._to and self._end < self._start + (not is_timed(self._to)) and not self._by_record:

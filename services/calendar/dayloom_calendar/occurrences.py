@@ -51,7 +51,7 @@ def occurrences(event: Event, start: int, end: int, viewer: tzinfo, wanted: Want
     return heapq.merge(plain, sorted(changed, key=_order), key=_order) if changed else plain
 
 
-def originals(event: Event, since: datetime, until: datetime) -> Iterator[When]:
+def originals(event: Event, since: datetime = datetime.min, until: datetime = datetime.max) -> Iterator[When]:
     """A series' starts between two wall-clock times, before any exception."""
     schedule = event.schedule()
     if schedule and not event.extra_starts:
@@ -88,12 +88,15 @@ def find_original(event: Event, typed: Typed, viewer: tzinfo, name: str) -> When
         raise invalid("occurrence needs a date. Pass the occurrence value from list_events.")
     nearby = list(originals(event, as_datetime(typed.day - 2 * DAY), as_datetime(typed.day + 3 * DAY)))
     moved = [from_iso(key) for key, override in event.exceptions.items() if override.start]
-    planned = [each for each in nearby if _is_meant(typed, as_planned(event, each), viewer)]
-    current = [each for each in moved if _is_meant(typed, as_single(event, each), viewer)]
-    # What list_events gives as `occurrence` always means that one, even if another was moved onto it.
-    exact = planned and (typed.clock or event.all_day)
-    meant = planned if exact else sorted({*planned, *current})
-    live = [each for each in meant if not _is_cancelled(event, each)]
+    meant: list[When] = []
+    # A date is the user's, as list_events shows it. Only if that is none of them is it the event's own.
+    for reader in (viewer, event.zone):
+        planned = [each for each in nearby if _is_meant(typed, as_planned(event, each), reader)]
+        current = [each for each in moved if _is_meant(typed, as_single(event, each), reader)]
+        # What list_events gives as `occurrence` always means that one, even if another was moved onto it.
+        exact = planned and (typed.clock or event.all_day)
+        meant = meant or (planned if exact else sorted({*planned, *current}))
+    live = [each for each in meant if not is_cancelled(event, each)]
     if len(live) == 1:
         return live[0]
     if live:
@@ -110,10 +113,10 @@ def _is_meant(typed: Typed, single: Event, viewer: tzinfo) -> bool:
     assert typed.day
     if typed.clock and not single.all_day:
         return instant(datetime.combine(typed.day, typed.clock), single.zone) == single.span(viewer)[0]
-    return typed.day in (day_of(single.start), day_of(seen_from(viewer, single.start, single.zone)))
+    return typed.day == day_of(seen_from(viewer, single.start, single.zone))
 
 
-def _is_cancelled(event: Event, original: When) -> bool:
+def is_cancelled(event: Event, original: When) -> bool:
     override = event.exceptions.get(exception_key(original))
     return override is not None and override.cancelled
 

@@ -1,25 +1,14 @@
 """Changing a series: one occurrence, those from one on, or all of them."""
 
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import datetime
 
-from dateutil.relativedelta import relativedelta
-
-from dayloom_calendar.editing import Edit, checked_series, on_its_rule
+from dayloom_calendar.carrying import carried_over
+from dayloom_calendar.editing import Edit
 from dayloom_calendar.models import Event, Override, exception_key
-from dayloom_calendar.occurrences import as_planned, as_single, is_original, originals_on
-from dayloom_common.results import invalid
-from dayloom_common.time.moments import (
-    DAY,
-    WEEKDAYS,
-    When,
-    as_datetime,
-    day_of,
-    from_iso,
-    is_timed,
-    spoken,
-    wall_text,
-)
-from dayloom_common.time.rules import is_phrase, parse_rule, read_rule
+from dayloom_calendar.moving import kept_first_day, with_rule
+from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, originals
+from dayloom_common.time.moments import DAY, When, as_datetime, day_of, wall_text
 
 _DETAILS = ("title", "description", "location", "attendees", "busy", "ical")
 
@@ -65,26 +54,46 @@ def split(event: Event, original: When) -> tuple[Event | None, Event]:
 
 def edited_series(event: Event, edit: Edit, original: When | None, *, keep_first_date: bool) -> Event:
     """Every occurrence changed. `original` is the one that the caller named, if any."""
-    base = original or _sample_start(event, edit)
     if "recurrence" in edit.clear:
-        single = as_single(event, original) if original else as_planned(event, event.start)
-        return edit.details(edit.times(single))
+        remaining = (each for each in originals(event) if not is_cancelled(event, each))
+        return edit.details(edit.times(as_single(event, original or next(remaining, event.start))))
+    edit = replace(edit, in_series=True)
     changed = edit.details(event)
     if edit.changes_times or edit.given.recurrence:
-        sample = edit.times(as_planned(event, base))
-        day = day_of(event.start) + (day_of(sample.start) - day_of(base))
+        base = original or _sample_start(event, edit)
+        sample = _sample(event, edit, base)
+        asked = day_of(sample.start)
+        day = day_of(event.start) + (asked - day_of(base))
         if keep_first_date:
-            day = _kept_first_day(event, edit, day_of(base), day_of(sample.start))
+            day = kept_first_day(event, edit, day_of(base), asked)
         start = datetime.combine(day, sample.start.time()) if isinstance(sample.start, datetime) else day
         changed = changed.but(start=start, end=start + sample.wall_length, timezone=sample.timezone)
-        changed = _with_rule(event, changed, edit, day_of(sample.start))
-    exceptions = dict(event.exceptions)
-    if original and (own := exceptions.get(exception_key(original))):
-        # The caller is looking at this occurrence, so its own exception must not hide the change.
-        replaced = [*edit.given.given(*_DETAILS), *edit.clear]
-        replaced += ["start", "end", "timezone"] if edit.changes_times else []
-        exceptions[exception_key(original)] = Override(**{k: v for k, v in own.changes().items() if k not in replaced})
-    return _carried_over(event.with_exceptions(exceptions), changed)
+        changed = with_rule(event, changed, edit, asked)
+    return carried_over(_showing_edit(event, edit, original) if original else event, changed)
+
+
+def _sample(event: Event, edit: Edit, base: When) -> Event:
+    """One planned occurrence, with the new times."""
+    planned, current = as_planned(event, base), as_single(event, base)
+    if edit.given.start_time or not edit.given.end_time or current.all_day != planned.all_day:
+        return edit.times(planned)
+    # The end is that of the occurrence as the caller sees it, wherever it has been moved.
+    sample = replace(edit, given=edit.given.without("end_time")).times(planned)
+    return sample.but(end=sample.start + edit.times(current).wall_length)
+
+
+def _showing_edit(event: Event, edit: Edit, original: When) -> Event:
+    """The caller is looking at this occurrence, so its own exception must not hide the change."""
+    if (own := event.exceptions.get(exception_key(original))) is None:
+        return event
+    replaced = [*edit.given.given(*_DETAILS), *edit.clear]
+    changes = {name: value for name, value in own.changes().items() if name not in replaced}
+    if edit.given.start_time:
+        changes = {name: value for name, value in changes.items() if name not in ("start", "end", "timezone")}
+    elif own.start:
+        single = edit.times(as_single(event, original))
+        changes |= {"start": single.start, "end": single.end, "timezone": own.timezone and single.timezone}
+    return with_override(event, original, Override(**changes))
 
 
 def _times(event: Event) -> tuple[str, str]:
@@ -101,81 +110,3 @@ def _sample_start(event: Event, edit: Edit) -> When:
     if end and end.day and schedule and not edit.given.start_time:
         return schedule.before(as_datetime(end.day + DAY)) or event.start
     return event.start
-
-
-def _kept_first_day(event: Event, edit: Edit, base: date, asked: date) -> date:
-    """The first day stays, or with a new rule moves within its own week, month or year."""
-    first = day_of(event.start)
-    if asked == base or _falls_on(event, asked):
-        return first
-    if not edit.given.recurrence:
-        raise invalid(
-            f"start_time is on a {WEEKDAYS[asked.weekday()]}, {spoken(asked)}, when this series does not fall. "
-            "To move every occurrence to another day, give recurrence too. To move one, use scope this."
-        )
-    frequency = parse_rule(read_rule(edit.given.recurrence, asked)).frequency
-    if frequency == "WEEKLY":
-        return first + DAY * (asked.weekday() - first.weekday())
-    if frequency not in ("MONTHLY", "YEARLY"):
-        return first
-    moved = first + relativedelta(day=asked.day, month=asked.month if frequency == "YEARLY" else None)
-    return moved if moved.day == asked.day else asked
-
-
-def _falls_on(event: Event, day: date) -> bool:
-    rule = parse_rule(event.recurrence) if event.recurrence else None
-    if rule is None or rule.frequency in ("MONTHLY", "YEARLY"):
-        return bool(originals_on(event, day))
-    if rule.weekdays:
-        return any(weekday == day.weekday() for weekday, _ in rule.weekdays)
-    return rule.frequency != "WEEKLY" or day.weekday() == event.start.weekday()
-
-
-def _with_rule(old: Event, new: Event, edit: Edit, asked: date) -> Event:
-    """`new` with the given rule or the old one. A phrase names no end, so it keeps the old rule's."""
-    text, was = edit.given.recurrence, old.schedule()
-    if text:
-        phrase_day = asked if edit.given.start_time and not _falls_on(old, asked) else day_of(new.start)
-        new = on_its_rule(new.but(recurrence=read_rule(text, phrase_day)))
-    elif was and was.first_match() == old.start and on_its_rule(new).start != new.start:
-        raise invalid(
-            f"The rule {old.recurrence} does not fall on {spoken(new.start)}. Give recurrence too, for the new days."
-        )
-    shift = as_datetime(new.start) - as_datetime(old.start)
-    moved = bool(shift) or (new.timezone, new.all_day) != (old.timezone, old.all_day)
-    if was and new.recurrence and (is_phrase(text) if text else moved and was.rule.until):
-        last = was.last() + shift
-        until = last.date() if new.all_day else last.replace(tzinfo=new.zone)
-        ending = parse_rule(new.recurrence).ending(count=was.rule.count, until=was.rule.until and until)
-        new = new.but(recurrence=ending)
-    return checked_series(new)
-
-
-def _carried_over(old: Event, new: Event) -> Event:
-    """`new`, with each of the old series' extra dates and exceptions at its new place."""
-
-    def same_day(when: When) -> When:
-        return datetime.combine(when, new.start.time()) if isinstance(new.start, datetime) else day_of(when)
-
-    def follows_series(when: When) -> bool:
-        return is_timed(when) != is_timed(new.start) or as_datetime(when).time() == as_datetime(old.start).time()
-
-    extras = {same_day(each) if follows_series(each) else each for each in old.extra_starts if each != old.start}
-    if not new.recurrence:
-        extras.add(new.start)
-    new = new.but(extra_starts=tuple(sorted(extras)))
-    shift = as_datetime(new.start) - as_datetime(old.start)
-    within_days = new.recurrence and parse_rule(new.recurrence).within_days
-    exceptions: dict[str, Override] = {}
-    for key, override in old.exceptions.items():
-        original = from_iso(key)
-        shifted = as_datetime(original) + shift if is_timed(new.start) else day_of(as_datetime(original) + shift)
-        places = (shifted, original) if within_days else (original, same_day(original), shifted)
-        free = (each for each in places if exception_key(each) not in exceptions and is_original(new, each))
-        place = next(free, None)
-        if place is None and not override.cancelled and exception_key(same_day(original)) not in exceptions:
-            # The new rule has no such date, but what the user wrote on that occurrence must not be lost.
-            extras.add(place := same_day(original))
-        if place:
-            exceptions[exception_key(place)] = override
-    return new.but(extra_starts=tuple(sorted(extras))).with_exceptions(exceptions)

@@ -1,6 +1,7 @@
 """The calendar tools, each in one transaction."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from dayloom_calendar.agenda import KEY_SIZE, Booking
 from dayloom_calendar.arguments import CreateEvent, DeleteEvent, GetEvent, ListEvents, UpdateEvent
@@ -16,8 +17,9 @@ from dayloom_common.results import Json, invalid, quoted, success
 from dayloom_common.service import Service
 from dayloom_common.storage.record import Record
 from dayloom_common.storage.store import Draft
-from dayloom_common.time.moments import When
+from dayloom_common.time.moments import When, day_of
 from dayloom_common.time.phrases import read_when
+from dayloom_common.time.rules import is_phrase, read_rule
 
 
 class Calendar(Service[Event]):
@@ -26,7 +28,7 @@ class Calendar(Service[Event]):
 
     def create_event(self, arguments: CreateEvent) -> Json:
         def add(store: Callable[[Event], Record[Event]]) -> Record[Event]:
-            event = Edit(arguments, (), self.now).new_event(self.zone)
+            event = Edit(arguments, (), self.now, in_series=bool(arguments.recurrence)).new_event(self.zone)
             self._check_room(arguments, None, event, lambda _: False)
             return store(event)
 
@@ -66,6 +68,7 @@ class Calendar(Service[Event]):
         if event.is_series:
             after = edited_series(event, edit, original, keep_first_date=scope == "all")
         else:
+            edit = replace(edit, in_series=bool(arguments.recurrence))
             after = edit.repeated(edit.details(edit.times(event)))
         self._check_room(arguments, event, after, lambda booking: booking.record.id == before.id)
         return self.changed(before, self.store.save(before, after))
@@ -90,7 +93,8 @@ class Calendar(Service[Event]):
         return whole_fields(content, self.zone)
 
     def summary(self, content: Event) -> str:
-        return f", {'a series from ' if content.is_series else ''}{spoken_span(content, self.zone)}"
+        unusual = (", busy" if content.busy else ", not busy") if content.busy == content.all_day else ""
+        return f", {'a series from ' if content.is_series else ''}{spoken_span(content, self.zone)}{unusual}"
 
     def delete_call(self, record: Record[Event]) -> Json:
         call = super().delete_call(record)
@@ -121,6 +125,10 @@ class Calendar(Service[Event]):
         edit: Edit,
         arguments: UpdateEvent,
     ) -> Json:
+        text = arguments.recurrence
+        if text and not is_phrase(text) and read_rule(text, day_of(original)) == before.content.recurrence:
+            # The whole series' rule, sent back: its COUNT includes the occurrences that stay behind.
+            edit = replace(edit, given=arguments.model_copy(update={"recurrence": tail.recurrence}))
         changed = edited_series(tail, edit, original, keep_first_date=False)
         if changed.stored() == tail.stored():
             return self.changed(before, before)
@@ -146,7 +154,8 @@ class Calendar(Service[Event]):
         if text is None:
             return None
         event = record.content
-        original = find_original(event, read_when("occurrence", text, self.now), self.zone, f"event {record.id}")
+        typed = read_when("occurrence", text, self.now, self.now.date())
+        original = find_original(event, typed, self.zone, f"event {record.id}")
         return original if event.is_series else None
 
     def _occurrence_answer(self, verb: str, record: Record[Event], original: When) -> Json:

@@ -1,0 +1,91 @@
+"""Carrying a series' extra dates and exceptions over to its new times or its new rule."""
+
+from datetime import date, datetime, time
+
+from dateutil.relativedelta import relativedelta
+
+from dayloom_calendar.models import Event, Override, exception_key
+from dayloom_calendar.occurrences import is_original, originals, originals_on
+from dayloom_common.time.moments import DAY, When, as_datetime, day_of, from_iso, is_timed
+from dayloom_common.time.rules import Rule, parse_rule
+
+
+def carried_over(old: Event, new: Event) -> Event:
+    """`new`, with each of the old series' extra dates and exceptions at its new place."""
+
+    def follows_series(when: When) -> bool:
+        return is_timed(when) != is_timed(new.start) or as_datetime(when).time() == as_datetime(old.start).time()
+
+    extras = {_on(each, new) if follows_series(each) else each for each in old.extra_starts if each != old.start}
+    if not new.recurrence:
+        extras.add(new.start)
+    new = new.but(extra_starts=tuple(sorted(extras)))
+    places = {key: _own_day(from_iso(key), old, new) for key in old.exceptions}
+    taken = set(places.values())
+    exceptions: dict[str, Override] = {}
+    for key, override in old.exceptions.items():
+        original, place = from_iso(key), places[key]
+        if place is None:
+            place = _counterpart(original, old, new, cancelled=override.cancelled)
+            if (place is None or place in taken) and not override.cancelled:
+                # The new rule has no such date, but what the user wrote on that occurrence must not be lost.
+                place = original if _on(original, new) in taken and not new.all_day else _on(original, new)
+                extras.add(place)
+            if place is None or place in taken:
+                continue
+            taken.add(place)
+        exceptions[exception_key(place)] = _moved_along(override, original, place)
+    return new.but(extra_starts=tuple(sorted(extras))).with_exceptions(exceptions)
+
+
+def _on(when: When, new: Event) -> When:
+    """That day, at the new series' time."""
+    return datetime.combine(when, new.start.time()) if isinstance(new.start, datetime) else day_of(when)
+
+
+def _shifted(when: When, old: Event, new: Event) -> When:
+    moment = as_datetime(when) + (as_datetime(new.start) - as_datetime(old.start))
+    return day_of(moment) if new.all_day else moment
+
+
+def _rule(event: Event) -> Rule | None:
+    return parse_rule(event.recurrence) if event.recurrence else None
+
+
+def _own_day(original: When, old: Event, new: Event) -> When | None:
+    """An exception stays on its day if the series still falls then."""
+    several = any(rule and rule.within_days for rule in (_rule(old), _rule(new)))
+    places = (original, _shifted(original, old, new) if several else _on(original, new))
+    return next((each for each in places if is_original(new, each)), None)
+
+
+def _counterpart(original: When, old: Event, new: Event, *, cancelled: bool) -> When | None:
+    """The new day that replaces one which has gone. It is never a day that the series already had."""
+    was, rule = _rule(old), _rule(new)
+    if was is None or rule is None:
+        return new.start if original == old.start else None
+    if was.pattern == rule.pattern:
+        shifted = _shifted(original, old, new)
+        is_new = not originals_on(old, shifted) or (original == old.start and not cancelled)
+        return shifted if is_new and is_original(new, shifted) else None
+    before, after = (_days_in_period(event, day_of(original), was.frequency) for event in (old, new))
+    gone, added = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
+    pairs = dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
+    return after[pairs[day_of(original)]] if day_of(original) in pairs else None
+
+
+def _days_in_period(event: Event, day: date, frequency: str) -> dict[date, When]:
+    first, length = {
+        "MONTHLY": (day.replace(day=1), relativedelta(months=1)),
+        "YEARLY": (day.replace(month=1, day=1), relativedelta(years=1)),
+    }.get(frequency, (day - DAY * day.weekday(), relativedelta(weeks=1)))
+    starts = originals(event, as_datetime(first), datetime.combine(first + length - DAY, time.max))
+    return {day_of(each): each for each in starts}
+
+
+def _moved_along(override: Override, original: When, place: When) -> Override:
+    """An occurrence that was only made longer or shorter goes where its series goes."""
+    if override.start != original or override.end is None or override.timezone or is_timed(original) != is_timed(place):
+        return override
+    end = place + (as_datetime(override.end) - as_datetime(original))
+    return override.model_copy(update={"start": place, "end": end})

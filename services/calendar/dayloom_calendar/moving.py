@@ -1,0 +1,83 @@
+"""Where a series begins, and what its rule becomes, when its times or its rule are changed."""
+
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from dayloom_calendar.editing import Edit, checked_series, on_its_rule
+from dayloom_calendar.models import Event
+from dayloom_calendar.occurrences import originals_on
+from dayloom_common.results import invalid
+from dayloom_common.time.moments import DAY, WEEKDAYS, as_datetime, day_of, spoken
+from dayloom_common.time.rules import is_phrase, parse_rule, read_rule
+
+
+def kept_first_day(event: Event, edit: Edit, base: date, asked: date) -> date:
+    """The first day stays. With a new rule it moves to the nearby day that is in step with the one asked for."""
+    first, text = day_of(event.start), edit.given.recurrence
+    if asked == base or _falls_on(event, asked):
+        return first
+    if not text:
+        raise invalid(
+            f"start_time is on a {WEEKDAYS[asked.weekday()]}, {spoken(asked)}, when this series does not fall. "
+            "To move every occurrence to another day, give recurrence too. To move one, use scope this."
+        )
+    rule = parse_rule(read_rule(text, asked))
+    if rule.frequency in ("MONTHLY", "YEARLY"):
+        step = rule.interval * (12 if rule.frequency == "YEARLY" else 1)
+        steps = ((asked.year - first.year) * 12 + asked.month - (first.month if step < 12 else 1)) // step
+        days = (asked - relativedelta(months=back * step) for back in range(max(steps, 0), -1, -1))
+        # A phrase falls back to a short month's last day, where an RRULE would take that day for its own.
+        return next(day for day in days if day.day == asked.day or is_phrase(text))
+    if rule.frequency == "WEEKLY":
+        monday = first - DAY * first.weekday()
+        return monday + DAY * ((asked - monday).days % (7 * rule.interval))
+    return first + DAY * ((asked - first).days % (rule.interval if rule.frequency == "DAILY" else 1))
+
+
+def with_rule(old: Event, new: Event, edit: Edit, asked: date) -> Event:
+    """`new` with the given rule or the old one. A phrase names no end, so it keeps the old rule's."""
+    text, was = edit.given.recurrence, old.schedule()
+    if text:
+        phrase_day = asked if edit.given.start_time and not _falls_on(old, asked) else day_of(new.start)
+        new = new.but(recurrence=read_rule(text, phrase_day))
+    if (schedule := new.schedule()) is None:
+        return new
+    if was is None or was.rule.pattern != schedule.rule.pattern:
+        new = on_its_rule(new)
+    elif new.start != old.start and was.first_match() == old.start:
+        _check_still_fits(old, new, repeated=bool(text))
+    if was and (not text or is_phrase(text) or schedule.rule.text == was.rule.text):
+        new = new.but(recurrence=schedule.rule.ending_as(was.rule))
+        shift = _shift_within_week(old, new)
+        if was.rule.until and (shift or (new.timezone, new.all_day) != (old.timezone, old.all_day)):
+            last = was.last() + shift
+            until = last.date() if new.all_day else last.replace(tzinfo=new.zone)
+            new = new.but(recurrence=schedule.rule.ending(until=until))
+    return checked_series(new)
+
+
+def _falls_on(event: Event, day: date) -> bool:
+    """Whether the series' pattern has that day, even before its start or after its end."""
+    rule = parse_rule(event.recurrence) if event.recurrence else None
+    if rule is None or rule.interval > 1 or rule.frequency in ("MONTHLY", "YEARLY"):
+        return bool(originals_on(event, day))
+    if rule.weekdays:
+        return any(weekday == day.weekday() for weekday, _ in rule.weekdays)
+    return rule.frequency != "WEEKLY" or day.weekday() == event.start.weekday()
+
+
+def _check_still_fits(old: Event, new: Event, *, repeated: bool) -> None:
+    if on_its_rule(new).start != new.start:
+        raise invalid(f"The rule {new.recurrence} does not fall on {spoken(new.start)}. Give a recurrence that does.")
+    rule = parse_rule(new.recurrence or "")
+    by_date = rule.frequency == "MONTHLY" and not (rule.month_days or rule.weekdays)
+    if by_date and not repeated and new.start.day > max(old.start.day, 28):
+        raise invalid(f"Some months have no day {new.start.day}. Give recurrence too: monthly uses their last day.")
+
+
+def _shift_within_week(old: Event, new: Event) -> timedelta:
+    """How far the end moves along: enough to keep the last week's occurrence, and never to gain a week."""
+    shift = as_datetime(new.start) - as_datetime(old.start)
+    same_week = new.start.isocalendar()[:2] == old.start.isocalendar()[:2]
+    return shift if same_week else shift - (day_of(new.start) - day_of(old.start))
