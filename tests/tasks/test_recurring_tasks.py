@@ -66,3 +66,31 @@ def test_it_needs_a_due_date(tasks):
     tasks.create_task(title="a", due_date="today", recurrence="daily")
     assert "due_date" in tasks.refusal("update_task", task_id=1, clear=["due_date"])
     assert tasks.update_task(task_id=1, clear=["due_date", "recurrence"])["data"]["recurrence"] is None
+
+
+@pytest.mark.parametrize("postponement", [{}, {"start_date": "2027-01-13"}])
+def test_postponing_leaves_the_later_start_dates(tasks, postponement):
+    tasks.create_task(title="a", due_date="2027-01-08", recurrence="weekly")
+    tasks.update_task(task_id=1, start_date="2027-01-06")
+    tasks.update_task(task_id=1, due_date="2027-01-14", **postponement)
+    assert tasks.complete_task(task_id=1)["next"]["start_date"] == "2027-01-13"
+
+
+@pytest.mark.parametrize("recurrence", ["FREQ=MONTHLY;COUNT=3", "monthly"])
+@pytest.mark.parametrize("day", ["04", "10"])
+def test_sending_the_rule_again_adds_no_instalment(tasks, recurrence, day):
+    tasks.create_task(title="a", due_date="2027-01-04", recurrence="FREQ=MONTHLY;COUNT=3")
+    tasks.complete_task(task_id=1)
+    tasks.update_task(task_id=2, due_date=f"2027-02-{day}", recurrence=recurrence)
+    assert tasks.complete_task(task_id=2)["next"]["due_date"] == f"2027-03-{day}"
+    assert tasks.complete_task(task_id=3)["next"] is None
+
+
+def test_a_date_that_was_done_and_deleted_does_not_come_again(tasks):
+    tasks.create_task(title="a", due_date="today", recurrence="weekly")
+    tasks.complete_task(task_id=1)
+    tasks.complete_task(task_id=2)
+    tasks.delete_task(task_id=2)
+    tasks.update_task(task_id=1, status="pending")
+    tasks.complete_task(task_id=1)
+    assert [task["id"] for task in tasks.list_tasks(status="open")["data"]] == [3]

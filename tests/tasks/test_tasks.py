@@ -138,3 +138,11 @@ def test_a_cycle_or_a_missing_parent_is_refused(tasks):
     tasks.update_task(task_id=2, clear=["parent_id"])
     tasks.update_task(task_id=1, parent_id=2)
     assert "cycle" in tasks.refusal("update_task", task_id=2, restore_version=1)
+
+
+def test_no_version_of_a_subtask_leaves_the_trash_before_its_parent(tasks):
+    tasks.create_task(title="parent")
+    tasks.create_task(title="child")
+    tasks.update_task(task_id=2, parent_id=1)
+    tasks.delete_task(task_id=1)
+    assert "Task 1" in tasks.refusal("update_task", "not_found", task_id=2, restore_version=1)

@@ -5,9 +5,9 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from dayloom_common.results import invalid
-from dayloom_common.time.moments import day_of
+from dayloom_common.time.moments import DAY, day_of
 from dayloom_common.time.phrases import read_when
-from dayloom_common.time.rules import read_rule
+from dayloom_common.time.rules import is_phrase, parse_rule, read_rule
 from dayloom_common.time.schedule import Schedule
 from dayloom_common.tools import NAME_LIMIT, distinct_tags, trimmed
 from dayloom_tasks.arguments import TaskFields
@@ -33,6 +33,8 @@ def edited(task: Task, given: TaskFields, clear: Collection[str], now: datetime,
         raise invalid("A recurring task needs a due_date. Give one, or clear recurrence too.")
     if given.recurrence:
         task = repeating(task, given.recurrence, zone)
+    elif task.repeat and given.start_date and (task.repeat.lead_days is None or not _is_postponed(task)):
+        task = task.but(repeat=task.repeat.model_copy(update={"lead_days": _lead_days(task)}))
     return with_status(task, given.status, now) if given.status else task
 
 
@@ -47,9 +49,14 @@ def repeating(task: Task, recurrence: str, zone: ZoneInfo) -> Task:
     due = task.due_in(zone)
     assert due
     first = due.replace(tzinfo=None) if isinstance(due, datetime) else due
-    rule = read_rule(recurrence, day_of(first))
+    rule, old = read_rule(recurrence, day_of(first)), task.repeat
+    if old and rule == old.rule and not _is_postponed(task):
+        return task
+    if old and (rule == old.rule or is_phrase(recurrence)):
+        rule = _with_remaining_end(rule, old)
     Schedule.of(rule, first, zone.key).check()
-    return task.but(repeat=Repeat(rule=rule, first=first, current=first, timezone=zone.key))
+    repeat = Repeat(rule=rule, first=first, current=first, timezone=zone.key, lead_days=_lead_days(task))
+    return task.but(repeat=repeat)
 
 
 def successor(task: Task, task_id: int) -> Task | None:
@@ -63,10 +70,25 @@ def successor(task: Task, task_id: int) -> Task | None:
     return task.due_on(due, ZoneInfo(repeat.timezone)).but(
         status="pending",
         completed_at=None,
-        start_date=task.start_date and task.start_date + (day_of(due) - day_of(task.due)),
+        start_date=task.start_date and day_of(due) - DAY * (repeat.lead_days or 0),
         repeat=repeat.model_copy(update={"current": due}),
         follows_id=task_id,
     )
+
+
+def _is_postponed(task: Task) -> bool:
+    return task.repeat is not None and task.due != task.repeat.current
+
+
+def _lead_days(task: Task) -> int | None:
+    return (day_of(task.due) - task.start_date).days if task.due and task.start_date else None
+
+
+def _with_remaining_end(rule: str, old: Repeat) -> str:
+    """Anchoring anew must not add instalments."""
+    was = Schedule.of(old.rule, old.first, old.timezone)
+    count = was.rule.count and was.rule.count - was.matches_before(old.current)
+    return parse_rule(rule).ending(count=count) if count else parse_rule(rule).ending_as(was.rule)
 
 
 def _with_due(task: Task, text: str | None, whole_day: bool, now: datetime, zone: ZoneInfo) -> Task:

@@ -13,7 +13,7 @@ from dayloom_common.storage.store import Store
 from dayloom_common.storage.terms import holds
 from dayloom_common.storage.walks import Selection, candidates, walk_shelf
 from dayloom_common.time.moments import DAY, DAY_SECONDS, NEVER, at, floating, instant, is_timed, spoken
-from dayloom_common.time.phrases import read_bound
+from dayloom_common.time.phrases import read_range
 from dayloom_common.tools import name_label
 from dayloom_tasks.arguments import ListTasks
 from dayloom_tasks.models import Task, shelf
@@ -27,8 +27,7 @@ class TaskListing:
         self._filters = filters
         self._now = int(now.timestamp())
         self._zone = zone
-        self._from = read_bound("due_from", filters.due_from, now, last=False) if filters.due_from else None
-        self._to = read_bound("due_to", filters.due_to, now, last=True) if filters.due_to else None
+        self._from, self._to = read_range(("due_from", "due_to"), filters.due_from, filters.due_to, now)
         self._first = instant(self._from, zone) if self._from else -NEVER
         self._last = NEVER
         if self._to:

@@ -29,6 +29,7 @@ class Repeat(BaseModel, frozen=True, extra="forbid"):
     first: Wall
     current: Wall  # The rule's date that this task stands for.
     timezone: str
+    lead_days: int | None = None  # From each one's start_date to its due date.
 
 
 class Task(Content):

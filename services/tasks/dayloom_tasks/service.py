@@ -64,6 +64,7 @@ class Tasks(Service[Task]):
     def bring_back(self, record: Record[Task], content: Task) -> Record[Task]:
         self.check_parent(content.parent_id, record.id)
         if record.trashed:
+            self.check_parent(record.content.parent_id, None)  # Or there would be no way to undo this.
             for subtask in self._descendants(record, trashed=True):
                 super().bring_back(subtask, subtask.content)
         return super().bring_back(record, content)
@@ -76,7 +77,9 @@ class Tasks(Service[Task]):
             try:
                 ancestor = self.live(ancestor).content.parent_id
             except DayloomError as error:
-                raise DayloomError(error.code, f"parent_id must be a task that exists. {error}") from None
+                raise DayloomError(
+                    error.code, f"Its parent (parent_id) must be a task outside the trash. {error}"
+                ) from None
 
     def fields(self, content: Task) -> Json:
         due, done = content.due_in(self.zone), content.completed_at
@@ -108,16 +111,18 @@ class Tasks(Service[Task]):
         following = next(self._labelled("follows", before.id, trashed=False), None)
         if newly and following is None and (content := successor(task, before.id)):
             following = self._add_successor(before.id, content)
-            result["undo"].insert(0, self.delete_call(following))
+            result["undo"][:0] = [self.delete_call(following)] if following else []
         if following:
             sequel = f"; the next is task {following.id}{self.summary(following.content)}."
             result["message"] = result["message"].removesuffix(".") + sequel
         return {**result, "next": following and self.view(following)}
 
-    def _add_successor(self, task_id: int, content: Task) -> Record[Task]:
-        for undone in self._labelled("follows", task_id, trashed=True):
-            if undone.holds(content):
-                return self.bring_back(undone, content)
+    def _add_successor(self, task_id: int, content: Task) -> Record[Task] | None:
+        for earlier in self._labelled("follows", task_id, trashed=True):
+            if earlier.holds(content):
+                return self.bring_back(earlier, content)
+            if earlier.content.completed:
+                return None  # That date is done, and has a successor of its own.
         return self.store.add([Draft(content)])[0]
 
     def _descendants(self, root: Record[Task], *, trashed: bool) -> list[Record[Task]]:
