@@ -57,7 +57,7 @@ class Bridge:
                     threading.Thread(target=self._relay, args=(line, message), daemon=True).start()
                 elif method == "notifications/cancelled":
                     self._cancelled = [*self._cancelled[-99:], _member(message, "params").get("requestId")]
-                elif method:
+                elif isinstance(method, str):
                     pool.submit(self._relay, line, message)
 
     def _lines(self, source: BinaryIO) -> Iterator[bytes]:
@@ -85,6 +85,8 @@ class Bridge:
         return {}
 
     def _relay(self, line: bytes, message: dict[str, Any]) -> None:
+        if "id" in message and message["id"] in self._cancelled:
+            return
         try:
             for reply in self._exchange(line, message):
                 if message["method"] == "initialize":

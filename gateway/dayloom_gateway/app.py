@@ -68,7 +68,7 @@ def gateway_app(settings: Settings, stop: Callable[[str], None]) -> ASGIApp:
 
 def _arguments(body: bytes) -> Json:
     try:
-        arguments = from_json(body or b"{}", allow_inf_nan=False)
+        arguments = from_json(body.decode("utf-8-sig") or "{}", allow_inf_nan=False)
     except ValueError as error:
         raise invalid(f"The request is not valid JSON: {error}.") from None
     if not isinstance(arguments, dict):

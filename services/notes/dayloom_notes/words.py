@@ -48,7 +48,10 @@ class Word:
 
     def is_in(self, folded: str) -> bool:
         """The index can hold a part's tokens from different places, so this has the last word."""
-        return self.text in folded or (self.stem is not None and self.stem in _stems(folded))
+        if self.text in folded or self.stem is None:
+            return self.text in folded
+        # Stemming a long note is slow, and nearly every form of a word holds its stem.
+        return self.stem in folded or self.stem in _stems(" ".join(set(folded.split())))
 
     def _part(self, field: str) -> Terms:
         tokens = trigrams(self.text) or _short_tokens(self.text, _stems(self.text))
