@@ -135,3 +135,22 @@ def test_working_hours_are_the_calendars_across_a_clock_change(tmp_path):
         plan = applied(stack)
     assert rows(plan)[:3] == ["Night 13 23:00-00:00 new", "Night 14 00:00-03:00 new", "Night 14 03:00-04:00 new"]
     assert plan.late[0]["short_minutes"] == 60
+
+
+def test_the_slot_that_a_block_was_moved_from_can_be_booked_again(stack, user):
+    user.task("Essay", duration_minutes=120)
+    applied(stack)
+    for event, day in ((1, "thursday"), (2, "friday")):
+        user.update_event(event_id=event, start_time=f"{day} 9:00")
+        user.update_task(task_id=1, duration_minutes=120 * (event + 1))
+        assert rows(applied(stack))[0] == "Essay 04 09:00-11:00 new"
+    assert list(map(short, user.events("plan:"))) == [f"Essay {day} 09:00-11:00" for day in ("07", "08", "04")]
+
+
+def test_a_block_follows_its_tasks_title_unless_the_user_renamed_it(stack, user):
+    user.task("x" * 500, duration_minutes=240)
+    applied(stack)
+    user.update_event(event_id=2, title="Write the ending")
+    for title in ("Essay", "Story"):
+        user.update_task(task_id=1, title=title)
+        assert rows(applied(stack)) == [f"{title} 04 09:00-11:00 kept", "Write the ending 04 11:00-13:00 pinned"]

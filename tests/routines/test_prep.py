@@ -134,3 +134,14 @@ def test_runs_at_once_after_a_kill_make_one_task_for_each_meeting(stack, user, m
     assert [(task["due_date"][11:13], task["version"]) for task in prepared()] == [
         (hour, 1) for hour in ("09", "10", "11", "12")
     ]
+
+
+def test_a_cancelled_meeting_does_not_take_the_users_subtasks_along(user, prepared):
+    event = user.event("Review", "tomorrow 10:00", attendees=PEOPLE)
+    prepared()
+    mine = user.task("Print the slides", parent_id=1)
+    user.delete_event(event_id=event)
+    assert [task["tags"] for task in prepared()] == [["meeting cancelled"]]
+    user.update_task(task_id=mine, clear=["parent_id"])
+    assert prepared() == []
+    assert [task["id"] for task in user.list_tasks()] == [mine]

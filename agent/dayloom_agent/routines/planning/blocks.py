@@ -1,17 +1,20 @@
 """A block as an event. Its key holds the slot that it was planned for, which shows whether the user moved it."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from itertools import chain, count
 
-from dayloom_agent.routines.changes import Change, create
+from dayloom_agent.routines.changes import Change, create, update
 from dayloom_agent.routines.planning.fitting import Span
 from dayloom_agent.routines.planning.packing import Slot
-from dayloom_agent.routines.reading import PLAN
+from dayloom_agent.routines.reading import PLAN, shortened
 from dayloom_common.results import Json
 from dayloom_common.time.moments import DAY, at, from_iso, instant, is_timed
 
-_KEY = re.compile(rf"{PLAN}([0-9]+):([0-9]{{1,10}})\+([0-9]{{1,3}})")
+_KEY = re.compile(rf"{PLAN}([0-9]+):([0-9]{{1,10}})\+([0-9]{{1,3}})(?::[0-9]+)?")
+_TITLE_CHARACTERS = 80  # So that a listing shows the whole description.
 
 
 @dataclass(frozen=True)
@@ -35,23 +38,29 @@ class Block:
     @property
     def is_added_to(self) -> bool:
         """Whether it holds something of the user's, which removing it would lose."""
-        is_rewritten = self.event["description"] not in (None, _description(self.slot.task_id))
+        is_rewritten = self.event["description"] not in (None, _description(self.slot, self.event["title"]))
         return is_rewritten or any(self.event[name] for name in ("location", "attendees", "recurrence"))
 
     @property
     def is_pinned(self) -> bool:
         return self.slot != self.planned or self.event["busy"] or self.is_added_to
 
+    def renamed(self, title: str) -> Change:
+        return update("event", self.event, title=title, description=_description(self.slot, title))
 
-def new_block(slot: Slot, title: str) -> Change:
+
+def new_block(slot: Slot, title: str, taken: Container[str]) -> Change:
+    """`taken` holds the keys of pinned blocks: one that the user moved away from this slot took its key along."""
+    key = f"{PLAN}{slot.task_id}:{slot.start}+{slot.end - slot.start}"
+    keys = chain([key], (f"{key}:{number}" for number in count(2)))
     fields = {
         "title": title,
         "start_time": shown(slot.start, UTC),
         "end_time": shown(slot.end, UTC),
-        "description": _description(slot.task_id),
+        "description": _description(slot, title),
         "busy": False,
     }
-    return create("event", f"{PLAN}{slot.task_id}:{slot.start}+{slot.end - slot.start}", fields, revive="first")
+    return create("event", next(each for each in keys if each not in taken), fields, revive="first")
 
 
 def span_of(event: Json, zone: tzinfo) -> Span:
@@ -73,5 +82,7 @@ def shown(minute: int, zone: tzinfo) -> str:
     return at(minute * 60, zone).isoformat()
 
 
-def _description(task_id: int) -> str:
-    return f"Planned time for task {task_id}. If you move it, planning leaves it where you put it."
+def _description(slot: Slot, title: str) -> str:
+    """It repeats the title, so it no longer matches once the user has renamed the block."""
+    task = f'task {slot.task_id}, "{shortened(title, _TITLE_CHARACTERS)}"'
+    return f"Planned time for {task}. If you move it, planning leaves it where you put it."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from dayloom_agent.routines.changes import Change, remove, update
+from dayloom_agent.routines.changes import Change, remove
 from dayloom_agent.routines.planning.blocks import Block, end_of, new_block, shown
 from dayloom_agent.routines.planning.fitting import SHORTEST, Span, Work, without
 from dayloom_agent.routines.planning.packing import Packed, Slot, pack
@@ -66,14 +66,11 @@ def make_plan(week: Week) -> Plan:
     staying = [*fixed, *(movable.pop(slot) for slot in packed.kept)]
     going = sorted(movable.values(), key=lambda block: (block.slot.start, block.slot))
     blocks, freed = _rows(week, staying, going, packed.added)
+    taken = {block.event["source_key"] for block in week.blocks if block.is_pinned}
     writes = [
         *(remove("event", block.event) for block in going),
-        *(new_block(slot, week.tasks[slot.task_id]["title"]) for slot in packed.added),
-        *(
-            update("event", each.event, title=title)
-            for each in staying
-            if (title := _title(each, week)) != each.event["title"]
-        ),
+        *(new_block(slot, week.tasks[slot.task_id]["title"], taken) for slot in packed.added),
+        *(each.renamed(title) for each in staying if (title := _title(each, week)) != each.event["title"]),
     ]
     late, unplanned = _late(week, needs, fixed, packed), _unplanned(week, needs, packed)
     return Plan(week.days, blocks, freed, list(late), list(unplanned), writes)

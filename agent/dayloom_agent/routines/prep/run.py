@@ -40,7 +40,7 @@ def run_prep(client: GatewayClient, memory: Memory, days_ahead: int = 1) -> Outc
         ]
         followed = [prep.meeting for prep in preps if prep.meeting and _follows(prep, now)]
         notes = {key_of(each): matching_notes(client, each) for each in (*unprepared, *followed)}
-        return list(prep_changes(preps, unprepared, notes))
+        return list(prep_changes([prep for prep in preps if not _must_stay(client, prep)], unprepared, notes))
 
     return settle(client, find_changes)
 
@@ -66,6 +66,12 @@ def prep_changes(
         ):
             whole_day = "due_date" in fields and prep.meeting["all_day"]
             yield update("task", task, **fields, clear=["time"] if whole_day else [])
+
+
+def _must_stay(client: GatewayClient, prep: Prep) -> bool:
+    """Removing a task takes its subtasks along, and those are the user's."""
+    is_going = prep.meeting is None and is_open(prep.task) and CANCELLED in prep.task["tags"]
+    return is_going and bool(client.call("list_tasks", parent_id=prep.task["id"], limit=1)["data"])
 
 
 def _remember(memory: Memory, preps: Sequence[Prep]) -> None:
