@@ -107,6 +107,11 @@ def test_nothing_in_a_table_is_dropped_silently(user):
     assert list(user.titled("tasks")) == ["D"]
 
 
+def test_a_calendars_table_does_not_become_tasks(user):
+    text = "Subject,Start Date,Start Time,End Date,End Time\nBoard,5/30/2027,10:00 AM,5/30/2027,1:00 PM"
+    assert ".ics" in user.refused("calendar.csv", text)
+
+
 def test_an_open_quote_does_not_swallow_the_rows_below(user):
     assert "line 2" in user.refused("tasks.csv", 'title,notes\nA,"never closed\nB,b\n')
 
@@ -128,6 +133,16 @@ def test_row_numbers_link_parents_but_do_not_match_another_files_rows(user):
     assert counts(user.imports("two.csv", "id,title\n1,Other")) == (1, 0, 0, 0)
     tasks = user.titled("tasks")
     assert tasks["Child"]["parent_id"] == tasks["Parent"]["id"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["id,title,parent,due\n1,Parent,,{}\n2,Child,1,", "type,content,indent,timezone\ntask,Parent,1,{}\ntask,Child,2,"],
+)
+def test_a_subtask_is_not_doubled_when_its_parents_row_is_skipped(user, table):
+    user.imports("tasks.csv", table.format(""))
+    assert user.imports("tasks.csv", table.format("wrong"))["skipped"] == 1
+    assert sorted(task["title"] for task in user.listed("tasks")) == ["Child", "Parent"]
 
 
 def test_parents_never_form_a_cycle_or_lie_in_the_trash(user):

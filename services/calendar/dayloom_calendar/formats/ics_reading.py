@@ -26,6 +26,7 @@ UNDERSTOOD = frozenset(
         *("X-DAYLOOM-TIMEZONE", "X-DAYLOOM-ROUTINE"),
     }
 )
+_INHERITED = {"SUMMARY": "title", "DESCRIPTION": "description", "LOCATION": "location", "ATTENDEE": "attendees"}
 _LEAP_YEAR = 1904
 
 
@@ -66,10 +67,16 @@ def read_part(source: Component, place: str, times: Times, warn: Warn) -> Part:
         excluded=[times.moment(each, text) for each, text in _listed(source, "EXDATE")],
         original=original,
         cancelled=source.word("STATUS") == "CANCELLED" or times.calendar.word("METHOD") == "CANCEL",
+        inherited=_inherited(source),
         sequence=int(sequence) if re.fullmatch("[0-9]{1,18}", sequence) else 0,
         revision=source.text("X-DAYLOOM-REVISION"),
         routine=source.text("X-DAYLOOM-ROUTINE"),
     )
+
+
+def _inherited(source: Component) -> tuple[str, ...]:
+    """An occurrence with no title at all gives only what differs from its series. Any other is whole."""
+    return () if source.all("SUMMARY") else tuple(field for name, field in _INHERITED.items() if not source.all(name))
 
 
 def _span(source: Component, times: Times, rule: str | None, warn: Warn) -> tuple[When, When | None]:

@@ -45,6 +45,7 @@ class Part:
     excluded: list[When] = field(default_factory=list)
     original: When | None = None  # Which occurrence of its series it is.
     cancelled: bool = False
+    inherited: tuple[str, ...] = ()  # The fields that an occurrence leaves to its series.
     sequence: int = 0
     revision: str | None = None
     routine: str = ""  # The source key's prefix, if a routine made it.
@@ -122,7 +123,8 @@ class Dates:
             return self.cancel(part.original)
         # One that names no date of its series still takes place, so it becomes an extra date.
         named = self._named(part.original)
-        return self.replace(named[0] if named else self.add(part.original), part.single)
+        single = part.single.but(**{name: getattr(self._plain, name) for name in part.inherited})
+        return self.replace(named[0] if named else self.add(part.original), single)
 
     def replace(self, original: When, single: Event) -> None:
         if single.all_day:
@@ -171,7 +173,7 @@ def _repeating(main: Part, now: datetime, warn: Warn) -> Event:
     own = main.start.tzinfo if isinstance(main.start, datetime) else None
     foreign = own if own is not UTC and not isinstance(own, ZoneInfo) else None
     first = as_datetime(main.start).replace(tzinfo=None) if foreign else event.start
-    schedule = Schedule.of(usable_rule(main.rule, first, event.timezone), first, event.timezone)
+    schedule = Schedule.of(usable_rule(main.rule, first, event.timezone, warn), first, event.timezone)
     if schedule.rule.frequency == "HOURLY" and event.all_day:
         raise invalid("It repeats hourly, but has no time of day.")
     try:

@@ -55,7 +55,8 @@ class TasksImport(Import[Task, TaskItem]):
         for item in items:
             item.parent = named.get(item.row.get("parent")) if item.row.get("parent") else None
             if not item.uid:
-                names = (item.content.project, item.parent and item.parent.content.title, item.content.title)
+                parent = item.parent.content.title if item.parent else item.row.parent_title
+                names = (item.content.project, parent, item.content.title)
                 key = derived_uid("task", *(word(name or "") for name in names))
                 self._namesakes.setdefault(key, []).append(item)
         self.items += items
@@ -82,7 +83,7 @@ class TasksImport(Import[Task, TaskItem]):
     def fitted(self, store: Store[Task], item: TaskItem, current: Task | None) -> Task:
         follows = self._id_of(given_uid(item.row.get("follows")))
         task = item.content.but(parent_id=self._parent_id(store, item), follows_id=follows)
-        return task if current is None else merged(task, item.row, current)
+        return task if current is None else merged(task, item.row, current, self.now, self.zone)
 
     def accepted(self, record_id: int, content: Task) -> None:
         self._parents[record_id] = content.parent_id

@@ -80,17 +80,21 @@ def _taskwarrior(entries: list[tuple[str, Any]], name: str, sheet: Sheet) -> Ite
     copies: dict[str, list[Json]] = {}
     for _, task in tasks:
         copies.setdefault(str(task.get("parent")), []).append(task)
-    last = {uuid: max(group, key=lambda each: str(each.get("due"))) for uuid, group in copies.items()}
+    for group in copies.values():
+        group.sort(key=lambda each: str(each.get("due")))
+    last = {uuid: next(filter(_is_open, reversed(group)), None) for uuid, group in copies.items()}
     templates = {str(task.get("uuid")): task for _, task in tasks}
     for place, task in tasks:
         with sheet.summary.skipping(place, str(task["description"])):
             if task.get("uuid") and str(task["uuid"]) in copies and task.get("recur"):
-                raise invalid(
-                    "It is the template of a recurring task. Its copies are imported, the last with the rule."
-                )
+                raise invalid("It is the template of a recurring task. Its last open copy carries the rule on.")
             parent = str(task.get("parent"))
-            ended = word(str(templates.get(parent, {}).get("status"))) in ("deleted", "completed")
-            repeats = not task.get("parent") or (last[parent] is task and not ended)
+            goes_on = bool(task.get("parent")) and _is_open(templates.get(parent, {}))
+            repeats = not task.get("parent") or (goes_on and last[parent] is task)
+            if goes_on and last[parent] is None and copies[parent][-1] is task:
+                sheet.summary.warn(name, str(task["description"]), "No copy of it is open, so it does not repeat here.")
+            elif goes_on and repeats and copies[parent][-1] is not task:
+                sheet.summary.warn(place, str(task["description"]), "The dates of its later, closed copies come again.")
             yield _taskwarrior_row(place, task, sheet, repeats=repeats)
 
 
@@ -118,6 +122,10 @@ def _taskwarrior_row(place: str, task: Json, sheet: Sheet, *, repeats: bool) -> 
         "recurrence": _recurrence(_text(task, "recur")) if repeats else "",
     }
     starts: list[date] = [each for key in ("scheduled", "wait") if (each := day_or_time(key))]
+    if len(set(starts)) > 1:
+        warn("It has one start date here, so its wait date is left out.")
+    if task.get("until") and not task.get("recur"):
+        warn("A task does not expire here, so its until date is left out.")
     dates = {"due_date": day_or_time("due"), "start_date": starts[0] if starts else None}
     if status == "completed":
         dates["completed_at"] = sheet.date("end", _text(task, "end"), warn)
@@ -133,6 +141,10 @@ def _recurrence(period: str) -> str:
         if match := re.fullmatch(rf"(\d{{0,4}}) ?(?:{spellings})", period):
             return f"every {int(match[1] or 1) * factor} {unit}"
     return _PERIODS.get(period, period)
+
+
+def _is_open(task: Json) -> bool:
+    return word(str(task.get("status"))) not in ("deleted", "completed")
 
 
 def _is_task(entry: Any) -> bool:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 from dayloom_common.results import DayloomError, invalid, quoted
@@ -17,14 +17,16 @@ from dayloom_common.tools import DESCRIPTION_LIMIT, NAME_LIMIT, TAGS_LIMIT, TITL
 from dayloom_common.transfer.ical.kept import Warn
 from dayloom_common.transfer.ical.times import usable_rule
 from dayloom_common.transfer.items import plain
-from dayloom_tasks.editing import repeating
+from dayloom_tasks.arguments import TaskFields
+from dayloom_tasks.editing import edited, repeating
 from dayloom_tasks.models import Repeat, Task
 
 MOST_MINUTES = 525_600
 YES, NO = {"true", "yes", "y", "1", "x", "✓", "✔"}, {"false", "no", "n", "0"}
 WITHDRAWN = {"cancelled", "canceled", "deleted"}
+_ON_HOLD = {"waiting", "waiting on someone else", "deferred"}
 _STATUSES = {
-    "pending": {"", "pending", "open", "todo", "to do", "new", "not started", "needs action", "waiting", *NO},
+    "pending": {"", "pending", "open", "todo", "to do", "new", "not started", "needs action", *_ON_HOLD, *NO},
     "in_progress": {"in progress", "in process", "started", "doing", "active"},
     "completed": {"completed", "complete", "done", "closed", "finished", *YES},
 }
@@ -51,6 +53,7 @@ class Row:
     ical: tuple[str, ...] | None = None
     zone: ZoneInfo | None = None  # In which its rule counts, if not the user's.
     until: When | None = None  # The end of a rule that is given in words.
+    parent_title: str = ""  # A subtask is known by it, also when its parent's row is skipped.
     floating_start: bool = False  # It has a rule but no date, so its due date is the rule's next.
 
     def get(self, name: str) -> str:
@@ -78,6 +81,8 @@ def task_of(row: Row, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
     zone = row.zone or zone
     due, start, done = (row.dates.get(name) for name in ("due_date", "start_date", "completed_at"))
     status = _choice(row, "status", _STATUSES, warn) if row.get("status") or not done else "completed"
+    if isinstance(start, datetime) and start != due and start.time() != time():
+        warn(f"A task's start is a day, so its time, {start:%H:%M}, is left out.")
     description = row.texts.get("description", "")
     task = Task.model_validate(
         {
@@ -97,15 +102,23 @@ def task_of(row: Row, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
     ).due_on(due and _wall(due, zone), zone)
     if row.get("recurrence"):
         try:
-            return _repeating(task, row, zone)
+            return _repeating(task, row, now, zone, warn)
         except DayloomError as error:
             warn(f"It is imported as a task that does not repeat: {error}")
     return task
 
 
 def anchor_text(repeat: Repeat) -> str:
-    """Where a task stands in its rule, which its due date no longer tells once it is postponed."""
-    return "|".join((wall_text(repeat.first), wall_text(repeat.current), repeat.timezone))
+    """Where a task stands in its rule, which its dates no longer tell once it is postponed."""
+    lead = () if repeat.lead_days is None else (str(repeat.lead_days),)
+    return "|".join((wall_text(repeat.first), wall_text(repeat.current), repeat.timezone, *lead))
+
+
+def with_start_set(task: Task, now: datetime, zone: ZoneInfo) -> Task:
+    """As if update_task had just set its start date, which can move the start of those that follow it."""
+    if not (task.repeat and task.start_date):
+        return task
+    return edited(task, TaskFields(start_date=task.start_date.isoformat()), (), now, zone)
 
 
 def tags_text(tags: list[str] | tuple[str, ...]) -> str:
@@ -161,20 +174,24 @@ def _tags(text: str) -> tuple[str, ...]:
     return tags
 
 
-def _repeating(task: Task, row: Row, zone: ZoneInfo) -> Task:
+def _repeating(task: Task, row: Row, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
     if task.due is None:
         raise invalid("a recurring task needs a due date.")
     text = row.get("recurrence")
     if is_phrase(text):
         text = read_rule(text, day_of(task.due))
         return repeating(task, parse_rule(text).ending(until=row.until), zone)
-    rule = usable_rule(text, task.due, zone.key)
+    rule = usable_rule(text, task.due, zone.key, warn)
     with suppress(ValueError, DayloomError):
-        first, current, name = row.get("recurrence_anchor").split("|")
+        first, current, name, *rest = row.get("recurrence_anchor").split("|")
         if (own := find_zone(name)) and not re.search(r"[+Z]|T.*-", first + current):
-            repeat = Repeat(rule=rule, first=read_wall(first), current=read_wall(current), timezone=own.key)
+            lead = int(rest[0]) if rest and re.fullmatch("-?[0-9]{1,5}", rest[0]) else None
+            repeat = Repeat(
+                rule=rule, first=read_wall(first), current=read_wall(current), timezone=own.key, lead_days=lead
+            )
             check_year("recurrence_anchor", repeat.first)
             check_year("recurrence_anchor", repeat.current)
             Schedule.of(rule, repeat.first, own.key).check()
-            return task.but(repeat=repeat)
+            task = task.but(repeat=repeat)
+            return with_start_set(task, now, zone) if lead is None else task
     return repeating(task, rule, zone)

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from dayloom_common.results import DayloomError, invalid, quoted
 from dayloom_common.time.moments import When, day_of
 from dayloom_common.time.phrases import read_when
-from dayloom_common.time.rules import read_rule
+from dayloom_common.time.rules import parse_rule
 from dayloom_common.time.schedule import Schedule
 from dayloom_common.time.zones import find_zone
 from dayloom_common.transfer.ical.kept import Warn
@@ -20,14 +20,11 @@ from dayloom_common.transfer.items import Summary
 from dayloom_tasks.formats.dates import day_comes_first, read_date
 from dayloom_tasks.formats.rows import Row, tags_of, tags_text, word
 from dayloom_tasks.formats.tables import read_table
+from dayloom_tasks.formats.todoist_rules import recurring, rule_of
 
 DATES = ("due_date", "start_date", "completed_at")
 _NO_DATE = {"", "none", "null", "n/a", "na", "nan", "#n/a"}
 _LABEL = re.compile(r"(?:^|\s)@([^\s@]+)")
-_RECURRING = re.compile(
-    r"(?P<rule>(?:every|each|daily|weekly|monthly|yearly)\b.*?)(?: (?:at|@) (?P<time>.+?))?"
-    r"(?: (?:starting|from)(?: on)? (?P<first>.+))?"
-)
 
 
 @dataclass(frozen=True)
@@ -52,10 +49,11 @@ def csv_rows(name: str, text: str, now: datetime, zone: ZoneInfo, options: Optio
         dated = [each for each in (*DATES, "deadline") if each in table.fields]
         day_first = day_comes_first((place, cells[each]) for place, cells in table.rows for each in dated)
     sheet = Sheet(now, options.timezone or zone, day_first, summary)
-    return _todoist_rows(name, table.rows, sheet) if table.is_todoist else plain_rows(table.rows, sheet)
+    return _todoist_rows(name, table.rows, sheet) if table.is_todoist else _plain_rows(table.rows, sheet)
 
 
-def plain_rows(rows: list[tuple[str, dict[str, str]]], sheet: Sheet) -> Iterator[Row]:
+def _plain_rows(rows: list[tuple[str, dict[str, str]]], sheet: Sheet) -> Iterator[Row]:
+    titles = {cells[key]: cells["title"] for key in ("title", "id", "uid") for _, cells in rows if cells.get(key)}
     for place, cells in rows:
         with sheet.summary.skipping(place, cells.get("title")):
             warn = partial(sheet.summary.warn, place, cells.get("title"))
@@ -63,7 +61,8 @@ def plain_rows(rows: list[tuple[str, dict[str, str]]], sheet: Sheet) -> Iterator
                 cells["due_date"] += f" {cells['due_time']}"
             zone = _zone(cells)
             dates = {name: sheet.date(name, cells.pop(name), warn, zone) for name in DATES if name in cells}
-            yield Row(place=place, texts=cells, dates=dates, zone=zone)
+            parent_title = titles.get(cells.get("parent", ""), "")
+            yield Row(place=place, texts=cells, dates=dates, zone=zone, parent_title=parent_title)
 
 
 def _zone(cells: dict[str, str]) -> ZoneInfo | None:
@@ -80,7 +79,7 @@ def _todoist_rows(name: str, lines: list[tuple[str, dict[str, str]]], sheet: She
     project = re.sub(r"( \[\w+\])?( ?\(\d+\))?$", "", PurePosixPath(name).stem, count=1)
     rows: list[Row] = []
     section, last = "", None
-    above: dict[int, str] = {}  # The place of the latest task at each indent.
+    above: dict[int, tuple[str, str]] = {}  # The place and the title of the latest task at each indent.
     for place, cells in lines:
         kind, content = word(cells["type"]), cells["title"]
         if kind == "section":
@@ -93,8 +92,9 @@ def _todoist_rows(name: str, lines: list[tuple[str, dict[str, str]]], sheet: She
             above = {level: each for level, each in above.items() if level < indent}
             with sheet.summary.skipping(place, content):
                 rows.append(last := _todoist_task(place, cells, section, sheet))
-                last.texts |= {"project": project, "row": place, "parent": above[max(above)] if above else ""}
-            above[indent] = place
+                parent, last.parent_title = above[max(above)] if above else ("", "")
+                last.texts |= {"project": project, "row": place, "parent": parent}
+            above[indent] = place, _without_labels(content)
         elif kind != "meta":
             reason = "It is a comment on no task." if kind == "note" else "Its TYPE is not task, section or note."
             sheet.summary.skip(place, content, reason)
@@ -108,7 +108,7 @@ def _todoist_task(place: str, cells: dict[str, str], section: str, sheet: Sheet)
         minutes = str(int(minutes) * 1440)
     labels = [each.removeprefix("@") for each in map(str.strip, tags_of(cells.get("tags", "")))]
     texts = {
-        "title": _LABEL.sub("", content).strip() or content,
+        "title": _without_labels(content),
         "description": cells.get("description", ""),
         "priority": cells.get("priority", ""),
         "duration_minutes": minutes,
@@ -127,20 +127,28 @@ def _todoist_task(place: str, cells: dict[str, str], section: str, sheet: Sheet)
 
 def _todoist_date(row: Row, name: str, text: str, sheet: Sheet, warn: Warn) -> None:
     """With a deadline, Todoist's date is the day to start."""
-    if name == "due_date" and (match := _RECURRING.fullmatch(text.lower().replace("every!", "every"))):
+    if name == "due_date" and (words := recurring(text)):
         zone = row.zone or sheet.zone
         local = sheet.now.astimezone(zone)
-        first = day_of(sheet.date(name, match["first"] or "", warn, zone) or local)
-        start = read_when(name, match["time"], local).wall(zone, first) if match["time"] else first
-        rule = read_rule(match["rule"].replace("workday", "weekday"), first)
-        due = Schedule.of(rule, start, zone.key).first_match()
-        row.texts["recurrence"], row.zone, row.floating_start = rule, zone, not match["first"]
+        first = day_of(sheet.date(name, words.first, warn, zone) or local)
+        start = read_when(name, words.time, local).wall(zone, first) if words.time else first
+        rule = rule_of(words.rule, first)
+        if words.last:
+            rule = parse_rule(rule).ending(until=day_of(read_when(name, words.last, local).wall(zone, first)))
+        schedule = Schedule.of(rule, start, zone.key)
+        schedule.check()
+        due = schedule.first_match()
+        row.texts["recurrence"], row.zone, row.floating_start = rule, zone, not words.first
         row.dates[name] = due.replace(tzinfo=zone) if isinstance(due, datetime) else due
     elif when := sheet.date(name, text, warn, row.zone):
         if row.texts["recurrence"]:
             _append(row, f"Todoist deadline: {text}")
         else:
             row.dates["start_date"], row.dates["due_date"] = row.dates["due_date"], when
+
+
+def _without_labels(content: str) -> str:
+    return _LABEL.sub("", content).strip() or content
 
 
 def _append(row: Row, paragraph: str) -> None:

@@ -40,6 +40,7 @@ HEADERS = {
 }
 TODOIST_HEADERS = {"type": "type", "indent": "indent", "duration_unit": "durationunit"}
 _UNREMARKABLE = {"datelang", "deadlinelang", "iscollapsed"}
+_CALENDAR_HEADERS = {"subject", "startdate", "starttime", "endtime"}  # Outlook's and Google's.
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # Rows.
 # Where a spreadsheet may start a cell: with another separator than ours, also after a semicolon or a tab.
@@ -64,6 +65,8 @@ def guarded(cell: str) -> str:
 
 def read_table(name: str, text: str, summary: Summary) -> Table:
     separator, index, header = _header(name, text)
+    if set(map(_key, header)) >= _CALENDAR_HEADERS:
+        raise invalid(f"{name} is a calendar, and a table is imported as tasks. Export the calendar as .ics instead.")
     columns = _columns(header)
     rows, unused = [], set()
     for number, (line, cells) in enumerate(_rows(name, text, separator)):

@@ -13,10 +13,11 @@ from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from dayloom_common.results import DayloomError, invalid, quoted
 from dayloom_common.time.moments import DAY, FIRST_YEAR, LAST_YEAR, When, as_datetime, at, instant
-from dayloom_common.time.rules import parse_rule
+from dayloom_common.time.rules import MOST_COUNT, parse_rule
 from dayloom_common.time.schedule import Schedule
 from dayloom_common.time.zones import find_zone
 from dayloom_common.transfer.ical.components import Block, Component, Document, Property
+from dayloom_common.transfer.ical.kept import Warn
 from dayloom_common.transfer.ical.transitions import offset_at, transitions, year_start
 
 _WINDOWS = {name.lower(): key for name, key in WINDOWS_TO_OLSON.items()}
@@ -105,9 +106,12 @@ def single_rule(component: Component) -> str | None:
     return rules.pop() if rules else None
 
 
-def usable_rule(text: str, first: When, zone: str) -> str:
-    """The rule, without the liberties that programs take: parts of their own, and both COUNT and UNTIL."""
+def usable_rule(text: str, first: When, zone: str, warn: Warn) -> str:
+    """The rule, without the liberties that programs take: parts of their own, two ends, a COUNT that means for ever."""
     parts = [part for part in text.upper().split(";") if not re.match("X-|RSCALE=GREGORIAN|SKIP=OMIT", part)]
+    for part in [part for part in parts if re.fullmatch("COUNT=[0-9]{1,20}", part) and int(part[6:]) > MOST_COUNT]:
+        warn(f"Its rule has {part}, and the limit is {MOST_COUNT:,}, so it repeats without a count.")
+        parts.remove(part)
     ends = [part for part in parts if part.startswith(("COUNT=", "UNTIL="))]
     if len(ends) < 2:
         return parse_rule(";".join(parts)).text
