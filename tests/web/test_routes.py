@@ -189,3 +189,32 @@ def test_a_long_list_offers_the_rest(site, user):
     html = user.view("tasks/list", project="many", show=2).text
     assert re.findall(r">(Many \d)<", html) == ["Many 0", "Many 1"]
     assert "Show more" in html
+
+
+def edit_series(site, user, series, day, scope, changed, **times):
+    """Saves the form of the occurrence that was planned for a day, and gives each occurrence's times."""
+    shown = stored(site, "event", series, occurrence=day)
+    form = {f"{end}_day": shown[f"{end}_time"][:10] for end in ("start", "end")}
+    form |= {f"{end}_clock": shown[f"{end}_time"][11:16] for end in ("start", "end")}
+    form |= {name: shown[name] for name in ("id", "version", "occurrence", "timezone")}
+    result = user.act("calendar/save", changed, scope=scope, **form | times)
+    assert result["success"], result
+    events = site.client.records("list_events", query=series["title"])
+    return [f"{each['start_time'][5:16]}-{each['end_time'][11:16]}" for each in events]
+
+
+def test_lengthening_all_from_a_moved_occurrence_moves_none(site, user):
+    series = made(site, "event", title="Fencing", start_time="2032-06-01 09:00", recurrence="FREQ=WEEKLY;COUNT=2")
+    moved = {"occurrence": "2032-06-08", "start_time": "2032-06-10 14:00"}
+    site.client.call("update_event", event_id=series["id"], **moved)
+    times = edit_series(site, user, series, "2032-06-08", "all", ["end_clock"], end_clock="15:30")
+    assert times == ["06-01T09:00-10:30", "06-10T14:00-15:30"]
+
+
+def test_a_series_on_one_named_weekday_follows_to_another(site, user):
+    rule = "FREQ=WEEKLY;BYDAY=TU;COUNT=3"
+    series = made(site, "event", title="Squash", start_time="2032-07-06 09:00", recurrence=rule)
+    for shown, scope, day, days in (("13", "all", "14", "07 14 21"), ("14", "following", "15", "07 15 22")):
+        moved = dict.fromkeys(("start_day", "end_day"), f"2032-07-{day}")
+        times = edit_series(site, user, series, f"2032-07-{shown}", scope, list(moved), **moved)
+        assert times == [f"07-{each}T09:00-10:00" for each in days.split()]

@@ -1,6 +1,7 @@
 """Creating, editing and deleting an event. The form shows its times in its own time zone."""
 
-from datetime import datetime, time, timedelta
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from dayloom_agent.web.desk import Desk, Query, number
@@ -10,6 +11,7 @@ from dayloom_agent.web.week import chosen_day
 from dayloom_agent.web.wording import clock_text, how_often, rule_text
 from dayloom_common.results import DayloomError, Json, conflict, invalid
 from dayloom_common.time.moments import When, day_of, from_iso
+from dayloom_common.time.rules import DAY_CODES, parse_rule
 
 _DETAILS: Readers = {
     "title": str.strip,
@@ -19,7 +21,8 @@ _DETAILS: Readers = {
     "recurrence": str.strip,
     "busy": bool,
 }
-_TIMES = {"all_day", "start_day", "start_clock", "end_day", "end_clock", "timezone"}
+_END = {"end_day", "end_clock"}
+_TIMES = {"all_day", "start_day", "start_clock", "timezone", *_END}
 _USUAL_HOUR = 9
 
 
@@ -70,11 +73,27 @@ def _update(desk: Desk, form: Form) -> Json:
             kept = _in_own_zone(event, name)
             if isinstance(kept, datetime) and (changes[name], changes["timezone"]) == (_typed(kept), event["timezone"]):
                 changes[name] = event[name]  # With its offset, which tells the two halves of a repeated hour apart.
-    rule = event["recurrence"]
-    moves_all = form["scope"] == "all" and "start_day" in form.changed and "recurrence" not in form.changed
-    if moves_all and rule and "BY" not in rule:
-        changes["recurrence"] = how_often(rule)  # It names no days of its own, so it can follow to the new one.
+        if form.changed & _TIMES <= _END:
+            # Those of an occurrence that was moved would move the rest of its series too.
+            del changes["start_time"], changes["timezone"]
+    moves_rule = "start_day" in form.changed and "recurrence" not in form.changed and event["recurrence"]
+    if moves_rule and (words := _rule_following(event["recurrence"], form)):
+        changes["recurrence"] = words
     return update(desk, "event", event, changes, **_part(form), allow_overlap=form["allow_overlap"])
+
+
+def _rule_following(text: str, form: Form) -> str | None:
+    """The rule for a series that moves to another day, if that is clear. In words, since those keep its end."""
+    rule = parse_rule(text)
+    if (
+        rule.frequency == "WEEKLY"
+        and text.count("BY") == len(rule.weekdays) == 1
+        and form["scope"] in ("following", "all")
+    ):
+        with suppress(ValueError):
+            code = DAY_CODES[date.fromisoformat(form["start_day"]).weekday()]
+            return how_often(f"FREQ=WEEKLY;INTERVAL={rule.interval};BYDAY={code}")
+    return how_often(text) if form["scope"] == "all" and "BY" not in text else None
 
 
 def _part(form: Form) -> Json:
