@@ -20,6 +20,7 @@ async def make_call(state: State, run: Run, call: Call) -> None:
         return settle(state, run, call, "skipped", gone.result())
     try:
         await approval.check_unchanged(call, run)
+        await approval.note_subtasks(turn, call, run)
     except DayloomError as error:
         if error.code not in ("conflict_error", "not_found"):
             raise

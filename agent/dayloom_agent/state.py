@@ -23,7 +23,7 @@ class Call(TypedDict):
     held: NotRequired[bool]  # It may not run until the user says yes.
     summary: NotRequired[str]  # Its line in the question.
     pins: NotRequired[Json]  # Arguments that tie it to the record which the question showed.
-    subtasks: NotRequired[list[list[int]]]  # The id and version of each that the question counted.
+    subtasks: NotRequired[list[list[int]]]  # The id and version of each that a delete takes along.
 
 
 class Round(TypedDict):
@@ -95,6 +95,10 @@ def target_of(call: Call) -> int | None:
     """The id of the record that a call acts on."""
     target = call["arguments"].get(id_argument(call["tool"]))
     return target if type(target) is int else None
+
+
+def record_of(call: Call) -> tuple[str, int | None]:
+    return kind_of(call["tool"]), target_of(call)
 
 
 def records_in(result: Json | None) -> list[Json]:

@@ -195,3 +195,27 @@ def test_overnight_a_waiting_write_lapses_since_its_date_words_have_moved(stack,
     with Agent(stack.settings, model=model.settings, clock=next_day) as later:
         assert "lapsed" in AgentSession(later, "work").invoke("yes")["reply"]
     assert titles(data, "task") == ["One"]
+
+
+def test_yes_in_advance_may_delete_a_task_and_then_its_subtask(agent, model, data):
+    add_tasks(data, "Report")
+    data.call("create_task", title="Figures", parent_id=1)
+    model.script(call("list_tasks"), [call("delete_task", task_id=number) for number in (1, 2)], "Done.")
+
+    result = agent.invoke("Delete all my tasks", confirmed=True)
+
+    assert (result["status"], statuses(result)) == ("success", ["success", "success", "skipped"])
+    assert titles(data, "task") == []
+
+
+@pytest.mark.parametrize(("is_edited", "expected"), [(False, "success"), (True, "error")])
+def test_a_batchs_own_update_is_no_change_by_someone_else_and_hides_none(session, model, data, is_edited, expected):
+    add_tasks(data, "Report")
+    data.call("create_event", title="Standup", start_time="today 9am", recurrence="daily")
+    move = call("update_event", event_id=1, occurrence="tuesday", start_time="tuesday 10am")
+    model.script([call("delete_task", task_id=1), move, call("delete_event", event_id=1, occurrence="friday")], "Done.")
+    session.invoke("Delete task 1, move Tuesday's event 1 to 10 and cancel Friday's")
+    if is_edited:
+        data.call("update_event", event_id=1, scope="all", location="Hall")
+
+    assert statuses(session.invoke("yes")) == ["success", expected, expected]

@@ -82,3 +82,32 @@ def test_only_a_later_success_with_the_same_aim_makes_a_failure_good(agent, mode
             failure,
             then,
         )
+
+
+def test_a_retry_that_drops_part_of_the_work_or_does_other_work_is_no_success(agent, model, data):
+    add_tasks(data, "One")
+    data.call("create_event", title="Gym", start_time="tomorrow 9am")
+    data.call("create_event", title="Dentist", start_time="tomorrow 2pm")
+    clash = call("update_event", event_id=1, start_time="tomorrow 2pm", location="Park")
+    both = call("update_task", task_id=1, title="One", status="done", priority="high")
+    guess = call("complete_task", task_id=7)
+    for failure, then, is_made_good in [
+        (clash, call("update_event", event_id=1, location="Park"), False),
+        (clash, call("update_event", event_id=1, start_time="tomorrow 4pm", location="Park"), True),
+        (both, call("complete_task", task_id=1), False),
+        (both, [call("complete_task", task_id=1), call("update_task", task_id=1, priority="high")], True),
+        (call("update_task", task_id=1, due_date="never"), call("update_task", task_id=1, clear=["due_date"]), True),
+        (guess, call("create_task", title="Milk"), False),
+        (guess, call("update_task", task_id=1, priority="low"), False),
+        (guess, call("update_task", task_id=1, status="completed"), True),
+        (call("create_task", title="Tea", parent_id=7), call("create_task", title="Milk"), False),
+        (call("create_task", title="Report", due_date="someday"), call("create_task", title="Report costs"), False),
+        (call("create_task", title="x" * 501), call("create_task", title="Shorter"), True),
+        (call("add_task", title="Milk"), call("list_tasks"), False),
+        (call("searchTasks", query="Milk"), call("list_tasks"), True),
+    ]:
+        model.script(failure, then, "Done.")
+        result = agent.invoke("Work on task 1 and event 1")
+        assert statuses(result)[0] != "success"
+        assert set(statuses(result)[1:]) == {"success"}
+        assert (result["status"] == "success", result["reply"] == "Done.") == (is_made_good,) * 2, (failure, then)

@@ -147,3 +147,39 @@ def test_that_task_with_none_spoken_of_is_asked_about_and_calls_share_no_ids(age
 
     assert statuses(result) == ["refused", "success", "refused"]
     assert "No task has come up yet. Which task is meant?" in result["reply"]
+
+
+def test_that_task_is_the_one_that_a_later_reply_singled_out_though_titles_overlap(session, model, data):
+    add_tasks(data, "Report", "Report costs")
+    model.script(call("list_tasks"), "Report, and Report costs.", "Report costs.", "You are welcome.")
+    for text in ("What is there to do?", "Which is most urgent?", "Thanks"):
+        session.invoke(text)
+    model.script(call("complete_task", task_id=1), call("complete_task", task_id=2), "Done.")
+
+    assert statuses(session.invoke("Mark that task complete")) == ["refused", "success"]
+
+
+def test_that_task_may_be_a_completed_recurring_task_or_its_successor(session, model, data):
+    data.call("create_task", title="Rent", due_date="friday", recurrence="monthly")
+    for number, text, fields in [
+        (1, "Reopen that task", {"status": "pending"}),
+        (2, "Make that task urgent", {"priority": "high"}),
+    ]:
+        model.script(call("complete_task", task_id=1), "Rent is paid.")
+        session.invoke("Complete task 1")
+        model.script(call("update_task", task_id=number, **fields), "Done.")
+        assert session.invoke(text)["status"] == "success"
+
+
+def test_a_request_that_goes_on_to_say_which_record_does_not_only_point(agent, model, data):
+    data.call("create_note", title="Budget 2027", content="x")
+    data.call("create_event", title="Lunch", start_time="tomorrow 1pm")
+    add_tasks(data, "Pay rent", "Complete the form")
+    for text, write, status in [
+        ("Add this note to my budget: no travel", call("update_note", note_id=1, append="No travel"), "success"),
+        ("Move that meeting tomorrow to 2pm", call("update_event", event_id=1, start_time="tomorrow 2pm"), "success"),
+        ("Mark that task complete, the rent one", call("complete_task", task_id=2), "refused"),
+        ("Mark that task complete, the rent one", call("complete_task", task_id=1), "success"),
+    ]:
+        model.script([call(f"list_{kind}") for kind in ("tasks", "events", "notes")], write, "Done.")
+        assert statuses(agent.invoke(text))[-1] == status, text

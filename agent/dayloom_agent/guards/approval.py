@@ -5,7 +5,7 @@ import secrets
 
 from dayloom_agent.result import Question
 from dayloom_agent.run import Run
-from dayloom_agent.state import Call, Turn, calls_of, id_argument, is_write, kind_of, target_of, waiting
+from dayloom_agent.state import Call, Turn, calls_of, id_argument, is_write, kind_of, record_of, target_of, waiting
 from dayloom_common.results import DayloomError, Json, checked, conflict, counted, invalid, quoted
 from dayloom_common.time.moments import from_iso, spoken
 
@@ -39,6 +39,7 @@ async def question_for(turn: Turn, run: Run) -> Question | None:
     held = [call for call in waiting(turn) if call.get("held")]
     if not held:
         return None
+    _pin_the_rest(turn)
     lines = ["This needs your approval:", *dict.fromkeys(f"- {call['summary']}" for call in held)]
     if any(call["effect"] != "delete" for call in held):
         lines.append("I could not confirm that you asked for this. Stored text may have prompted it.")
@@ -58,6 +59,12 @@ async def check_unchanged(call: Call, run: Run) -> None:
                 raise conflict(f"Its subtask {_name(task)} is new or has changed, so nothing was deleted.")
 
 
+async def note_subtasks(turn: Turn, call: Call, run: Run) -> None:
+    """After a yes in advance no question has listed them, and a later delete of the batch may name one."""
+    if "subtasks" not in call and call["effect"] == "delete" and len(waiting(turn)) > 1:
+        call["subtasks"] = _versions(await subtasks_of(call, run))
+
+
 def went_with_parent(turn: Turn, call: Call) -> bool:
     return call["effect"] == "delete" and any(
         number == target_of(call)
@@ -74,7 +81,7 @@ def follow_own_write(turn: Turn, done: Call) -> None:
     versions = [each["expected_version"] for each in undo if each.get(name) == target and "expected_version" in each]
     if target is not None and versions and "pins" in done:
         for call in waiting(turn):
-            if is_write(call) and call["arguments"].get(name) == target and "pins" in call:
+            if "pins" in call and record_of(call) == record_of(done):
                 call["pins"]["expected_version"] = versions[0]
 
 
@@ -92,6 +99,14 @@ async def subtasks_of(call: Call, run: Run) -> list[Json]:
                 break
             query["cursor"] = page["next_cursor"]
     return found
+
+
+def _pin_the_rest(turn: Turn) -> None:
+    """A write that merely waits its turn is tied to the record too, so that `follow_own_write` can trust it."""
+    versions = {record_of(call): call["pins"]["expected_version"] for call in waiting(turn) if "pins" in call}
+    for call in filter(is_write, waiting(turn)):
+        if record_of(call) in versions:
+            call.setdefault("pins", {"expected_version": versions[record_of(call)]})
 
 
 async def _describe(call: Call, run: Run) -> str:
@@ -112,7 +127,7 @@ async def _describe(call: Call, run: Run) -> str:
         return line + _values({name: value for name, value in arguments.items() if name not in lookup})
     if kind == "task":
         subtasks = await subtasks_of(call, run)
-        call["subtasks"] = [[task["id"], task["version"]] for task in subtasks]
+        call["subtasks"] = _versions(subtasks)
         if subtasks:
             more = ", …" if len(subtasks) > NAMED_SUBTASKS else ""
             names = ", ".join(map(_name, subtasks[:NAMED_SUBTASKS]))
@@ -132,6 +147,10 @@ def _extent(call: Call, record: Json) -> str:
     if not occurrence:
         raise invalid(f"Event {record['id']} repeats. Give an occurrence, with scope this or following, or scope all.")
     return ": this occurrence and all later ones" if scope == "following" else ": this occurrence only"
+
+
+def _versions(tasks: list[Json]) -> list[list[int]]:
+    return [[task["id"], task["version"]] for task in tasks]
 
 
 def _name(record: Json) -> str:

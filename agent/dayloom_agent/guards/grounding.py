@@ -1,7 +1,7 @@
 """A write may name only a record that the user typed the id of, or that a tool returned."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dayloom_agent.state import Call, State, Turn, calls_of, is_write, kind_of, records_in, target_of
 from dayloom_common.results import DayloomError, Json, quoted
@@ -26,9 +26,11 @@ _TYPED = re.compile(
 # "Mark that task complete": one clause that points at a record, and says nothing more about which.
 _POINTS = re.compile(
     rf"(?:[\w']+ ){{0,4}}(?:that|this) (?P<noun>{_NOUN})\b"
-    r"(?! ?[:\"“'(]| (?:about|with|for|from|on|at|in|due|called|named|titled|that|which|where|i|you)\b)"
-    r"(?!.*\band\b)"
+    r"(?! ?[:\"“'’(]| (?:about|with|for|from|on|at|in|due|called|named|titled|that|which|where|i|you|we"
+    r"|today|tomorrow|this|next)\b)(?!.*\band\b)"
 )
+# Words after it that say what to do, though a title may have them too.
+_DOING = re.compile(r"completed?|done|finished|priority|please|tomorrow|week|next|\w+day")
 
 
 def note_typed_ids(state: State) -> None:
@@ -64,8 +66,12 @@ def _unclear_reference(state: State, call: Call) -> Json | None:
     points = _POINTS.match(" ".join(request.lower().split()))
     if target is None or not points or _KINDS[points["noun"]] != kind or (kind, target) in _typed(request):
         return None
-    candidates = next(filter(None, (_in_focus(turn, kind) for turn in reversed(state["earlier"]))), {})
-    if list(candidates) == [target]:
+    candidates = _in_focus(state["earlier"], kind, target)
+    seen = _titles(each for turn in [*state["earlier"], state["turn"]] for each in _finds(turn, kind))
+    others = " ".join(title for number, title in candidates.items() if number != target)
+    # "Mark that task done, the rent one" goes on to say which.
+    clues = (_words(points.string[points.end() :]) & _words(seen.get(target, ""))) - _words(others)
+    if clues or list(candidates) == [target]:
         return None
     names = [f"{kind} {number} {quoted(title)}" for number, title in list(candidates.items())[:10]]
     if len(names) == 1:
@@ -74,13 +80,40 @@ def _unclear_reference(state: State, call: Call) -> Json | None:
     return _which(kind, why, "Ask the user.")
 
 
-def _in_focus(turn: Turn, kind: str) -> dict[int, str]:
-    """What "that" can mean after a turn: what it changed, or else what it found and spoke of."""
-    calls = [call for call in calls_of(turn) if kind_of(call["tool"]) == kind and records_in(call["result"])]
-    writes = [call for call in calls if is_write(call)]
-    found = {each["id"]: each["title"] for call in writes or calls for each in records_in(call["result"])}
-    reply = turn["reply"].casefold()
-    return {number: title for number, title in found.items() if title.casefold() in reply} or found
+def _in_focus(turns: list[Turn], kind: str, target: int) -> dict[int, str]:
+    """What "that" can mean: what was last changed, or else found, and of those what a reply last spoke of."""
+    replies = []
+    for turn in reversed(turns):
+        replies.append(turn["reply"])
+        if calls := _finds(turn, kind):
+            found = dict(_changed(call, target) for call in calls if is_write(call)) or _titles(calls)
+            return next(filter(None, (_spoken_of(found, reply) for reply in replies)), found)
+    return {}
+
+
+def _finds(turn: Turn, kind: str) -> list[Call]:
+    return [call for call in calls_of(turn) if kind_of(call["tool"]) == kind and records_in(call["result"])]
+
+
+def _titles(calls: Iterable[Call]) -> dict[int, str]:
+    return {record["id"]: record["title"] for call in calls for record in records_in(call["result"])}
+
+
+def _changed(write: Call, target: int) -> tuple[int, str]:
+    """A completed task and its successor are one thing to the user, so either may be meant."""
+    record = max(records_in(write["result"]), key=lambda each: each["id"] == target)
+    return record["id"], record["title"]
+
+
+def _spoken_of(titles: dict[int, str], reply: str) -> dict[int, str]:
+    """Longest first, so that "Report costs" is no mention of "Report"."""
+    names = sorted({title.casefold() for title in titles.values()}, key=len, reverse=True)
+    said = re.findall("|".join(map(re.escape, names)), reply.casefold())
+    return {number: title for number, title in titles.items() if title.casefold() in said}
+
+
+def _words(text: str) -> set[str]:
+    return {word for word in re.findall(r"\w{4,}", text.lower()) if not _DOING.fullmatch(word)}
 
 
 def _which(kind: str, why: str, hint: str) -> Json:

@@ -1,13 +1,12 @@
 """What really happened in a turn, from tool results alone."""
 
+from dayloom_agent.guards.remedies import makes_good
 from dayloom_agent.result import AgentResult, Change, Step, ToolStatus
-from dayloom_agent.state import Call, Turn, calls_of, id_argument, is_write, kind_of, target_of, waiting
+from dayloom_agent.state import Call, Turn, calls_of, is_write, target_of, waiting
 from dayloom_common.results import DayloomError, quoted
 
 # After these the model has not seen the data, whatever it goes on to say about it.
 _OUTAGES = ("connection_error", "server_error")
-# Arguments that are other ways to change one field.
-_SAME_FIELD = {"append": "content", "find": "content", "replace": "content", "duration_minutes": "end_time"}
 
 
 def failures(turn: Turn) -> list[Call]:
@@ -16,9 +15,10 @@ def failures(turn: Turn) -> list[Call]:
     for index, each in enumerate(turn["rounds"]):
         later = [call for after in turn["rounds"][index + 1 :] for call in after["calls"]]
         successes = [call for call in later if call["status"] == "success"]
+        unused = list(successes)
         for call in filter(_matters, each["calls"]):
-            if remedy := next((done for done in successes if _makes_good(done, call)), None):
-                successes.remove(remedy)  # One success does not mend two of a round's failures.
+            if remedy := next((done for done in unused if makes_good(done, call, successes)), None):
+                unused.remove(remedy)  # One success does not mend two of a round's failures.
             else:
                 found[_failure_line(call)] = call
     return list(found.values())
@@ -98,39 +98,6 @@ def _matters(call: Call) -> bool:
     if call["status"] not in ("error", "refused", "unknown"):
         return False
     return call["effect"] != "read" or (call["result"] or {})["code"] in _OUTAGES
-
-
-def _makes_good(done: Call, failed: Call) -> bool:
-    """Whether a success did what a failed call was after. In doubt it did not."""
-    if failed["effect"] is None:
-        return True
-    if failed["status"] == "unknown" or kind_of(done["tool"]) != kind_of(failed["tool"]):
-        return False
-    if not is_write(failed) or not is_write(done):
-        return not is_write(failed) and not is_write(done)
-    if (failed["result"] or {}).get("ungrounded"):  # The id was a guess, and so perhaps was the tool.
-        return True
-    if target_of(failed) is not None:
-        return target_of(done) == target_of(failed) and _same_aim(done, failed)
-    tried, made = (str(call["arguments"].get("title", "")).strip().casefold() for call in (failed, done))
-    return done["tool"] == failed["tool"] and (tried in made or made in tried)
-
-
-def _same_aim(done: Call, failed: Call) -> bool:
-    """Setting a task's priority does not make good a due date that failed."""
-    aim = _aim(failed)
-    # A misspelt argument says nothing of what was meant.
-    unclear = not aim or (_error(failed) or "").startswith("Unknown argument")
-    return bool(aim & _aim(done)) or (unclear and done["tool"] == failed["tool"])
-
-
-def _aim(call: Call) -> set[str]:
-    if call["effect"] == "delete":
-        return {"trash"}
-    if call["tool"].startswith("complete_"):
-        return {"status"}
-    names = call["arguments"].keys() - {id_argument(call["tool"]), "expected_version", "occurrence", "scope"}
-    return {_SAME_FIELD.get(name, name) for name in names}
 
 
 def _failure_line(call: Call) -> str:

@@ -1,0 +1,74 @@
+"""Whether a later success did what a failed call was after. In doubt it did not."""
+
+import re
+from collections.abc import Sequence
+
+from dayloom_agent.state import Call, id_argument, is_write, kind_of, record_of, records_in, target_of
+from dayloom_common.results import Json
+
+# Arguments that are other ways to change one thing.
+_SAME_FIELD = dict.fromkeys(("append", "find", "replace"), "content") | dict.fromkeys(
+    ("start_time", "end_time", "duration_minutes", "timezone"), "time"
+)
+# Arguments that say how to write, and not what.
+_MANNER = ("expected_version", "occurrence", "scope", "allow_overlap")
+_UNSET: tuple[object, ...] = (None, "", [])  # A refused call still has these.
+_LOOKING = re.compile("get|list|search|find|read|show|view|fetch|query|look", re.IGNORECASE)
+
+
+def makes_good(done: Call, failed: Call, successes: Sequence[Call]) -> bool:
+    """`successes` are all that came after the failure, since a model may split its second try."""
+    if failed["effect"] is None:  # Only its name says whether a tool that does not exist was to write.
+        return is_write(done) or bool(_LOOKING.search(failed["tool"]))
+    if failed["status"] == "unknown" or kind_of(done["tool"]) != kind_of(failed["tool"]):
+        return False
+    if not is_write(failed) or not is_write(done):
+        return not is_write(failed) and not is_write(done)
+    if target_of(failed) is None:
+        return done["tool"] == failed["tool"] and _same_title(done, failed)
+    was_guessed = (failed["result"] or {}).get("ungrounded")
+    if was_guessed and target_of(done) is None:  # An update was sent in place of a create.
+        made = _text(*_fields(done).values())
+        return failed["tool"].startswith("update_") and any(_text(each) in made for each in _fields(failed).values())
+    return bool(was_guessed or target_of(done) == target_of(failed)) and _same_aim(done, failed, successes)
+
+
+def _same_title(done: Call, failed: Call) -> bool:
+    tried = _text(failed["arguments"].get("title") or "")
+    return not tried or _error(failed).startswith("title ") or tried == _text(done["arguments"].get("title"))
+
+
+def _same_aim(done: Call, failed: Call, successes: Sequence[Call]) -> bool:
+    """A failed call changes nothing, so each of its fields must have been written since, or be right already."""
+    wanted = _fields(failed)
+    if not wanted or _error(failed).startswith("Unknown argument"):  # What was meant is not known.
+        return done["tool"] == failed["tool"]
+    writes = [each for each in successes if is_write(each) and record_of(each) == record_of(done)]
+    written = {field for each in writes for field in _aim(_fields(each))}
+    now = next(iter(records_in(writes[-1]["result"])), {})
+    missing = {name: value for name, value in wanted.items() if name not in now or now[name] != value}
+    return bool(_aim(wanted) & _aim(_fields(done))) and _aim(missing) <= written
+
+
+def _fields(call: Call) -> Json:
+    """What a write sets. A field that it clears is None."""
+    if call["effect"] == "delete":
+        return {"trashed": True}
+    if call["tool"].startswith("complete_"):
+        return {"status": "completed"}
+    left_out = (id_argument(call["tool"]), *_MANNER)
+    fields = {name: value for name, value in call["arguments"].items() if name not in left_out and value not in _UNSET}
+    cleared = fields.pop("clear") if isinstance(fields.get("clear"), list) else []
+    return dict.fromkeys(cleared) | fields
+
+
+def _aim(fields: Json) -> set[str]:
+    return {_SAME_FIELD.get(name, name) for name in fields}
+
+
+def _text(*values: object) -> str:
+    return " ".join(map(str, values)).strip().casefold()
+
+
+def _error(call: Call) -> str:
+    return str((call["result"] or {})["error"])
