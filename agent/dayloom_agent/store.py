@@ -13,6 +13,7 @@ import aiosqlite
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from dayloom_agent.result import AgentResult, Change, Exchange, Question
+from dayloom_common.private_files import make_private
 from dayloom_common.results import DayloomError, compact
 
 FORMAT = 1
@@ -80,9 +81,7 @@ class Store:
     async def open(cls, path: Path | None) -> AsyncIterator["Store"]:
         """With no path, it is kept in memory."""
         if path:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
-            path.chmod(0o600)  # SQLite gives the -wal and -shm files the same mode.
+            make_private(path)
         async with aiosqlite.connect(path or ":memory:", timeout=BUSY_SECONDS) as connection:
             store = cls(AsyncSqliteSaver(connection))
             [[found]] = await store._rows("PRAGMA user_version")

@@ -1,5 +1,6 @@
 """Starting one of the five processes. Each imports only its own part."""
 
+import gc
 import os
 import signal
 import sys
@@ -52,6 +53,7 @@ def serve_on_port(process: str, settings: Settings, host: str, port: int) -> Non
     listen(host, port, settings).close()  # Fail before the slow part, but accept no one until it is done.
     server = http_server(process_app(process, settings, clock, stop))
     start_logging(process)
+    gc.freeze()  # What start-up made stays for good, so a full collection need not pause a call to walk it.
     with listen(host, port, settings) as listener:
         log.info("Listening on %s port %s.", host, port)
         serve(server, listener)

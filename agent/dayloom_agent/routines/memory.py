@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from dayloom_common.private_files import make_private
 from dayloom_common.results import DayloomError
 
 
@@ -25,7 +26,7 @@ class Memory:
 
     def _execute(self, statement: str, *values: str) -> list[Any]:
         try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(self._path)
             with closing(sqlite3.connect(self._path, timeout=10, isolation_level=None)) as database:
                 database.execute("CREATE TABLE IF NOT EXISTS memory (name TEXT PRIMARY KEY, value TEXT NOT NULL)")
                 return database.execute(statement, values).fetchall()

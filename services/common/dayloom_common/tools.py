@@ -107,6 +107,8 @@ def distinct_tags(tags: Iterable[str]) -> tuple[str, ...]:
     spellings: dict[str, str] = {}
     for tag in filter(str.strip, tags):
         spellings.setdefault(tag.strip().casefold(), trimmed("A tag in tags", tag, NAME_LIMIT))
+    if len(spellings) > TAGS_LIMIT:
+        raise invalid(f"It has {len(spellings):,} tags, and the limit is {TAGS_LIMIT}.")
     return tuple(spellings.values())
 
 

@@ -21,6 +21,8 @@ from dayloom_common.tools import (
 )
 from dayloom_tasks.models import Priority, Status
 
+MOST_MINUTES = 525_600
+
 TaskId = Annotated[int, number("The task's id.")]
 Clearable = Literal[
     "description",
@@ -43,7 +45,7 @@ class TaskFields(Arguments):
     priority: Annotated[Priority | None, about("A new task is medium.")] = None
     due_date: Annotated[str | None, text("Deadline: a date, or date and time, in ISO or the user's words.")] = None
     start_date: Annotated[str | None, text("Earliest day to work on it.")] = None
-    duration_minutes: Annotated[int | None, number("Work it needs, for planning.", 525_600)] = None
+    duration_minutes: Annotated[int | None, number("Work it needs, for planning.", MOST_MINUTES)] = None
     project: Annotated[str | None, text("Project name.")] = None
     tags: Tags | None = None
     parent_id: Annotated[int | None, number("Makes it a subtask of this task.")] = None

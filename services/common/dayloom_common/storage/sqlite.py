@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, column, create_engine, make_url, table
 from sqlalchemy.exc import DBAPIError
 
+from dayloom_common.private_files import make_private
 from dayloom_common.results import DayloomError, StartupError
 from dayloom_common.storage.dialect import (
     DAMAGED,
@@ -81,12 +82,11 @@ class Sqlite(Dialect):
 
     def prepare(self, outdated_revision: str | None) -> None:
         try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             for path in (self.path, *self.path.parent.glob(f"{self.path.name}-*")):
-                _make_private(path)
+                make_private(path)
             if outdated_revision:
                 copy = self.path.with_name(f"{self.path.name}.{outdated_revision}.bak")
-                _make_private(copy)
+                make_private(copy)
                 with closing(self._read_only()) as source, closing(sqlite3.connect(copy)) as target:
                     source.backup(target)
             with closing(self._connect()) as connection:
@@ -108,15 +108,6 @@ class Sqlite(Dialect):
 
     def _read_only(self) -> sqlite3.Connection:
         return sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=LOCK_WAIT_SECONDS)
-
-
-def _make_private(path: Path) -> None:
-    # SQLite gives its -wal and -shm files the database's mode. Opening and closing a file that exists
-    # would drop every lock that this process holds on it.
-    if not path.exists():
-        path.touch(mode=0o600)
-    elif path.stat().st_mode & 0o077:
-        path.chmod(0o600)
 
 
 def _problem(error: BaseException | None) -> str | None:

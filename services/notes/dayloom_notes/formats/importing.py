@@ -12,7 +12,7 @@ from sqlalchemy import select
 from dayloom_common.results import invalid
 from dayloom_common.storage.store import Store
 from dayloom_common.storage.tables import records
-from dayloom_common.tools import TAGS_LIMIT, distinct_tags, trimmed
+from dayloom_common.tools import distinct_tags, trimmed
 from dayloom_common.transfer.files import File
 from dayloom_common.transfer.importing import Import, last_imported
 from dayloom_common.transfer.items import NO_TITLE, Item, derived_uid, given_uid, plain
@@ -111,8 +111,6 @@ class NotesImport(Import[Note, NoteItem]):
 
 def _checked(title: str, text: str, tags: Iterable[str], path: str | None, rest: str | None) -> Note:
     distinct = distinct_tags(plain("A tag", tag) for tag in tags)
-    if len(distinct) > TAGS_LIMIT:
-        raise invalid(f"It has {len(distinct):,} tags, and the limit is {TAGS_LIMIT}.")
     return Note(
         title=trimmed("Its title", plain("Its title", title)),
         text=plain("It", text, NOTE_LIMIT),

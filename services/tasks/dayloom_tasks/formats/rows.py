@@ -13,15 +13,14 @@ from dayloom_common.time.moments import When, check_year, day_of, instant, read_
 from dayloom_common.time.rules import is_phrase, parse_rule, read_rule
 from dayloom_common.time.schedule import Schedule
 from dayloom_common.time.zones import find_zone
-from dayloom_common.tools import DESCRIPTION_LIMIT, NAME_LIMIT, TAGS_LIMIT, TITLE_LIMIT, distinct_tags, trimmed
+from dayloom_common.tools import DESCRIPTION_LIMIT, NAME_LIMIT, TITLE_LIMIT, distinct_tags, trimmed
 from dayloom_common.transfer.ical.kept import Warn
 from dayloom_common.transfer.ical.times import usable_rule
 from dayloom_common.transfer.items import plain
-from dayloom_tasks.arguments import TaskFields
+from dayloom_tasks.arguments import MOST_MINUTES, TaskFields
 from dayloom_tasks.editing import edited, repeating
 from dayloom_tasks.models import Repeat, Task
 
-MOST_MINUTES = 525_600
 YES, NO = {"true", "yes", "y", "1", "x", "✓", "✔"}, {"false", "no", "n", "0"}
 WITHDRAWN = {"cancelled", "canceled", "deleted"}
 _ON_HOLD = {"waiting", "waiting on someone else", "deferred"}
@@ -168,10 +167,7 @@ def _minutes(text: str, warn: Warn) -> int | None:
 
 
 def _tags(text: str) -> tuple[str, ...]:
-    tags = distinct_tags(plain("A tag", tag) for tag in tags_of(text))
-    if len(tags) > TAGS_LIMIT:
-        raise invalid(f"It has {len(tags):,} tags, and the limit is {TAGS_LIMIT}.")
-    return tags
+    return distinct_tags(plain("A tag", tag) for tag in tags_of(text))
 
 
 def _repeating(task: Task, row: Row, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
