@@ -1,0 +1,34 @@
+"""Databases as each released format wrote them. Never make one again: add a folder for a new format."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from dayloom_common import SERVICES
+from tests.support.services import open_tools
+
+FORMATS = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
+
+
+def holds(actual, expected):
+    """Later releases may add keys."""
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and all(
+            key in actual and holds(actual[key], each) for key, each in expected.items()
+        )
+    if isinstance(expected, list):
+        return len(actual) == len(expected) and all(map(holds, actual, expected))
+    return actual == expected
+
+
+@pytest.mark.parametrize("service", SERVICES)
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_it_opens_and_gives_the_same_answers(tmp_path, folder, service):
+    path = tmp_path / "old.db"
+    path.write_bytes(gzip.decompress((folder / f"{service}.db.gz").read_bytes()))
+    with open_tools(service, f"sqlite:///{path}") as tools:
+        for tool, arguments, expected in json.loads((folder / "answers.json").read_bytes())[service]:
+            result = getattr(tools, tool)(**arguments)
+            assert holds(result, expected), (tool, arguments, result)
