@@ -5,12 +5,13 @@ Time is the CPU time of the sender, the gateway and the calendar service.
 Memory is how far the service's peak rises above what it held before.
 """
 
+import io
 import random
 import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -98,7 +99,7 @@ def _import_cost(data: bytes, count: int) -> tuple[float, int]:
             return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in (service, gateway))
 
         resting, started = service.memory_info().rss, cpu()
-        with _peak_memory(service) as peak:
+        with _peak_memory(service) as peak, redirect_stderr(io.StringIO()):  # The progress lines.
             summary = upload(client, "calendar", "import", pack([File("events.ics", data)]))
         assert summary["created"] == count, summary
         return cpu() - started, max(peak) - resting

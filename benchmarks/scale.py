@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import data
+from benchmarks.clients import McpOverHttp
 from benchmarks.measuring import Report, Side
 from benchmarks.paths import evening
+from benchmarks.servers import dayloom, pids
 from dayloom_common.results import checked
 
 _WORDS = data.Words().ranked
@@ -23,7 +25,7 @@ CALLS: dict[str, dict[str, Callable[[int], dict[str, Any]]]] = {
         "list_tasks, a rare word": lambda n: {"query": data.RARE},
         "list_tasks, a common word": lambda n: {"query": _WORDS[n % 5]},
         "create_task": lambda n: {"title": f"Task {n}", "due_date": "friday"},
-        "update_task": lambda n: {"task_id": n + 1, "title": f"Changed {n}"},
+        "update_task": lambda n: {"task_id": n + 1, "title": f"Changed {n}", "status": "pending"},
         "complete_task": lambda n: {"task_id": n + 1},
         "delete_task": lambda n: {"task_id": n + 1},
     },
@@ -57,18 +59,29 @@ CALLS: dict[str, dict[str, Callable[[int], dict[str, Any]]]] = {
 
 
 def measure(report: Report, tenth: Path, full: Path, turns: int) -> None:
+    processes: list[int] = []
+
+    def compare(work: str, arguments: Callable[[int], dict[str, Any]], small: Any, large: Any) -> None:
+        tool = work.partition(",")[0]
+
+        def side(client: Any) -> Side:
+            numbers = count()
+            return Side(lambda: checked(client.call(tool, arguments(next(numbers)))), processes, per_turn=5)
+
+        sides = {"a tenth": side(small), "full size": side(large)}
+        medians = report.compare(f"growth: {work}", sides, turns)
+        limit = 3 if tool.startswith("search") else 2
+        report.target(f"{work}: full size ÷ a tenth", medians["full size"] / medians["a tenth"], limit)
+
     for service, calls in CALLS.items():
-        with ExitStack() as stack:
-            backends = {"a tenth": data.backend(service, tenth), "full size": data.backend(service, full)}
-            for backend in backends.values():
-                stack.enter_context(closing(backend))
+        with closing(data.backend(service, tenth)) as small, closing(data.backend(service, full)) as large:
             for work, arguments in calls.items():
-                sides = {name: _side(backend, work.partition(",")[0], arguments) for name, backend in backends.items()}
-                medians = report.compare(f"growth: {work}", sides, turns)
-                limit = 3 if work.startswith("search") else 2
-                report.target(f"{work}: full size ÷ a tenth", medians["full size"] / medians["a tenth"], limit)
+                compare(work, arguments, small, large)
 
-
-def _side(backend: Any, tool: str, arguments: Callable[[int], dict[str, Any]]) -> Side:
-    numbers = count()
-    return Side(lambda: checked(backend.call(tool, arguments(next(numbers)))), per_turn=5)
+    # These two read every running series, so they are also shown as a host meets them.
+    with ExitStack() as stack:
+        systems = [stack.enter_context(dayloom(folder)) for folder in (tenth, full)]
+        processes += [pid for system in systems for pid in pids(system)]
+        hosts = [stack.enter_context(closing(McpOverHttp(system.url))) for system in systems]
+        compare("list_events, by the gateway", CALLS["calendar"]["list_events"], *hosts)
+        compare("create_event, by the gateway", lambda n: evening(n + 100), *hosts)

@@ -60,14 +60,18 @@ def agenda(
             yield from starting_before(min(soonest, end))
         if position < start and last - position > SHELF_REACH[1]:
             soonest = _soonest_start(record.stored, start, viewer)
-        heapq.heappush(waiting, ((soonest, record.id, -NEVER), record, None, None))
+        if soonest < end:
+            heapq.heappush(waiting, ((soonest, record.id, -NEVER), record, None, None))
     yield from starting_before(end)
 
 
 def _soonest_start(stored: str, start: int, viewer: tzinfo) -> int:
     """No occurrence that is not over by `start` begins before this."""
     spans = _outline(stored, start - start % _OUTLINE_SECONDS, viewer)
-    return next(begins for begins, ends in spans if ends >= start)
+    for begins, ends in spans:
+        if ends >= start:
+            return begins
+    return start
 
 
 @lru_cache(maxsize=8192)

@@ -50,7 +50,7 @@ class Content(BaseModel):
 C = TypeVar("C", bound=Content)
 
 
-@dataclass(frozen=True)
+@dataclass  # Never changed, but not frozen: that is several times slower to make, and a listing makes hundreds.
 class Record(Generic[C]):
     kind: type[C]
     id: int
