@@ -13,7 +13,6 @@ from dayloom_common.storage.tables import counters, listings, records, versions
 
 # Built once: making a statement costs more than running it.
 _BY_ID = select(records).where(records.c.id == bindparam("value"))
-_BY_UID = select(records).where(records.c.uid == bindparam("value"))
 _BY_SOURCE_KEY = select(records).where(records.c.source_key == bindparam("value"))
 _VERSION = select(versions).where(versions.c.record_id == bindparam("id"), versions.c.version == bindparam("number"))
 _COUNT_UP = (
@@ -52,9 +51,6 @@ class Store(Generic[C]):
     def find(self, record_id: int) -> Record[C] | None:
         """The record, in the trash or not."""
         return self._one(_BY_ID, record_id)
-
-    def find_uid(self, uid: str) -> Record[C] | None:
-        return self._one(_BY_UID, uid)
 
     def find_source_key(self, key: str) -> Record[C] | None:
         return self._one(_BY_SOURCE_KEY, key)

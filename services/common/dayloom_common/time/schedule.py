@@ -59,10 +59,6 @@ class Schedule:
         times = chain([first] if since == first <= until else [], later)
         return times if is_timed(self.first) else map(day_of, times)
 
-    def includes(self, when: When) -> bool:
-        moment = as_datetime(when)
-        return is_timed(when) == is_timed(self.first) and any(self.starts(moment, moment))
-
     def after(self, when: When) -> When | None:
         return next(self.starts(as_datetime(when) + timedelta(seconds=1)), None)
 
