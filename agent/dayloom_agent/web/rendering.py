@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dayloom_agent.web import wording
 from dayloom_agent.web.markdown import markdown, plain
 from dayloom_common.results import compact, counted
-from dayloom_common.time.moments import from_iso, spoken
+from dayloom_common.time.moments import from_iso, spoken, spoken_minutes
 
 
 def address(path: str, **query: Any) -> str:
@@ -29,7 +29,7 @@ _templates.filters |= {
     "compact": compact,
     "counted": counted,
     "day_and_month": wording.day_and_month,
-    "duration": wording.duration,
+    "duration": spoken_minutes,
     "markdown": markdown,
     "moment": from_iso,
     "nearby": wording.nearby,

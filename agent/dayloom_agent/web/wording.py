@@ -4,9 +4,9 @@ import re
 from datetime import date, datetime
 
 from dayloom_common.time.moments import MONTHS, WEEKDAYS, When, day_of, is_timed
-from dayloom_common.time.rules import parse_rule, read_rule
+from dayloom_common.time.rules import FREQUENCIES, parse_rule, read_rule
 
-_UNITS = {"HOURLY": "hour", "DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
+_UNITS = {frequency: unit for unit, frequency in FREQUENCIES.items()}
 # The services word their answers for programs too.
 _FOR_PEOPLE = {
     "start_time": "the start",
@@ -55,11 +55,6 @@ def nearby(when: When, today: date) -> str:
     name = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((day - today).days)
     name = name or f"{weekday(day)} {day_and_month(day)}{'' if day.year == today.year else f' {day.year}'}"
     return f"{name} {when:%H:%M}" if is_timed(when) else name
-
-
-def duration(minutes: int) -> str:
-    hours, rest = divmod(minutes, 60)
-    return " ".join(f"{amount} {unit}" for amount, unit in ((hours, "h"), (rest, "min")) if amount) or "0 min"
 
 
 def how_often(text: str) -> str:

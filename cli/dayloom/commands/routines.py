@@ -12,7 +12,7 @@ from dayloom_agent.routines.prep import run_prep
 from dayloom_common.client import GatewayClient
 from dayloom_common.results import Json, counted
 from dayloom_common.settings import Settings
-from dayloom_common.time.moments import day_of, from_iso, spoken
+from dayloom_common.time.moments import day_of, from_iso, spoken, spoken_minutes
 
 
 @click.command()
@@ -57,10 +57,13 @@ def _print_plan(week: Plan) -> None:
     sections = [(day, [(_hours(each), each["state"], _task(each)) for each in blocks]) for day, blocks in days]
     sections += [
         ("Freed", [(_day(each), _hours(each), _task(each)) for each in week.freed]),
-        ("Will be late", [(_due(each), f"{_length(each['short_minutes'])} short", _task(each)) for each in week.late]),
+        (
+            "Will be late",
+            [(_due(each), f"{spoken_minutes(each['short_minutes'])} short", _task(each)) for each in week.late],
+        ),
         (
             f"No room in {counted(week.days, 'day')}",
-            [(_due(each), _length(each["minutes"]), _task(each)) for each in week.unplanned],
+            [(_due(each), spoken_minutes(each["minutes"]), _task(each)) for each in week.unplanned],
         ),
     ]
     for title, rows in sections:
@@ -86,7 +89,3 @@ def _hours(block: Json) -> str:
 
 def _due(task: Json) -> str:
     return f"due {spoken(from_iso(task['due_date']))}" if task["due_date"] else "no deadline"
-
-
-def _length(minutes: int) -> str:
-    return " ".join(f"{count} {unit}" for count, unit in zip(divmod(minutes, 60), ("h", "min"), strict=True) if count)

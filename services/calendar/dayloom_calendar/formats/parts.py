@@ -22,6 +22,7 @@ from dayloom_common.time.moments import (
     instant,
     is_timed,
     wall_at,
+    wall_in,
 )
 from dayloom_common.time.schedule import Schedule
 from dayloom_common.transfer.ical.kept import Warn
@@ -51,20 +52,14 @@ class Part:
     routine: str = ""  # The source key's prefix, if a routine made it.
 
 
-def wall(moment: When, zone: ZoneInfo) -> When:
-    if not isinstance(moment, datetime):
-        return moment
-    return moment.replace(tzinfo=None) if moment.tzinfo is zone else wall_at(instant(moment, zone), zone)
-
-
 def stored_times(start: When, end: When | None, zone: ZoneInfo, warn: Warn) -> tuple[When, When]:
     """`end` is as iCalendar has it: after a whole day comes the next."""
-    first = wall(start, zone)
+    first = wall_in(start, zone)
     check_year("Its start", first)
     if end is None:
         return first, first
     if is_timed(first):
-        last: When = as_datetime(wall(end, zone))
+        last: When = as_datetime(wall_in(end, zone))
         backwards = instant(last, zone) < instant(first, zone) and last < first
     else:
         backwards = day_of(end) < first
@@ -157,7 +152,7 @@ class Dates:
 
     def _own(self, moment: When) -> When:
         if is_timed(self._plain.start) or not isinstance(moment, datetime):
-            own = wall(moment, self._plain.zone)
+            own = wall_in(moment, self._plain.zone)
             return own.replace(fold=0) if isinstance(own, datetime) else own
         if moment.tzinfo is not UTC:
             return moment.date()

@@ -49,7 +49,7 @@ class Database:
 
     def _bring_up_to_date(self, migrations: Path) -> None:
         dialect = self.dialect
-        known = sorted(path.stem for path in migrations.glob(f"{dialect.service}_*.py"))
+        known = revisions(dialect.service, migrations)
         stored = dialect.stored_revision()
         if stored is not None and stored not in known:
             foreign = not stored.startswith(f"{dialect.service}_") and stored.rpartition("_")[0]
@@ -76,6 +76,11 @@ class Database:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
             connection.commit()
+
+
+def revisions(service: str, migrations: Path) -> list[str]:
+    """The formats that this release can read, oldest first."""
+    return sorted(path.stem for path in migrations.glob(f"{service}_*.py"))
 
 
 def _dialect(service: str, url: str) -> Dialect:

@@ -52,6 +52,13 @@ def wall_at(seconds: int, zone: tzinfo) -> datetime:
     return at(seconds, zone).replace(tzinfo=None)
 
 
+def wall_in(when: When, zone: tzinfo) -> When:
+    """A moment as it is stored for `zone`. A time that is already of that zone keeps its clock, even a skipped one."""
+    if not isinstance(when, datetime):
+        return when
+    return when.replace(tzinfo=None) if when.tzinfo is zone else wall_at(instant(when, zone), zone)
+
+
 def floating(seconds: int, zone: tzinfo) -> int:
     """An instant on the scale that indexes whole days: what the clock in `zone` shows, read as UTC."""
     return instant(wall_at(seconds, zone), UTC)
@@ -66,6 +73,12 @@ def spoken(when: When) -> str:
     """For a sentence: `Fri 8 Jan 2027 15:00`."""
     day = f"{WEEKDAYS[when.weekday()][:3]} {when.day} {MONTHS[when.month - 1][:3]} {when.year}"
     return f"{day} {when:%H:%M}" if is_timed(when) else day
+
+
+def spoken_minutes(minutes: int) -> str:
+    """For a person: `1 h 30 min`."""
+    hours, rest = divmod(minutes, 60)
+    return " ".join(f"{amount} {unit}" for amount, unit in ((hours, "h"), (rest, "min")) if amount) or "0 min"
 
 
 def from_iso(text: str) -> When:

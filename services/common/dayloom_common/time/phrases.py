@@ -82,7 +82,7 @@ def read_when(name: str, text: str, now: datetime, near: date | None = None) -> 
     day, and the date may be up to 90 days before it: that is where people look back, or mistype an end.
     """
     try:
-        day, clock = _iso(text.strip().upper()) or _words(_tidy(text), now, near)
+        day, clock = _iso(text.strip().upper()) or _words(tidy(text), now, near)
     except _Refused as reason:
         raise _refusal(name, text, str(reason)) from None
     except (ValueError, OverflowError):
@@ -102,7 +102,7 @@ def read_range(names: tuple[str, str], first: str | None, last: str | None, now:
 def _bound(name: str, text: str, now: datetime, start: date | None, *, last: bool) -> When:
     assert now.tzinfo
     today = now.date()
-    if match := re.fullmatch(r"(last|this|next) (week|month)", _tidy(text)):
+    if match := re.fullmatch(r"(last|this|next) (week|month)", tidy(text)):
         step = relativedelta(weeks=1) if match[2] == "week" else relativedelta(months=1)
         current = _monday(today) if match[2] == "week" else today.replace(day=1)
         first = current + step * {"last": -1, "this": 0, "next": 1}[match[1]]
@@ -122,7 +122,7 @@ def _refusal(name: str, text: str, reason: str) -> DayloomError:
     return invalid(f"{name}: {quoted(text)} {reason}.")
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return " ".join(text.lower().replace(",", " ").split())
 
 

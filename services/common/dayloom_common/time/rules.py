@@ -7,16 +7,16 @@ from functools import lru_cache
 
 from dayloom_common.results import DayloomError, invalid, quoted
 from dayloom_common.time.moments import When
-from dayloom_common.time.phrases import amount_named, weekday_named
+from dayloom_common.time.phrases import amount_named, tidy, weekday_named
 
 DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 MOST_COUNT = 10_000  # Finding the end of a series means counting to it.
 
 _LONGEST = 2_000
 _ENDS = ("COUNT=", "UNTIL=")
-_FREQUENCIES = {"hour": "HOURLY", "day": "DAILY", "week": "WEEKLY", "month": "MONTHLY", "year": "YEARLY"}
+FREQUENCIES = {"hour": "HOURLY", "day": "DAILY", "week": "WEEKLY", "month": "MONTHLY", "year": "YEARLY"}
 _SYNONYMS = {
-    **{frequency.lower(): f"every {unit}" for unit, frequency in _FREQUENCIES.items()},
+    **{frequency.lower(): f"every {unit}" for unit, frequency in FREQUENCIES.items()},
     "annually": "every year",
     "fortnightly": "every 2 weeks",
     "quarterly": "every 3 months",
@@ -128,8 +128,8 @@ def parse_rule(text: str) -> Rule:
 def _check(rule: Rule) -> None:
     if rule.frequency in ("MINUTELY", "SECONDLY") or len(rule.minutes) > 1 or len(rule.seconds) > 1:
         raise _bad("may not be more frequent than hourly")
-    if rule.frequency not in _FREQUENCIES.values():
-        raise _bad(f"needs FREQ to be one of {', '.join(_FREQUENCIES.values())}")
+    if rule.frequency not in FREQUENCIES.values():
+        raise _bad(f"needs FREQ to be one of {', '.join(FREQUENCIES.values())}")
     if rule.count and rule.until:
         raise _bad("may have COUNT or UNTIL, but not both")
     if rule.frequency not in ("MONTHLY", "YEARLY") and any(which for _, which in rule.weekdays):
@@ -169,7 +169,7 @@ def _until(text: str) -> datetime:
 
 
 def _from_phrase(text: str, first: date) -> str:
-    head, _, tail = " ".join(text.lower().replace(",", " ").split()).partition(" ")
+    head, _, tail = tidy(text).partition(" ")
     phrase = f"{_SYNONYMS.get(head, head)} {tail}".strip()
     match = re.fullmatch(
         r"(?:every|each)(?: (other|two|three|four|six|[0-9]{1,4}))?"
@@ -186,7 +186,7 @@ def _from_phrase(text: str, first: date) -> str:
         )
     unit = match[2] or "week"
     interval = 2 if match[1] == "other" else amount_named(match[1] or "1")
-    parts = [f"FREQ={_FREQUENCIES[unit]}"]
+    parts = [f"FREQ={FREQUENCIES[unit]}"]
     if interval != 1:
         parts.append(f"INTERVAL={interval}")
     if days:

@@ -13,6 +13,7 @@ from sqlalchemy import delete, func, insert, select, update
 
 from dayloom_common.backend import Definition
 from dayloom_common.results import DayloomError, Json, compact, conflict, invalid, success
+from dayloom_common.storage.database import revisions
 from dayloom_common.storage.store import Change, Store
 from dayloom_common.storage.tables import counters, listings, records, versions
 from dayloom_common.transfer.importing import Progress
@@ -71,7 +72,12 @@ def too_large() -> DayloomError:
 def write(definition: Definition[Any], store: Store[Any], out: IO[bytes]) -> int:
     last = store.connection.execute(select(counters)).one()._asdict()
     counts = {table.name: _count(store, table) for table in (records, versions)}
-    header = {"service": definition.name, "layout": _layouts(definition)[-1], **last, **counts}
+    header = {
+        "service": definition.name,
+        "layout": revisions(definition.name, definition.migrations)[-1],
+        **last,
+        **counts,
+    }
     out.write(f"{compact(header)}\n".encode())
     latest = (versions.c.record_id == records.c.id) & (versions.c.version == records.c.version)
     queries = {
@@ -148,7 +154,7 @@ class Backup:
             raise self._damaged("its first line is not a header") from None
         if header.service != self._definition.name:
             raise self._damaged("it belongs to another service")
-        if header.layout not in _layouts(self._definition):
+        if header.layout not in revisions(self._definition.name, self._definition.migrations):
             raise invalid("The backup was written by a newer release of Dayloom. Upgrade Dayloom to restore it.")
         return header
 
@@ -177,7 +183,3 @@ def _insert(store: Store[Any], batch: list[_Record | _Version]) -> None:
 
 def _count(store: Store[Any], table: Any) -> int:
     return int(store.connection.execute(select(func.count()).select_from(table)).scalar_one())
-
-
-def _layouts(definition: Definition[Any]) -> list[str]:
-    return sorted(path.stem for path in definition.migrations.glob(f"{definition.name}_*.py"))

@@ -9,7 +9,7 @@ from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 from dayloom_common.results import DayloomError, invalid, quoted
-from dayloom_common.time.moments import When, check_year, day_of, instant, read_wall, wall_at, wall_text
+from dayloom_common.time.moments import When, check_year, day_of, instant, read_wall, wall_in, wall_text
 from dayloom_common.time.rules import is_phrase, parse_rule, read_rule
 from dayloom_common.time.schedule import Schedule
 from dayloom_common.time.zones import find_zone
@@ -89,7 +89,7 @@ def task_of(row: Row, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
             "description": plain("description", description, DESCRIPTION_LIMIT) if description.strip() else None,
             "status": status or "pending",
             "priority": _choice(row, "priority", _PRIORITIES, warn) or "medium",
-            "start_date": start and day_of(_wall(start, zone)),
+            "start_date": start and day_of(wall_in(start, zone)),
             "duration_minutes": _minutes(row.get("duration_minutes"), warn),
             "project": plain("project", row.get("project"), NAME_LIMIT) or None,
             "tags": _tags(row.get("tags")),
@@ -98,7 +98,7 @@ def task_of(row: Row, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
             "completed_at": instant(done or now, zone) if status == "completed" else None,
             "ical": row.ical or None,
         }
-    ).due_on(due and _wall(due, zone), zone)
+    ).due_on(due and wall_in(due, zone), zone)
     if row.get("recurrence"):
         try:
             return _repeating(task, row, now, zone, warn)
@@ -130,12 +130,6 @@ def tags_of(text: str) -> list[str]:
         if text.startswith("[") and all(isinstance(each, str) for each in json.loads(text)):
             return list(json.loads(text))
     return re.split(r"[,;\r\n]", text)
-
-
-def _wall(when: When, zone: ZoneInfo) -> When:
-    if not isinstance(when, datetime):
-        return when
-    return when.replace(tzinfo=None) if when.tzinfo is zone else wall_at(instant(when, zone), zone)
 
 
 def _choice(row: Row, name: str, choices: dict[str, set[str]], warn: Warn) -> str | None:

@@ -57,9 +57,9 @@ class Component:
             if name is None or (name in ("BEGIN", "END") and not _BOUNDARY.fullmatch(line)):
                 self.strays.append(line)
             elif name == "BEGIN":
-                opened.append(_component_name(line))
+                opened.append(component_name(line))
                 self.nested.append(line)
-            elif name == "END" and opened[-1:] != [_component_name(line)]:
+            elif name == "END" and opened[-1:] != [component_name(line)]:
                 raise invalid(f"It has {quoted(line)} with no BEGIN of its own.")
             elif opened:
                 self.nested.append(line)
@@ -171,7 +171,7 @@ def _unfolded(file: File, encoding: str, progress: Progress) -> Iterator[tuple[i
         yield start, "".join(parts)
 
 
-def _component_name(line: str) -> str:
+def component_name(line: str) -> str:
     return line.partition(":")[2].strip().upper()
 
 

@@ -6,7 +6,7 @@ The line of a field is kept too if it says more than the field does. It is expor
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from dayloom_common.results import invalid, quoted
-from dayloom_common.transfer.ical.components import NEVER_NESTED, Component, Property
+from dayloom_common.transfer.ical.components import NEVER_NESTED, Component, Property, component_name
 from dayloom_common.transfer.ical.writing import text_line
 from dayloom_common.transfer.items import plain
 
@@ -49,7 +49,7 @@ def checked_lines(lines: Iterable[str]) -> tuple[str, ...]:
     component = Component(checked)
     for attendee in component.all("ATTENDEE"):
         attendee.parameter("CN")  # Raises now what an export would raise later.
-    opened = (line.partition(":")[2].strip().upper() for line in component.nested if line.upper().startswith("BEGIN"))
+    opened = (component_name(line) for line in component.nested if line.upper().startswith("BEGIN"))
     if component.strays or any(name in NEVER_NESTED for name in opened):
         raise invalid("ical holds a line that cannot be part of an event or a task.")
     return checked
