@@ -8,6 +8,7 @@ x-settings: &settings
   DAYLOOM_MY_ADDRESSES: ${DAYLOOM_MY_ADDRESSES:-}
   DAYLOOM_TOKEN: ${DAYLOOM_TOKEN:-}
   DAYLOOM_READ_TOKEN: ${DAYLOOM_READ_TOKEN:-}
+  DAYLOOM_PUBLIC_URL: ${DAYLOOM_PUBLIC_URL:-}
   DAYLOOM_ALLOWED_HOSTS: tasks,calendar,notes,gateway,${DAYLOOM_ALLOWED_HOSTS:-}
   DAYLOOM_PRIVATE_NETWORK: "true" # True only while every port below is published on 127.0.0.1.
 

@@ -133,6 +133,7 @@ class Settings(EnvSettings):
     my_addresses: Annotated[frozenset[str], NoDecode, PlainValidator(_addresses)] = ""  # type: ignore[assignment]
 
     url: Url = f"{local_url('gateway')}/mcp"
+    public_url: Url | None = None
     agent_url: Url | None = None
     tasks_url: Url = f"{local_url('tasks')}/mcp"
     calendar_url: Url = f"{local_url('calendar')}/mcp"
