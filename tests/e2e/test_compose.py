@@ -1,7 +1,11 @@
 """What only Compose has. `make e2e-compose` runs it."""
 
+import json
+import subprocess
+
 import pytest
 
+from tests.support.http import rpc_message
 from tests.support.model import call
 from tests.support.stack import eventually
 
@@ -26,6 +30,18 @@ def test_the_agents_container_reaches_a_model_on_the_host(system, model):
     model.script(call("create_note", title="From inside", content="hello"), "Saved.")
     system.compose("exec", "-T", "agent", "dayloom", "ask", "Save a note")
     assert [note["title"] for note in system.client.call("list_notes")["data"]] == ["From inside"]
+
+
+def test_connect_in_a_container_prints_what_works_outside(system):
+    def server(host):
+        printed = system.compose("exec", "-T", "agent", "dayloom", "connect", host).stdout
+        return json.loads(printed)["mcpServers"]["dayloom"]
+
+    assert server("cursor")["url"] == system.url
+    desktop = server("claude-desktop")
+    command, asked = [desktop["command"], *desktop["args"]], json.dumps(rpc_message("tools/list", {}, "2026-07-28", 1))
+    done = subprocess.run(command, env=system.environment | desktop["env"], input=asked, capture_output=True, text=True)
+    assert len(json.loads(done.stdout)["result"]["tools"]) == 17
 
 
 def test_data_survives_down_and_up_and_one_service_runs_alone(system):

@@ -1,0 +1,155 @@
+"""What each MCP host must be given to reach Dayloom, in the host's own format."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dayloom import bridge
+from dayloom_contract.authors import AUTHOR_HEADER
+from dayloom_contract.results import Json
+from dayloom_contract.settings import bearer
+from dayloom_errors import StartupError
+
+
+@dataclass(frozen=True)
+class Connection:
+    url: str
+    token: str | None
+    label: str | None  # The author of the host's changes. A client's token names its own.
+    compose_project: str | None  # Set if this command runs in one of Compose's containers.
+
+    @property
+    def label_header(self) -> dict[str, str]:
+        return {AUTHOR_HEADER: self.label} if self.label else {}
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return self.label_header | bearer(self.token)
+
+
+@dataclass(frozen=True)
+class Configuration:
+    steps: str  # What the person does with the text.
+    text: str
+
+
+def _claude_desktop(connection: Connection) -> Configuration:
+    given = {"DAYLOOM_CLIENT": connection.label, "DAYLOOM_TOKEN": connection.token}
+    environment = {name: value for name, value in given.items() if value}
+    if connection.compose_project:
+        # This Python exists only in the container, so the bridge runs there.
+        passed_on = [word for name in environment for word in ("-e", name)]
+        arguments = ["exec", "-i", *passed_on, f"{connection.compose_project}-agent-1", "dayloom", "stdio"]
+        server = {"command": "docker", "args": arguments, "env": environment}
+    else:
+        # Claude Desktop has neither the shell's PATH nor its folder, so everything is spelled out.
+        environment = {"DAYLOOM_URL": connection.url} | environment
+        server = {"command": sys.executable, "args": ["-I", bridge.__file__], "env": environment}
+    file = "claude_desktop_config.json (Settings > Developer > Edit Config)"
+    return _json(f"Add this to {file}, then restart Claude Desktop.", {"mcpServers": {"dayloom": server}})
+
+
+def _claude_code(connection: Connection) -> Configuration:
+    steps = "Run this. If it says that dayloom already exists, run `claude mcp remove --scope user dayloom` first."
+    return Configuration(steps, _command("claude mcp add --transport http --scope user dayloom", connection, ": "))
+
+
+def _gemini_cli(connection: Connection) -> Configuration:
+    if "$" in (connection.token or ""):
+        raise StartupError(
+            "Gemini CLI would read the $ in your token as a variable. Give it a token of its own with --access."
+        )
+    steps = "Run this. Gemini CLI connects only in folders that you have told it to trust."
+    return Configuration(steps, _command("gemini mcp add --transport http --scope user dayloom", connection, ": "))
+
+
+def _opencode(connection: Connection) -> Configuration:
+    return Configuration("Run this:", _command("opencode mcp add dayloom --url", connection, "="))
+
+
+def _codex(connection: Connection) -> Configuration:
+    """`codex mcp add` takes no headers."""
+    headers = ", ".join(f"{name} = {_toml_string(value)}" for name, value in connection.headers.items())
+    return Configuration(
+        "Add this to ~/.codex/config.toml, in place of any [mcp_servers.dayloom] there, then restart Codex.",
+        f"[mcp_servers.dayloom]\nurl = {_toml_string(connection.url)}\nhttp_headers = {{ {headers} }}",
+    )
+
+
+def _cursor(connection: Connection) -> Configuration:
+    server = {"url": connection.url, "headers": connection.headers}
+    return _json("Add this to ~/.cursor/mcp.json.", {"mcpServers": {"dayloom": server}})
+
+
+def _vscode(connection: Connection) -> Configuration:
+    server = {"type": "http", "url": connection.url, "headers": connection.headers}
+    steps = "Add this to the mcp.json of your user profile, or to .vscode/mcp.json."
+    return _json(steps, {"servers": {"dayloom": server}})
+
+
+def _open_webui(connection: Connection) -> Configuration:
+    steps = (
+        "In Open WebUI, open Settings > Admin > Integrations, add a tool server, and enter this. "
+        "Older releases, from 0.6.31, have it in Admin Settings > External Tools."
+    )
+    auth = f"Bearer, with the key {connection.token}" if connection.token else "None"
+    text = f"Type: MCP (Streamable HTTP)\nURL:  {connection.url}\nAuth: {auth}"
+    if connection.label:
+        steps += " If it has no field for headers, its changes are by mcp."
+        text += f"\nHeaders: {json.dumps(connection.label_header)}"
+    if connection.compose_project:
+        steps += (
+            f"\nIf Open WebUI runs in a container, run `docker network connect {connection.compose_project}_clients "
+            "CONTAINER`, and give it the host gateway and the port 8700 in the URL."
+        )
+    else:
+        steps += "\nIf Open WebUI runs in a container, see docs/guide/connect.md for the address."
+    return Configuration(steps, text)
+
+
+def _json(steps: str, value: Json) -> Configuration:
+    return Configuration(steps, json.dumps(value, indent=2))
+
+
+def _command(start: str, connection: Connection, separator: str) -> str:
+    headers = [word for header in connection.headers.items() for word in ("--header", separator.join(header))]
+    return f"{start} {shlex.join([connection.url, *headers])}"
+
+
+def _toml_string(text: str) -> str:
+    """TOML has JSON's escapes, but for the surrogate pairs that ASCII would need."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+# Hosts that run on the person's machine, and take a token.
+LOCAL_HOSTS: dict[str, Callable[[Connection], Configuration]] = {
+    "claude-desktop": _claude_desktop,
+    "claude-code": _claude_code,
+    "codex": _codex,
+    "cursor": _cursor,
+    "gemini-cli": _gemini_cli,
+    "opencode": _opencode,
+    "vscode": _vscode,
+    "open-webui": _open_webui,
+}
+
+# Hosts that connect from their maker's servers, by OAuth, and how the address is added to each.
+WEB_HOSTS = {
+    "claude-web": (
+        "At https://claude.ai, open Customize > Connectors, and choose Add custom connector.",
+        "Enter the name Dayloom and the address below, and add it. Then choose Connect.",
+    ),
+    "chatgpt": (
+        "At https://chatgpt.com/plugins, press + and choose Add custom MCP server. "
+        "If that is missing, turn on Developer mode in the settings.",
+        "Enter the name Dayloom and the address below as Server URL, choose OAuth, and create it.",
+    ),
+}
+
+
+def web_configuration(host: str, url: str) -> Configuration:
+    consent = "Dayloom's consent page opens. Enter your DAYLOOM_TOKEN there, and choose the access."
+    steps = (f"{number}. {step}" for number, step in enumerate([*WEB_HOSTS[host], consent], 1))
+    return Configuration("\n".join(steps), url)
