@@ -1,4 +1,5 @@
 # Settings come from .env or the shell: see .env.example and docs/guide/deploy.md.
+# Use Docker Engine 28 or newer, or set DAYLOOM_TOKEN: older ones let the local network reach ports on 127.0.0.1.
 name: dayloom
 
 x-settings: &settings
