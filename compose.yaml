@@ -72,7 +72,9 @@ services:
       DAYLOOM_TASKS_URL: ${DAYLOOM_TASKS_URL:-http://tasks:8701/mcp}
       DAYLOOM_CALENDAR_URL: ${DAYLOOM_CALENDAR_URL:-http://calendar:8702/mcp}
       DAYLOOM_NOTES_URL: ${DAYLOOM_NOTES_URL:-http://notes:8703/mcp}
+      DAYLOOM_AGENT_URL: http://127.0.0.1:${DAYLOOM_COMPOSE_AGENT_PORT:-8704} # Where a model is told that you answer.
     ports: ["127.0.0.1:${DAYLOOM_COMPOSE_PORT:-8700}:8700"]
+    volumes: ["gateway:/data"]
     networks: [services, clients]
     healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8700"]}
 
@@ -113,4 +115,5 @@ volumes:
   tasks:
   calendar:
   notes:
+  gateway:
   agent:

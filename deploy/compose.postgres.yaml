@@ -36,5 +36,10 @@ services:
     <<: *replicated
     environment: {DAYLOOM_NOTES_DATABASE_URL: *url}
 
+  gateway:
+    environment: {DAYLOOM_GATEWAY_DATABASE_URL: *url}
+    depends_on:
+      postgres: {condition: service_healthy}
+
 volumes:
   postgres:

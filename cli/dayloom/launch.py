@@ -32,7 +32,7 @@ def process_app(process: str, settings: Settings, clock: Clock, stop: Callable[[
     if process == "gateway":
         from dayloom_gateway.app import gateway_app
 
-        return gateway_app(settings, stop)
+        return gateway_app(settings, clock, stop)
     if process == "agent":
         from dayloom_web.app import agent_app
 

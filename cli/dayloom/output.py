@@ -8,8 +8,6 @@ from typing import Any
 
 import click
 
-from dayloom_time.moments import from_iso, spoken
-
 MOST_ROWS = 50  # Of a list that an import can make thousands long.
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -65,7 +63,3 @@ def print_section(title: str, rows: Sequence[Sequence[object]]) -> None:
     say()
     heading(title)
     print_rows(rows or [("nothing",)])
-
-
-def spoken_iso(text: str) -> str:
-    return spoken(from_iso(text))

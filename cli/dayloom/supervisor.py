@@ -134,7 +134,7 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
         if demo:
             data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="dayloom-demo-")))
             own |= {"DATA_DIR": str(data_dir), "BACKUP_SCHEDULE": "off"}
-            own |= {f"{name.upper()}_DATABASE_URL": sqlite_url(data_dir, name) for name in SERVICES}
+            own |= {f"{name.upper()}_DATABASE_URL": sqlite_url(data_dir, name) for name in (*SERVICES, "gateway")}
         network = {name: value for name, value in saved_settings().items() if name in NETWORK_VARIABLES}
         supervisor = _Supervisor(port, network | os.environ | {f"DAYLOOM_{name}": value for name, value in own.items()})
         stack.callback(supervisor.stop)

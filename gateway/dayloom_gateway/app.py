@@ -1,6 +1,7 @@
 """The gateway's routes."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
 
 from pydantic_core import from_json
 from starlette.requests import Request
@@ -12,6 +13,8 @@ from dayloom_contract import SERVICES
 from dayloom_contract.results import Json
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, not_found
+from dayloom_gateway.access.control import AccessControl
+from dayloom_gateway.access.routes import owner_routes
 from dayloom_gateway.admin_proxy import forward
 from dayloom_gateway.catalogue import Catalogue
 from dayloom_gateway.metrics import Metrics
@@ -21,15 +24,17 @@ from dayloom_serving.calls import Calls
 from dayloom_serving.guard import current_caller, respond, same_secret
 from dayloom_serving.mcp import ToolServer
 from dayloom_serving.stopping import unless_stopping
+from dayloom_time.clock import Clock
 
 FEED_PATH = "/calendar.ics"
 
 
-def gateway_app(settings: Settings, stop: Callable[[str], None]) -> ASGIApp:
+def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -> ASGIApp:
     """`stop` is told why the gateway cannot go on."""
     catalogue = Catalogue(settings, stop)
     metrics = Metrics()
-    calls = Calls(catalogue, metrics.observe)
+    access = AccessControl(settings, clock, catalogue)
+    calls = Calls(access, metrics.observe)
 
     async def call_tool(request: Request) -> Response:
         arguments = _arguments(await request.body())
@@ -54,6 +59,12 @@ def gateway_app(settings: Settings, stop: Callable[[str], None]) -> ASGIApp:
         query = {name: value for name, value in request.query_params.items() if name != "token"}
         return await forward(request, catalogue.upstreams["calendar"], "feed", query)
 
+    @asynccontextmanager
+    async def running() -> AsyncIterator[None]:
+        async with catalogue.running():
+            with closing(access):
+                yield
+
     return build_app(
         "gateway",
         settings,
@@ -62,12 +73,14 @@ def gateway_app(settings: Settings, stop: Callable[[str], None]) -> ASGIApp:
             Route("/openapi.json", openapi),
             Route("/metrics", metrics.page),
             Route(FEED_PATH, feed),
+            *owner_routes(access),
             Route("/admin/{service}/{route}", admin, methods=["GET", "POST", "DELETE"]),
         ],
         readiness=catalogue.readiness,
-        running=catalogue.running,
+        running=running,
         mcp=ToolServer("dayloom", calls, current_caller.get).stateless_app(),
         checks_itself=lambda path: path == FEED_PATH,
+        find_client=access.find_client,
     )
 
 

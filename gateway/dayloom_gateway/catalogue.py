@@ -46,6 +46,9 @@ class Catalogue:
                 raise Unreachable(str(silent[0].problem), arrived=False).error(names, write=False)
         return self._definitions
 
+    def service_of(self, tool: str) -> str:
+        return self._owners[tool].name
+
     async def run(self, name: str, arguments: Json, caller: Caller) -> Json:
         upstream, write = self._owners[name], not is_read_only(self._definitions[name])
         try:

@@ -84,14 +84,31 @@ class Upstream:
         return tools
 
     async def call_tool(self, name: str, arguments: Json, caller: Caller) -> Json:
-        deadline = time.time() + self._clock_ahead + DEADLINE_SECONDS
-        headers = {"Mcp-Name": name, DEADLINE_HEADER: f"{deadline:.3f}", **caller.headers()}
+        headers = {"Mcp-Name": name, **self._headers_for(caller)}
         reply = await self._mcp("tools/call", {"name": name, "arguments": arguments}, headers, CALL_TIMEOUT)
         with suppress(LookupError, TypeError, ValueError):
             result: Json = json.loads(reply["content"][0]["text"])
             if is_result(result) and result["success"] != reply.get("isError", False):
                 return result
         raise Unreachable("sent a malformed reply", arrived=True)
+
+    async def write_by_route(self, route: str, request: Json, caller: Caller) -> Json:
+        """The result of one of the service's internal routes. If it is not known, that failure is raised."""
+        url, body = f"{base_url(self.url)}/admin/{route}", BytesIO(compact(request).encode())
+        try:
+            status, reply = await self._fetch(
+                "POST", url, data=body, headers=self._headers_for(caller), timeout=CALL_TIMEOUT
+            )
+            if not is_result(reply):
+                raise Unreachable(f"sent a malformed reply (HTTP {status})", arrived=True)
+            if status == 401 or reply.get("reason") == "forbidden":
+                raise Unreachable(f"refused the gateway ({reply['error'].rstrip('.')})", arrived=False)
+        except Unreachable as problem:
+            raise problem.error(self.name, write=True) from None
+        return reply
+
+    def _headers_for(self, caller: Caller) -> dict[str, str]:
+        return {DEADLINE_HEADER: f"{time.time() + self._clock_ahead + DEADLINE_SECONDS:.3f}", **caller.headers()}
 
     async def readiness(self) -> Readiness:
         status, reply = await self._fetch("GET", f"{base_url(self.url)}/readyz", timeout=PROBE_TIMEOUT)

@@ -26,6 +26,7 @@ from dayloom_routines.backups.alerts import BackupAlerts
 from dayloom_routines.backups.daily import DailyBackups
 from dayloom_routines.follower import Follower
 from dayloom_routines.mirror import run_mirror
+from dayloom_routines.notifying.approval_alerts import ApprovalAlerts
 from dayloom_routines.notifying.channels import Message
 from dayloom_routines.notifying.digest import digest
 from dayloom_routines.notifying.outbox import Outbox
@@ -94,6 +95,7 @@ class Scheduler:
         upcoming = Upcoming(client, timings.remind_minutes)
         self.outbox = Outbox(timings.notify_urls, upcoming, self._db, clock, self._page_url)
         alerts = SyncAlerts(self.syncer, self.outbox)
+        self.approvals = ApprovalAlerts(client, self.outbox, self._db, clock, self._page_url)
         self._backups = DailyBackups(settings.data_dir, timings.backup_dir)
         self._routines = [
             _Routine("mirror", timings.mirror_schedule, lambda: run_mirror(client).sentence("event"), follower.step),
@@ -118,6 +120,8 @@ class Scheduler:
             await asyncio.to_thread(self.syncer.states)
         for thread in threads:
             thread.start()
+        # Nothing joins this one, since it may be waiting for the gateway's answer.
+        threading.Thread(target=self.approvals.follow, args=[self._client.stopping], daemon=True).start()
         try:
             yield
         finally:

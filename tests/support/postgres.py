@@ -64,4 +64,4 @@ def running_postgres(programs):
 
 def wipe(url):
     with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute("DROP SCHEMA IF EXISTS tasks, calendar, notes CASCADE")
+        connection.execute("DROP SCHEMA IF EXISTS tasks, calendar, notes, gateway CASCADE")

@@ -4,7 +4,7 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.commands.sync import run_sync
-from dayloom.output import complain, heading, json_option, print_json, print_rows, say, spoken_iso
+from dayloom.output import complain, heading, json_option, print_json, print_rows, say
 from dayloom_contract.results import counted
 from dayloom_contract.settings import Settings
 from dayloom_routines.backups.daily import DailyBackups
@@ -14,7 +14,7 @@ from dayloom_routines.planning.run import MOST_DAYS, apply_plan, plan_week
 from dayloom_routines.prep.run import run_prep
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_routines.schedule import RoutineSettings
-from dayloom_time.moments import from_iso, spoken, spoken_minutes
+from dayloom_time.moments import from_iso, spoken, spoken_iso, spoken_minutes
 
 
 @click.command()

@@ -4,13 +4,14 @@ import click
 
 from dayloom.clients import agent_client
 from dayloom.commands.sync import summary
-from dayloom.output import json_option, print_json, print_rows, print_section, spoken_iso
+from dayloom.output import json_option, print_json, print_rows, print_section
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.results import Json, counted
 from dayloom_contract.settings import Settings
 from dayloom_contract.sync import AccountState
 from dayloom_errors import DayloomError
 from dayloom_routines.schedule import RoutineState
+from dayloom_time.moments import spoken_iso
 
 
 @click.command()

@@ -16,12 +16,12 @@ from dayloom.output import (
     print_rows,
     say,
     say_how_many_more,
-    spoken_iso,
 )
 from dayloom_contract.results import counted
 from dayloom_contract.settings import Settings
 from dayloom_contract.sync import AccountState, CollectionState, Notice, SyncRun, run_sentence
 from dayloom_errors import quoted
+from dayloom_time.moments import spoken_iso
 
 _LONGEST_SECONDS = 3600
 _NONE_YET = "Nothing is synced yet. Add a server or a calendar's address with `dayloom sync add`."

@@ -5,10 +5,11 @@ from click.shell_completion import CompletionItem
 
 from dayloom.clients import gateway_client
 from dayloom.completion import completing
-from dayloom.output import json_option, print_json, print_rows, print_section, say, say_result, spoken_iso
+from dayloom.output import json_option, print_json, print_rows, print_section, say, say_result
 from dayloom_contract.arguments import nearest
 from dayloom_contract.results import Json, checked
 from dayloom_errors import not_found, quoted
+from dayloom_time.moments import spoken_iso
 
 
 def listed_tools() -> list[Json]:

@@ -53,6 +53,11 @@ def author_in(header: str) -> str | None:
     return author_name(unquote_to_bytes(header.encode("latin-1")).decode(errors="replace"))
 
 
+def is_reserved(name: str) -> bool:
+    """Whether a client with this name could be taken for Dayloom itself, or for a caller that gives no name."""
+    return not is_assistant(name.casefold()) or name.casefold() in (AGENT, MCP, API, "me", "unknown")
+
+
 def is_assistant(author: str) -> bool:
     """Dayloom's agent, or any caller that is not Dayloom itself."""
     return author not in (*PEOPLE, *ROUTINES, IMPORT, RESTORE) and not author.startswith(SYNC)

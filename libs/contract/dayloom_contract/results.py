@@ -17,6 +17,9 @@ HTTP_STATUS = {
     "forbidden": 403,
     "connection_error": 503,
     "server_error": 500,
+    # Only for a client.
+    "approval_required": 202,
+    "rate_limited": 429,
 }
 
 

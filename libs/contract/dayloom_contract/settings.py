@@ -142,6 +142,7 @@ class Settings(EnvSettings):
     tasks_database_url: DatabaseUrl | None = Field(default=None, repr=False)
     calendar_database_url: DatabaseUrl | None = Field(default=None, repr=False)
     notes_database_url: DatabaseUrl | None = Field(default=None, repr=False)
+    gateway_database_url: DatabaseUrl | None = Field(default=None, repr=False)
 
     token: Token | None = Field(default=None, repr=False)
     read_token: Token | None = Field(default=None, repr=False)

@@ -16,6 +16,10 @@ def mirrored_task(source_key: str | None) -> int | None:
     return int(match[1]) if match else None
 
 
+def has_routine_prefix(source_key: str | None) -> bool:
+    return (source_key or "").strip().casefold().startswith((MIRROR, PREP, PLAN))
+
+
 def routine_calendar(source_key: str | None) -> str | None:
     """The calendar of an event with this key, if it is a routine's."""
     match = _KEY.fullmatch(source_key or "")

@@ -15,7 +15,7 @@ from dayloom_contract.arguments import read_arguments
 from dayloom_contract.results import Readiness, Result, json_object, success
 from dayloom_contract.undo import ServiceUndo
 from dayloom_errors import DayloomError, invalid
-from dayloom_records import following, history, journal
+from dayloom_records import asking, following, history, journal
 from dayloom_records.backend import Backend, Endpoint
 from dayloom_records.service import AnyService
 from dayloom_records.storage.dialect import Damaged
@@ -117,6 +117,8 @@ def _admin_routes(backend: Backend[Any]) -> list[Route]:
         ("POST", "/undo"): _undo,
         ("POST", "/rename"): _rename,
         ("POST", "/settle"): _settle,
+        ("POST", "/ask"): asking.ask,
+        ("POST", "/approved"): asking.run_approved,
         ("POST", "/import"): transfer.import_files,
         ("GET", "/export"): transfer.export,
         ("GET", "/backup"): transfer.backup,

@@ -89,7 +89,7 @@ class Backend(Generic[S]):
             text = "A backup is being restored, so this was not done. Try again once the restore has ended."
             raise DayloomError("connection_error", text, reason="restoring", outcome="not_applied")
         with self.database.transaction(write=write) as connection:
-            now, change_id = int(self.clock.now().timestamp()), caller.change_id or new_change_id()
+            now, change_id = self.clock.seconds(), caller.change_id or new_change_id()
             store = RecordStore(service.content_type, connection, dialect, now, caller.author, change_id, still_wanted)
             if write and caller.change_id:
                 journal.check_not_abandoned(store, change_id)
@@ -100,7 +100,7 @@ class Backend(Generic[S]):
     def call(self, name: str, raw: Mapping[str, Any], caller: Caller = _NOBODY) -> Json:
         """For tests and benchmarks: run a tool in this thread."""
         try:
-            work, write = self._prepare(name, raw)
+            work, write = self.prepare(name, raw)
             return self._transact(work, write, caller, lambda: None)
         except DayloomError as error:
             return error.result()
@@ -134,12 +134,12 @@ class Backend(Generic[S]):
     async def search_for_damage(self) -> None:
         await self.in_worker(self.database.search_for_damage, write=False, long=True)
 
-    async def definitions(self, wanted: str | None = None) -> Mapping[str, ToolDefinition]:
+    async def definitions(self, caller: Caller, wanted: str | None = None) -> Mapping[str, ToolDefinition]:
         return self._definitions
 
     async def run(self, name: str, arguments: Json, caller: Caller) -> Json:
         """Every served call of a tool comes here. This and `definitions` make the backend a `Toolbox`."""
-        work, write = self._prepare(name, arguments)
+        work, write = self.prepare(name, arguments)
         return await self.transact(work, write=write, caller=caller)
 
     def close(self) -> None:
@@ -147,7 +147,8 @@ class Backend(Generic[S]):
             pool.shutdown()
         self.database.close()
 
-    def _prepare(self, name: str, raw: Mapping[str, Any]) -> tuple[Callable[[S], Json], bool]:
+    def prepare(self, name: str, raw: Mapping[str, Any]) -> tuple[Callable[[S], Json], bool]:
+        """A call as work for one transaction, and whether it may write."""
         tool = self._tools[name]
         arguments, write = tool.read(raw), tool.effect is not Effect.READ
 

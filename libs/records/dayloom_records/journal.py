@@ -40,6 +40,7 @@ class Write(NamedTuple):
     change_id: str | None
     part_of: int | None  # Writes with the same value can only be undone together.
     undoes: int | None  # The number of the write that this one reversed.
+    client_id: str | None = None  # Of a client with the access `ask`. An author's name can be reused, and this cannot.
 
 
 _WRITES = select(*versions.c[Write._fields])

@@ -157,10 +157,9 @@ class Service(ABC, Generic[C, R]):
             self.check_writable(content)
         lines = getattr(changed.content, "ical", None) if changed and self.store.author not in PEOPLE else None
         if changed and lines and can_send_mail(lines) and (joined := self.synced_with(changed.content)):
-            self.warn(
-                f"The server of {quoted(joined.account)} may mail the people of {self.noun} {changed.id} about this. "
-                "So it is changed only here until the user runs `dayloom run sync --release`."
-            )
+            mail = f"The server of {quoted(joined.account)} may mail the people of {self.noun} {changed.id} about this."
+            held = " So it is changed only here until the user runs `dayloom run sync --release`."
+            self.warn(mail if self.store.client_id else mail + held)  # The person approves a client's change first.
 
     def check_writable(self, content: C) -> None:
         """Raise if it is in a read-only calendar or project."""
@@ -224,6 +223,10 @@ class Service(ABC, Generic[C, R]):
             self.store.start_group()
             changed += self.save(record, content) is not record
         return Result(success=True, data=changed, message=f"Changed {counted(changed, self.noun)}.")
+
+    def other_effects(self) -> list[str]:
+        """What this transaction did besides writing records, for which a client must ask. Each is a verb phrase."""
+        return []
 
     # Sync.
 

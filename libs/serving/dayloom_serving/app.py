@@ -14,7 +14,7 @@ from dayloom_contract import VERSION
 from dayloom_contract.results import Readiness
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, not_found
-from dayloom_serving.guard import Guard, respond
+from dayloom_serving.guard import FindClient, Guard, respond
 from dayloom_serving.logs import reported
 
 
@@ -27,6 +27,7 @@ def build_app(
     running: Callable[[], AbstractAsyncContextManager[object]],
     mcp: Starlette | None = None,
     checks_itself: Callable[[str], bool] = lambda _: False,
+    find_client: FindClient | None = None,
 ) -> ASGIApp:
     """`running` is entered for as long as the app serves."""
 
@@ -51,7 +52,7 @@ def build_app(
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         await (mcp if mcp and scope.get("path") == "/mcp" else web)(scope, receive, send)
 
-    return Guard(app, settings, checks_itself)
+    return Guard(app, settings, checks_itself, find_client)
 
 
 async def _failed(_: Request, error: Exception) -> Response:

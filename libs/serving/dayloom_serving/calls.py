@@ -12,8 +12,8 @@ from dayloom_serving.logs import log, reported
 
 
 class Toolbox(Protocol):
-    async def definitions(self, wanted: str | None = None) -> Mapping[str, ToolDefinition]:
-        """The tools by name, as MCP lists them. Raises if it cannot tell whether `wanted` is one."""
+    async def definitions(self, caller: Caller, wanted: str | None = None) -> Mapping[str, ToolDefinition]:
+        """The caller's tools by name, as MCP lists them. Raises if it cannot tell whether `wanted` is one."""
 
     async def run(self, name: str, arguments: Json, caller: Caller) -> Json: ...
 
@@ -29,14 +29,14 @@ class Calls:
         self._observe = observe
 
     async def listed(self, caller: Caller) -> list[ToolDefinition]:
-        definitions = await self._toolbox.definitions()
+        definitions = await self._toolbox.definitions(caller)
         return [each for each in definitions.values() if caller.may_write or is_read_only(each)]
 
     async def call(self, name: str, arguments: Json, caller: Caller) -> Json:
         started = time.perf_counter()
         tool = "unknown"  # A name that is no tool's is the caller's text, and stays out of logs and metrics.
         try:
-            definitions = await self._toolbox.definitions(name)
+            definitions = await self._toolbox.definitions(caller, name)
             if name not in definitions:
                 hint = f" Did you mean {nearest(name, list(definitions))}?" if definitions else ""
                 raise not_found(f"The tool {quoted(name)} was not found.{hint}", reason="no_such_tool")

@@ -5,9 +5,9 @@ import hmac
 import re
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from starlette.datastructures import Headers
@@ -16,6 +16,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dayloom_contract.authors import API, AUTHOR_HEADER, CHANGE_HEADER, author_headers, author_in
+from dayloom_contract.clients import TOKEN_PREFIX, Client
 from dayloom_contract.results import Json, compact, http_status
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, quoted
@@ -33,6 +34,7 @@ TIME_HEADER, DEADLINE_HEADER = "Dayloom-Time", "Dayloom-Deadline"
 _SECONDS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,9})?")
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::\d+)?")
 ID = re.compile(r"[\w-]{8,64}", re.ASCII)
+_CLIENT_TOKEN = re.compile(rf"{TOKEN_PREFIX}\S*")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NESTING = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
@@ -44,6 +46,7 @@ class Caller:
     author: str | None = None
     change_id: str | None = None  # If the caller has named its change.
     deadline: float | None = None  # After this time it no longer waits, so its call must not take effect.
+    client: Client | None = None  # In the gateway, if its token is a client's.
 
     def headers(self) -> dict[str, str]:
         """For passing the request on."""
@@ -76,10 +79,19 @@ def respond(result: Json, status: int | None = None) -> Response:
     return Response(compact(result), status or http_status(result), headers, "application/json")
 
 
-class Guard:
-    """`checks_itself` picks the paths that take another credential than a bearer token, and check it."""
+FindClient = Callable[[str], Awaitable[Client | None]]
 
-    def __init__(self, app: ASGIApp, settings: Settings, checks_itself: Callable[[str], bool]) -> None:
+
+class Guard:
+    """`checks_itself` picks the paths that take another credential than a bearer token, and check it.
+
+    Only the gateway has `find_client`, which looks up a client's token.
+    """
+
+    def __init__(
+        self, app: ASGIApp, settings: Settings, checks_itself: Callable[[str], bool], find_client: FindClient | None
+    ) -> None:
+        self._find_client = find_client
         self._app = app
         self._settings = settings
         self._hosts = LOOPBACK_NAMES | settings.allowed_hosts
@@ -93,7 +105,8 @@ class Guard:
         path, headers = scope["path"], Headers(scope=scope)
         try:
             self._check_host_and_origin(headers)
-            may_write = self._may_write(path, headers)
+            client = await self._client(path, headers)
+            may_write = client.access != "read" if client else self._may_write(path, headers)
             # Files stream through /admin, whose routes have their own limits.
             if scope["method"] not in ("GET", "HEAD") and not path.startswith("/admin/"):
                 body = await _checked_body(Request(scope, receive))
@@ -108,8 +121,10 @@ class Guard:
         ids = {"request_id": headers.get("x-request-id", ""), "change_id": headers.get(CHANGE_HEADER, "")}
         # An MCP call may name its client in its body, so the MCP server settles that author.
         author = author_in(headers.get(AUTHOR_HEADER, "")) or (None if path == "/mcp" else API)
-        given = {name: each for name, each in ids.items() if ID.fullmatch(each)}
+        given: Json = {name: each for name, each in ids.items() if ID.fullmatch(each)}
         caller = Caller(may_write, author=author, deadline=seconds_in(headers.get(DEADLINE_HEADER, "")), **given)
+        if client:  # It can neither name another author nor join another's change.
+            caller = replace(caller, author=client.name, change_id=None, client=client)
         current_caller.set(caller)
         return await self._app(scope, receive, _with_response_headers(send, caller))
 
@@ -123,11 +138,25 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise DayloomError("forbidden", f"A page of another origin, {quoted(origin)}, may not use Dayloom.")
 
+    async def _client(self, path: str, headers: Headers) -> Client | None:
+        """A client's token is known wherever it stands in the header, so that a slip never gives more access."""
+        found = _CLIENT_TOKEN.search(" ".join(headers.getlist("authorization")))
+        own = self._settings.token, self._settings.read_token
+        if not found or path in HEALTH_PATHS or any(same_secret(_bearer_token(headers), each) for each in own):
+            return None
+        if self._find_client is None:
+            raise DayloomError("unauthorized", "A client's token is only for the gateway.")
+        if (client := await self._find_client(found[0])) is None:
+            text = "This client's token is wrong, has expired or was revoked. `dayloom clients add` makes a new one."
+            raise DayloomError("unauthorized", text, reason="invalid_token")
+        if path != "/mcp" and not path.startswith("/api/tools/"):
+            raise DayloomError("forbidden", "A client may only call tools. The rest is for Dayloom's owner.")
+        return client
+
     def _may_write(self, path: str, headers: Headers) -> bool:
         if self._settings.token is None:
             return True
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        token = token.strip() if scheme.lower() == "bearer" else ""
+        token = _bearer_token(headers)
         if same_secret(token, self._settings.token):
             return True
         if same_secret(token, self._settings.read_token):
@@ -137,6 +166,11 @@ class Guard:
             text = "The token is missing or wrong. Send DAYLOOM_TOKEN as `Authorization: Bearer`."
             raise DayloomError("unauthorized", text)
         return False
+
+
+def _bearer_token(headers: Headers) -> str:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 async def _checked_body(request: Request) -> bytes:

@@ -33,6 +33,8 @@ INSTRUCTIONS = (
 
 def _as_in_the_call(caller: Caller) -> Caller:
     """Headers come first. Over HTTP there are no sessions, so only a call that carries `clientInfo` has a name."""
+    if caller.client:
+        return caller
     request = fastmcp_request_ctx.get()
     assert request
     client, change_id = request.session.client_params, str((request.meta or {}).get(CHANGE_META, ""))

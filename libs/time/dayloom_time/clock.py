@@ -13,3 +13,7 @@ class Clock:
 
     def now(self) -> datetime:
         return self.source().astimezone(self.zone).replace(microsecond=0)
+
+    def seconds(self) -> int:
+        """Since 1970."""
+        return int(self.source().timestamp())

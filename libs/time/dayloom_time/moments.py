@@ -75,6 +75,10 @@ def spoken(when: When) -> str:
     return f"{day} {when:%H:%M}" if is_timed(when) else day
 
 
+def spoken_iso(text: str) -> str:
+    return spoken(from_iso(text))
+
+
 def spoken_minutes(minutes: int) -> str:
     """For a person: `1 h 30 min`."""
     hours, rest = divmod(minutes, 60)

@@ -52,6 +52,7 @@ class Calendars:
         self._store = store
         self._dry_run = dry_run
         self._default_name = default_name
+        self.made: list[str] = []  # The names of those that `key_for` made.
 
     @cached_property
     def _stored(self) -> dict[str, NamedCalendar]:
@@ -101,6 +102,7 @@ class Calendars:
         found = self.find(name)
         is_expected = name_key(name) in map(name_key, (self.default_name, *CALENDAR_OF.values()))
         if not (is_expected or (found and (found.set_up or self._has_events(found)))):
+            self.made.append(name)
             others = ", ".join(quoted(row["name"]) for row in self.rows()[:20])
             warn(f"There was no calendar {quoted(name)}, so it was made. The others are {others}.")
             if name_key(name) == name_key(self._default_name):

@@ -26,6 +26,7 @@ from dayloom_calendar.views import EventViews, spoken_span
 from dayloom_contract import events
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.brief import brief_row
+from dayloom_contract.change_words import in_quotes
 from dayloom_contract.results import Result, UndoCall, WriteResult
 from dayloom_contract.source_keys import CALENDAR_OF, mirrored_task, routine_calendar
 from dayloom_errors import invalid, quoted
@@ -158,6 +159,9 @@ class Calendar(Service[Event, events.EventRecord]):
 
     def check_writable(self, content: Event) -> None:
         self.calendars.check_writable(content)
+
+    def other_effects(self) -> list[str]:
+        return [f"make the calendar {in_quotes(name)}" for name in self.calendars.made]
 
     def synced_with(self, content: Event) -> Joined | None:
         return next((each for each in self.joined if each.account and each.key == content.calendar), None)

@@ -260,7 +260,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             self.warn("It has no due date, so no reminder comes until it has one.")
 
     def _next(self, task: Task) -> Task | None:
-        return at_next_date(task, task.completed_at or self.store.now, self.zone)
+        return at_next_date(task, task.completed_at or instant(self.now, self.zone), self.zone)
 
     def _copy_subtasks(self, done: Record[Task], following: Record[Task]) -> None:
         """A subtask that repeats by itself has its own series, and stays."""
@@ -283,7 +283,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             raise invalid(f"Task {before.id} is completed, so it has no date to skip.{hint}", "skip")
         # Skipping one that is not due yet counts from its due date.
         moved = at_next_date(
-            task, max(self.store.now, instant(task.due_in(self.zone) or self.now, self.zone)), self.zone
+            task, max(instant(each, self.zone) for each in (self.now, task.due_in(self.zone) or self.now)), self.zone
         )
         if moved is None:
             raise invalid(

@@ -79,6 +79,7 @@ class RecordStore(Generic[C]):
         self.now = now
         self.author = author
         self.change_id = change_id
+        self.client_id: str | None = None  # Set for a client that must ask before it changes another's work.
         self.has_written = False
         self._group: int | None = None
         self._last_expanded = 0, 0, ""
@@ -283,6 +284,7 @@ class RecordStore(Generic[C]):
                 "change_id": self.change_id,
                 "part_of": self._group or change,
                 "undoes": undoes,
+                "client_id": self.client_id,
             }
             for change, record in numbered
         ]

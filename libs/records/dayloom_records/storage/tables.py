@@ -36,6 +36,7 @@ versions = Table(
     Column("change_id", String),
     Column("part_of", BigInteger),
     Column("undoes", BigInteger),
+    Column("client_id", String),
 )
 
 # All that is left of a record once the trash is emptied, so that whoever follows the journal learns of it.

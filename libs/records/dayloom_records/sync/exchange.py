@@ -226,6 +226,7 @@ class _Exchange(Generic[C]):
         undone = filter(None, (reversed_by(self._store, each) for each in writes))
         if any((each.author or "").startswith(SYNC) for each in undone):
             return "undo"
-        by_people = bool(writes) and all(each.author in PEOPLE for each in writes)
+        # What a client with `ask` changed in a synced record, a person has approved.
+        by_people = bool(writes) and all(each.author in PEOPLE or each.client_id for each in writes)
         can_mail = self._agreed is not None and can_send_mail(Resource.of(self._agreed["text"]).lines())
         return "mail" if can_mail and not by_people else None

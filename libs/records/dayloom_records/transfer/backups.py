@@ -73,6 +73,7 @@ class _Version(_Line):
     change_id: Name | None = None
     part_of: Number | None = None
     undoes: Number | None = None
+    client_id: Name | None = None
 
 
 class _Place(NamedTuple):

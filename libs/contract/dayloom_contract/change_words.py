@@ -1,17 +1,19 @@
 """A change in a person's words: what was done, and each field from and to."""
 
+import json
+import unicodedata
 from collections.abc import Iterator
 from datetime import tzinfo
 from typing import Any
 
-from dayloom.output import spoken_iso
 from dayloom_contract.history import HistoryEntry
 from dayloom_contract.results import Diff
-from dayloom_time.moments import spoken_minutes
+from dayloom_time.moments import spoken_iso, spoken_minutes
 from dayloom_time.rule_words import rule_words
 
 _DATES = ("due_date", "start_date", "start_time", "end_time", "extra_occurrences")
 _IMPLIED = ("completed_at", "all_day")  # By the status, and by the times.
+_JOINERS = "\u200c\u200d"  # Emoji and some scripts need them.
 _NAMES = {
     "start_time": "start",
     "end_time": "end",
@@ -44,11 +46,11 @@ def details(diff: Diff, zone: tzinfo) -> Iterator[str]:
         if name == "exceptions":
             yield from _occurrences(diff, zone)
         elif name not in _IMPLIED:
-            old, new = _value(name, values["from"], zone), _value(name, values["to"], zone)
+            old, new = value_words(name, values["from"], zone), value_words(name, values["to"], zone)
             if old != new:
-                yield f"{_name(name)}: {old} → {new}"
+                yield f"{field_words(name)}: {old} → {new}"
             elif name != "recurrence" or "start_time" not in diff:  # A rule's end moves with the series' time.
-                yield f"{_name(name)}: {values['from']} → {values['to']}"  # The words leave out what differs.
+                yield f"{field_words(name)}: {values['from']} → {values['to']}"  # The words leave out what differs.
 
 
 def _occurrences(diff: Diff, zone: tzinfo) -> Iterator[str]:
@@ -63,21 +65,23 @@ def _occurrences(diff: Diff, zone: tzinfo) -> Iterator[str]:
             continue
         for name in {**was, **now}:
             if name not in ("occurrence", "cancelled") and was.get(name) != now.get(name):
-                values = (_value(name, side[name], zone) if name in side else "as the series" for side in (was, now))
-                yield f"{which}, {_name(name)}: {' → '.join(values)}"
+                values = (
+                    value_words(name, side[name], zone) if name in side else "as the series" for side in (was, now)
+                )
+                yield f"{which}, {field_words(name)}: {' → '.join(values)}"
 
 
-def _name(field: str) -> str:
+def field_words(field: str) -> str:
     return _NAMES.get(field, field.replace("_", " "))
 
 
-def _value(name: str, value: Any, zone: tzinfo) -> str:
+def value_words(name: str, value: Any, zone: tzinfo) -> str:
     if value in (None, "", []):
         return "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        return ", ".join(_value(name, each, zone) for each in value)
+        return ", ".join(value_words(name, each, zone) for each in value)
     if name in _DATES:
         return spoken_iso(value)
     match name:
@@ -91,4 +95,15 @@ def _value(name: str, value: Any, zone: tzinfo) -> str:
             return f"task {value}"
         case "recurrence":
             return str(value) if "…" in value else rule_words(value, zone)  # A diff cuts a long rule short.
-    return f'"{value}"'
+    return in_quotes(str(value))
+
+
+def in_quotes(text: str) -> str:
+    """Stored text for a line that a person decides by. It cannot end its quotes, begin a line or reorder one."""
+    text = json.dumps(text, ensure_ascii=False)
+    return text if text.isprintable() else "".join(map(_visible, text))
+
+
+def _visible(letter: str) -> str:
+    hidden = unicodedata.category(letter) in ("Cc", "Cf", "Zl", "Zp") and letter not in _JOINERS
+    return json.dumps(letter)[1:-1] if hidden else letter

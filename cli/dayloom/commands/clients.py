@@ -1,0 +1,87 @@
+"""`dayloom clients`."""
+
+from collections.abc import Sequence
+
+import click
+
+from dayloom.clients import gateway_client
+from dayloom.output import complain, json_option, print_json, print_rows, say
+from dayloom_contract import SERVICES
+from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, ClientRow
+from dayloom_contract.results import Json
+from dayloom_time.moments import spoken_iso
+
+
+def _services(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[str]:
+    names = " ".join(given).replace(",", " ").lower().split()
+    if (given and not names) or not set(names) <= set(SERVICES):
+        raise click.BadParameter(f"name one or more of {', '.join(SERVICES)}, separated by commas.")
+    return names
+
+
+ACCESS = click.Choice(ACCESS_LEVELS, case_sensitive=False)
+ACCESS_HELP = " ".join(f"{name}: {words}." for name, words in ACCESS_WORDS.items())
+services_option = click.option(
+    "--services", multiple=True, callback=_services, metavar="tasks,calendar,notes", help="By default all three."
+)
+
+
+def add_client(name: str, access: str, services: Sequence[str]) -> Json:
+    """The new client's row, with its `token`. With no services named, it has all."""
+    request = {"name": name, "access": access, "services": services}
+    return dict(gateway_client().post_admin("gateway", "clients", request)["data"])
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def clients(context: click.Context, as_json: bool) -> None:
+    """Give an assistant a token of its own, or take it away."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_clients, as_json=as_json)
+
+
+@clients.command("add")
+@click.argument("name")
+@click.option("--access", type=ACCESS, required=True, help=ACCESS_HELP)
+@services_option
+@json_option
+def add(name: str, access: str, services: list[str], as_json: bool) -> None:
+    """Add a client, and print its token. It is shown only this once."""
+    client = add_client(name, access, services)
+    if as_json:
+        print_json(client)
+        return
+    # On standard error, so that the token alone can be piped.
+    complain(
+        f"Added {client['name']} for {', '.join(client['services'])}. It {ACCESS_WORDS[client['access']]}.\n"
+        "It sends this token as `Authorization: Bearer TOKEN`. Copy it now: it is not shown again."
+    )
+    say(client["token"])
+
+
+@clients.command("list")
+@json_option
+def list_clients(as_json: bool) -> None:
+    """Show each client's access and last use."""
+    rows: list[ClientRow] = gateway_client().admin("GET", "gateway", "clients")["data"]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        print_rows([("Name", "Access", "Services", "Last used"), *map(_row, rows)])
+    else:
+        say("There are no clients. To add one: dayloom connect HOST --access ask")
+
+
+@clients.command("remove")
+@click.argument("name")
+@json_option
+def remove(name: str, as_json: bool) -> None:
+    """Revoke a client's token, and drop what it has waiting. What it wrote stays."""
+    result = gateway_client().admin("DELETE", "gateway", "clients", name=name)
+    print_json({"removed": result["data"]}) if as_json else say(result["message"])
+
+
+def _row(client: ClientRow) -> tuple[str, ...]:
+    last_used = spoken_iso(client["last_used"]) if client["last_used"] else "never"
+    return client["name"], client["access"], ",".join(client["services"]), last_used

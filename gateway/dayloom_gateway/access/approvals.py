@@ -1,0 +1,156 @@
+"""Asking the person about a client's write, and running it once they approve."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Callable
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from dayloom_contract.clients import Approval, Client
+from dayloom_contract.results import Json, checked, success
+from dayloom_errors import DayloomError, conflict
+from dayloom_gateway.access import questions
+from dayloom_gateway.access.database import GatewayDatabase
+from dayloom_gateway.access.questions import LAPSE_SECONDS, Outcome, Question
+from dayloom_gateway.catalogue import Catalogue
+from dayloom_serving.guard import Caller
+from dayloom_time.clock import Clock
+from dayloom_time.moments import at
+
+T = TypeVar("T")
+_MAY_WORK_LATER = ("connection_error", "server_error")
+
+
+class Approvals:
+    def __init__(self, database: GatewayDatabase, clock: Clock, catalogue: Catalogue, page_url: str) -> None:
+        self._database = database
+        self._clock = clock
+        self._catalogue = catalogue
+        self._page_url = page_url
+        self.changed = asyncio.Event()  # Set, and then replaced, when this gateway has written a question.
+
+    async def run_or_ask(self, tool: str, arguments: Json, client: Client, caller: Caller) -> Json:
+        service = self._catalogue.service_of(tool)
+        call = {"tool": tool, "arguments": arguments}
+        result = await self._catalogue.upstreams[service].write_by_route(
+            "ask", {**call, "client_id": client.id}, caller
+        )
+        if result.get("code") != "approval_required":
+            return result
+        digest = hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
+        stored, preview = {**call, "service": service, "call_hash": digest}, result["preview"]
+        approval_id = await self._write(lambda db: questions.add(db, client, stored, preview, self._clock.seconds()))
+        raise DayloomError(
+            "approval_required",
+            f"Not done yet: the user was asked to approve this on Dayloom's page ({self._page_url}/activity) or in "
+            "`dayloom approvals`, and it is made when they do, so tell them and do not send it again.",
+            approval_id=approval_id,
+            summary=preview["summary"],
+        )
+
+    async def waiting(self) -> list[Approval]:
+        """Oldest first."""
+        now = self._clock.seconds()
+        found: list[Question] = await self._database.read(lambda db: questions.waiting(db, now), [])
+        return list(map(self._approval, found))
+
+    async def one(self, approval_id: str) -> Json:
+        question = await self._find(approval_id)
+        if question.outcome:
+            raise _answered(question)
+        return {**self._approval(question), "details": question.details}
+
+    async def approve(self, approval_id: str) -> Json:
+        """The tool's result. The service knows the change's id, so however often this is sent, it is made once."""
+
+        def begin(db: Connection) -> Question | None:
+            questions.count_sending(db, approval_id, 1)
+            return questions.find(db, approval_id, self._clock.seconds())
+
+        approval_id = (await self._find(approval_id)).id
+        if (question := await self._database.write(begin)) is None:
+            raise questions.missing(approval_id)
+        if question.outcome == "approved":
+            return success(None, f"It was approved already. {question.message}", change_id=question.change_id)
+        if question.outcome:
+            raise _answered(question)
+        request = {"tool": question.tool, "arguments": question.arguments, "client_id": question.client_id}
+        request |= {name: question.preview[name] for name in ("as_of", "fingerprint")}
+        try:
+            result = await self._send(question, "approved", request)
+        except DayloomError as error:
+            raise await self._after_failure(question, error) from None
+        await self._end(question, "approved", result["message"].removeprefix("It was approved already. "))
+        return result
+
+    async def deny(self, approval_id: str) -> Json:
+        def drop_unless_sent(db: Connection) -> Question | None:
+            if (found := questions.find(db, approval_id, self._clock.seconds())) and not found.sent:
+                questions.end(db, found.id, "denied", "")
+            return found
+
+        await self._find(approval_id)
+        if (question := await self._write(drop_unless_sent)) is None:
+            raise questions.missing(approval_id)
+        if question.sent and not question.outcome:  # Only its service knows whether it was made, and can prevent it.
+            settled = await self._send(question, "settle", {"change_id": question.change_id})
+            await self._end(question, "approved" if settled["change_id"] else "denied", settled["message"])
+        if (question := await self._find(approval_id)).outcome == "approved":
+            raise _answered(question)
+        return success(True, f"Denied, so nothing was changed: {question.preview['summary']}")
+
+    async def _after_failure(self, question: Question, error: DayloomError) -> DayloomError:
+        if error.code not in _MAY_WORK_LATER:
+            text = f"{error.plain} Nothing was changed. If you still want it, have {question.client} ask again."
+            await self._end(question, "failed", text)
+            return DayloomError(error.code, text, reason=error.reason)
+        if error.details.get("outcome") == "not_applied":
+            await self._write(lambda db: questions.count_sending(db, question.id, -1))
+        text = f"{error.plain} It still waits: approve it again, and it is made once."
+        return DayloomError(error.code, text, reason=error.reason, **error.details)
+
+    async def _send(self, question: Question, route: str, request: Json) -> Json:
+        change_id = question.change_id if route == "approved" else None
+        caller = Caller(may_write=True, author=question.client, change_id=change_id)
+        return checked(await self._catalogue.upstreams[question.service].write_by_route(route, request, caller))
+
+    async def _find(self, approval_id: str) -> Question:
+        found = await self._database.read(lambda db: questions.find(db, approval_id, self._clock.seconds()), None)
+        if found is None:
+            raise questions.missing(approval_id)
+        return found
+
+    async def _end(self, question: Question, outcome: Outcome, message: str) -> None:
+        await self._write(lambda db: questions.end(db, question.id, outcome, message))
+
+    async def _write(self, work: Callable[[Connection], T]) -> T:
+        result = await self._database.write(work)
+        self.changed.set()
+        self.changed = asyncio.Event()
+        return result
+
+    def _approval(self, question: Question) -> Approval:
+        preview, zone = question.preview, self._clock.zone
+        return Approval(
+            approval_id=question.id,
+            client=question.client,
+            summary=preview["summary"],
+            has_details=preview["has_details"],
+            why=preview["why"],
+            warnings=preview["warnings"],
+            asked_at=at(question.asked_at, zone).isoformat(),
+            lapses_at=at(question.asked_at + LAPSE_SECONDS, zone).isoformat(),
+            unfinished=question.sent > 0,
+        )
+
+
+def _answered(question: Question) -> DayloomError:
+    texts = {
+        "approved": f"It was approved already. {question.message} "
+        f"To reverse it: dayloom undo --change {question.change_id}",
+        "denied": f"It was denied already. If you want it after all, have {question.client} ask again.",
+        "failed": f"It was approved before, and could not be made. {question.message}",
+    }
+    return conflict(texts[question.outcome], reason=f"already_{question.outcome}")

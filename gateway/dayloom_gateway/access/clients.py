@@ -1,0 +1,137 @@
+"""The clients and their tokens. Only a token's hash is stored."""
+
+import asyncio
+import hashlib
+import secrets
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, update
+
+from dayloom_contract import SERVICES
+from dayloom_contract.authors import LONGEST_AUTHOR, author_name, is_reserved
+from dayloom_contract.clients import TOKEN_PREFIX, Access, Client, ClientRow
+from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
+from dayloom_gateway.access.database import GatewayDatabase
+from dayloom_gateway.access.tables import clients, tokens
+from dayloom_time.clock import Clock
+from dayloom_time.moments import at
+
+# A gateway trusts a token for this long after reading it. A revocation waits as long, so no gateway lags behind it.
+TRUST_SECONDS = 0.5
+_LAST_USE_SECONDS = 60
+_BY_TOKEN = (
+    select(clients)
+    .join(tokens)
+    .where(tokens.c.hash == bindparam("hash"))
+    .where(or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > bindparam("now")))
+)
+
+
+class Clients:
+    def __init__(self, database: GatewayDatabase, clock: Clock) -> None:
+        self._database = database
+        self._clock = clock
+        self._trusted: dict[str, tuple[float, Client]] = {}  # By hash, each with the end of its trust.
+
+    async def find(self, token: str) -> Client | None:
+        key, began = token_hash(token), time.monotonic()
+        if (trusted := self._trusted.get(key)) and trusted[0] > began:
+            return trusted[1]
+        now = self._clock.seconds()
+        row = await self._database.read(lambda db: db.execute(_BY_TOKEN, {"hash": key, "now": now}).first(), None)
+        if row is None:
+            return None
+        self._trusted = {each: trusted for each, trusted in self._trusted.items() if trusted[0] > began}
+        self._trusted[key] = began + TRUST_SECONDS, (client := client_of(row))
+        if abs(now - (row.last_used or 0)) >= _LAST_USE_SECONDS:
+            with suppress(DayloomError):  # A full disk must not stop a read.
+                await self._database.write(
+                    lambda db: db.execute(update(clients).filter_by(id=row.id), {"last_used": now})
+                )
+        return client
+
+    async def add(self, name: str, access: Access, services: Collection[str]) -> tuple[ClientRow, str]:
+        """The new client, and its token."""
+        name = checked_name(name)
+
+        def work(db: Connection) -> tuple[ClientRow, str]:
+            client = insert_client(db, name, access, services, self._clock.seconds())
+            return self._row(db.execute(select(clients).filter_by(id=client.id)).one()), insert_token(db, client.id)
+
+        return await self._database.write(work)
+
+    async def rows(self) -> list[ClientRow]:
+        query = select(clients).order_by(clients.c.name_key)
+        return await self._database.read(lambda db: [self._row(each) for each in db.execute(query)], [])
+
+    async def remove(self, name: str) -> str:
+        """Its tokens and its questions go too. Gives its name as it was stored."""
+        query = delete(clients).filter_by(name_key=_name_key(name)).returning(clients.c.name)
+        removed = await self._database.write(lambda db: db.scalar(query)) if self._database.exists() else None
+        if removed is None:
+            names = ", ".join(each["name"] for each in await self.rows())
+            raise not_found(
+                f"There is no client {quoted(name)}. {f'There are: {names}.' if names else 'There is none.'}"
+            )
+        await outlast_trust()
+        return str(removed)
+
+    def _row(self, row: Row[Any]) -> ClientRow:
+        zone = self._clock.zone
+        return ClientRow(
+            name=row.name,
+            access=row.access,
+            services=row.services,
+            created_at=at(row.created_at, zone).isoformat(),
+            last_used=row.last_used and at(row.last_used, zone).isoformat(),
+        )
+
+
+async def outlast_trust() -> None:
+    """Await this between deleting a token and saying so."""
+    await asyncio.sleep(TRUST_SECONDS)
+
+
+def checked_name(name: str) -> str:
+    name = name.strip()
+    if author_name(name) != name:
+        raise invalid(f"A client's name is one line of 1 to {LONGEST_AUTHOR} characters, such as claude.", "name")
+    if is_reserved(name):
+        raise invalid(f"Dayloom itself uses the name {quoted(name)}. Choose another.", "name", reason="reserved_name")
+    return name
+
+
+def is_taken(db: Connection, name: str) -> bool:
+    return db.scalar(select(clients.c.id).filter_by(name_key=_name_key(name))) is not None
+
+
+def insert_client(db: Connection, name: str, access: Access, services: Collection[str], now: int) -> Client:
+    if is_taken(db, name):
+        text = f"There is a client {quoted(name)} already. Choose another name, or remove that one first."
+        raise conflict(text, reason="name_taken", field="name")
+    client = Client(uuid4().hex, name, access, tuple(each for each in SERVICES if each in services))
+    db.execute(insert(clients).values(**vars(client), name_key=_name_key(name), created_at=now))
+    return client
+
+
+def insert_token(db: Connection, client_id: str, expires_at: int | None = None) -> str:
+    token = TOKEN_PREFIX + secrets.token_hex(24)
+    db.execute(insert(tokens).values(hash=token_hash(token), client_id=client_id, expires_at=expires_at))
+    return token
+
+
+def client_of(row: Row[Any]) -> Client:
+    return Client(row.id, row.name, row.access, tuple(row.services))
+
+
+def token_hash(token: str) -> str:
+    """A token is random and long, so a quick hash is enough."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def _name_key(name: str) -> str:
+    return name.strip().casefold()

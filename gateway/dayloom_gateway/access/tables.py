@@ -1,0 +1,55 @@
+"""The tables of gateway.db. Times are seconds since 1970."""
+
+from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, MetaData, String, Table
+
+FORMAT = 1
+metadata = MetaData()
+
+storage_format = Table("storage_format", metadata, Column("format", Integer, primary_key=True, autoincrement=False))
+
+clients = Table(
+    "clients",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("name_key", String, nullable=False, unique=True),  # Names match in any letter case.
+    Column("access", String, nullable=False),
+    Column("services", JSON, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("last_used", BigInteger),
+)
+
+
+def client_column() -> Column[str]:
+    """For a row that goes when its client is removed."""
+    return Column("client_id", String, ForeignKey(clients.c.id, ondelete="CASCADE"), nullable=False, index=True)
+
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("hash", String, primary_key=True),
+    client_column(),
+    Column("expires_at", BigInteger),
+)
+
+# A question stays until it lapses, so that a second answer is told of the first.
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", String, primary_key=True),
+    client_column(),
+    Column("number", BigInteger, nullable=False),  # The order in which they were asked.
+    Column("asked_at", BigInteger, nullable=False),
+    Column("service", String, nullable=False),
+    Column("tool", String, nullable=False),
+    Column("call_hash", String, nullable=False),
+    Column("change_id", String, nullable=False),  # Chosen beforehand, so that the service can refuse a second run.
+    Column("sent", Integer, nullable=False),  # How many approvals may have reached the service.
+    Column("outcome", String),  # Null while it waits. Else approved, denied or failed.
+    Column("message", String),
+    Column("preview", JSON, nullable=False),  # Without its details.
+    # Last, since they may be long, and SQLite reads a row from its start.
+    Column("details", JSON, nullable=False),
+    Column("arguments", JSON, nullable=False),
+)

@@ -1,0 +1,55 @@
+"""Clients, who each have a token of their own, and the changes that wait for the person's approval."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict, get_args
+
+Access = Literal["read", "ask", "write"]
+ACCESS_LEVELS: tuple[Access, ...] = get_args(Access)
+ACCESS_WORDS: dict[Access, str] = {
+    "read": "may only read",
+    "ask": "may read, create, and change its own work, and must ask you for the rest",
+    "write": "may change everything",
+}
+# Marks a token as a client's, so that a revoked one is refused even where no token is needed.
+TOKEN_PREFIX = "dlc_"
+
+
+@dataclass(frozen=True)
+class Client:
+    id: str  # Never reused, as a name may be.
+    name: str
+    access: Access
+    services: tuple[str, ...]
+
+
+class ClientRow(TypedDict):
+    name: str
+    access: Access
+    services: list[str]
+    created_at: str
+    last_used: str | None
+
+
+class Preview(TypedDict):
+    """What a call would change, as its service found by running it and rolling back."""
+
+    summary: str  # One line. It cuts long text and long lists short.
+    details: list[str]  # Lines that leave nothing out. Empty if the summary has it all.
+    why: list[str]  # Why the person must be asked, as sentences.
+    warnings: list[str]
+    as_of: int  # The time from which its dates were read.
+    fingerprint: str  # Of the change, and of the versions that it would replace.
+
+
+class Approval(TypedDict):
+    """A change that waits."""
+
+    approval_id: str
+    client: str
+    summary: str
+    has_details: bool
+    why: list[str]
+    warnings: list[str]
+    asked_at: str
+    lapses_at: str
+    unfinished: bool  # It was approved, but its service's answer was lost.

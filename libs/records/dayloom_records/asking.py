@@ -1,0 +1,89 @@
+"""The writes of a client with the access `ask`, which the gateway sends here.
+
+A call is run, and then judged by what it wrote, in one transaction. So side effects count, and no other write can
+come between the judgement and the commit.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
+from starlette.responses import Response
+
+from dayloom_contract.arguments import ROUTINE_STATE
+from dayloom_contract.results import Json
+from dayloom_errors import DayloomError, conflict, invalid
+from dayloom_records.backend import Backend
+from dayloom_records.effects import Effects, effects_of
+from dayloom_records.preview import preview_of
+from dayloom_records.service import AnyService
+from dayloom_records.undo import result_of_change
+from dayloom_serving.guard import current_caller, respond
+from dayloom_time.moments import at
+
+
+class _Call(BaseModel):
+    tool: str
+    arguments: Json
+    client_id: str
+    # Of the preview that the person approved.
+    as_of: int = 0
+    fingerprint: str = ""
+
+
+class _MustAsk(Exception):
+    def __init__(self, effects: Effects) -> None:
+        self.effects = effects
+
+
+async def ask(backend: Backend[Any], request: Request) -> Response:
+    """Commit a call that needs no approval. Roll back any other, and answer with its preview."""
+    call, run = await _read(backend, request)
+
+    def work(service: AnyService) -> Json:
+        result, effects = run(service), effects_of(service, call.arguments)
+        if effects.why:
+            raise _MustAsk(effects)
+        return result
+
+    try:
+        return respond(await backend.transact(work, write=True, caller=current_caller.get()))
+    except _MustAsk as must:
+        preview = await asyncio.to_thread(preview_of, must.effects)  # Comparing long texts holds no lock.
+        raise DayloomError("approval_required", "The user must approve this.", preview=preview) from None
+
+
+async def run_approved(backend: Backend[Any], request: Request) -> Response:
+    """Commit a call only if it does what its preview showed. Its change id makes it run once."""
+    call, run = await _read(backend, request)
+
+    def work(service: AnyService) -> Json:
+        if (earlier := result_of_change(service, service.store.change_id or ""))["change_id"]:
+            return {**earlier, "message": f"It was approved already. {earlier['message']}"}
+        service.now = at(call.as_of, service.zone)  # So that "tomorrow" is the date that was shown.
+        result = run(service)
+        if effects_of(service, call.arguments).fingerprint() != call.fingerprint:
+            raise conflict(f"The {service.noun} has changed since this was asked.", reason="stale_version")
+        return result
+
+    return respond(await backend.transact(work, write=True, caller=current_caller.get()))
+
+
+async def _read(backend: Backend[Any], request: Request) -> tuple[_Call, Callable[[AnyService], Json]]:
+    try:
+        call = _Call.model_validate_json(await request.body())
+    except ValidationError:
+        raise invalid("This route takes a tool, its arguments and a client's id.") from None
+    if call.tool not in await backend.definitions(current_caller.get()):
+        raise invalid("This service has no such tool.")
+    if call.arguments.get(ROUTINE_STATE):  # No preview would show it.
+        raise invalid(f"{ROUTINE_STATE} is only for Dayloom's routines. Leave it out.", ROUTINE_STATE)
+    tool, _ = backend.prepare(call.tool, call.arguments)
+
+    def run(service: AnyService) -> Json:
+        service.store.client_id = call.client_id
+        return tool(service)
+
+    return call, run

@@ -1,0 +1,98 @@
+"""What a client's call has written in its open transaction, and why the person must be asked about it."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from datetime import tzinfo
+from typing import Any
+
+from dayloom_contract.change_words import in_quotes
+from dayloom_contract.results import Json, compact
+from dayloom_contract.source_keys import has_routine_prefix
+from dayloom_records import journal
+from dayloom_records.service import AnyService
+from dayloom_records.storage.record import Record
+from dayloom_records.storage.tables import versions
+
+_NOT_ALONE = "Someone else has written what it would change."
+_ROUTINE_KEY = "It uses a key of Dayloom's routines, which would take it for their own."
+
+
+@dataclass(frozen=True)
+class RecordEffect:
+    id: int | None  # None for a new record, whose id is not settled until the commit.
+    uid: str | None
+    version_before: int | None
+    action: str
+    trashed: bool
+    dates: str  # As they follow its title, before the change.
+    before: Json
+    after: Json
+    accounts: list[str]  # Those that sync it, before the change or after.
+
+
+@dataclass(frozen=True)
+class Effects:
+    noun: str
+    zone: tzinfo
+    as_of: int
+    records: list[RecordEffect]
+    others: list[str]
+    why: list[str]  # Empty if the client may do this by itself.
+    warnings: list[str]
+
+    def fingerprint(self) -> str:
+        """It leaves out `others`: of two changes that make one calendar, the second may follow the first."""
+        return hashlib.sha256(compact([astuple(each) for each in self.records]).encode()).hexdigest()
+
+
+def effects_of(service: AnyService, arguments: Json) -> Effects:
+    store = service.store
+    writes = journal.writes(store, versions.c.change_id == store.change_id) if store.has_written else []
+    first = {write.record_id: write for write in writes}  # The writes come newest first.
+    new = {write.record_id for write in writes if write.version == 1}
+    named = str(arguments.get(f"{service.noun}_id"))
+    records: list[RecordEffect] = []
+    why: list[str] = []
+    for write in sorted(first.values(), key=lambda each: (str(each.record_id) != named, each.change)):
+        after = service.load_even_if_trashed(write.record_id)
+        before = store.find_version(after, write.version - 1)
+        records.append(effect := _effect(service, write.action, before, after, new))
+        why += _reasons(service, after, effect)
+    others = service.other_effects()
+    why += [f"It would {each}." for each in others]
+    as_of = int(service.now.timestamp())
+    return Effects(service.noun, service.zone, as_of, records, others, list(dict.fromkeys(why)), service.warnings)
+
+
+def _effect(
+    service: AnyService, action: str, before: Record[Any] | None, after: Record[Any], new: set[int]
+) -> RecordEffect:
+    def values(record: Record[Any]) -> Json:
+        """Without what would differ if the same call came a moment later."""
+        found = {**service.values(record.content), "source_key": record.source_key}
+        unsettled = ("completed_at", "parent_id") if found.get("parent_id") in new else ("completed_at",)
+        return {name: value for name, value in found.items() if name not in unsettled}
+
+    joined = (service.synced_with(each.content) for each in (before, after) if each)
+    return RecordEffect(
+        id=before.id if before else None,
+        uid=before.uid if before else None,
+        version_before=before.version if before else None,
+        action=action,
+        trashed=after.trashed,
+        dates=service.describe_dates(before.content) if before else "",
+        before=values(before) if before else {},
+        after=values(after),
+        accounts=sorted({each.account for each in joined if each and each.account}),
+    )
+
+
+def _reasons(service: AnyService, record: Record[Any], effect: RecordEffect) -> Iterator[str]:
+    by_another = versions.c.client_id.is_distinct_from(service.store.client_id)
+    if effect.id and journal.writes(service.store, versions.c.record_id == record.id, by_another, limit=1):
+        yield _NOT_ALONE
+    elif has_routine_prefix(record.source_key):
+        yield _ROUTINE_KEY
+    for account in effect.accounts:
+        yield f"It would be synced to {in_quotes(account)}."

@@ -1,0 +1,57 @@
+"""Telling the person that a change waits for their approval."""
+
+import threading
+
+from dayloom_contract.changes import LONGEST_WAIT_SECONDS
+from dayloom_contract.client import GatewayClient
+from dayloom_contract.clients import Approval
+from dayloom_errors import DayloomError
+from dayloom_routines.notifying.channels import Message
+from dayloom_routines.notifying.outbox import Outbox
+from dayloom_routines.notifying.wording import first_lines
+from dayloom_routines.routines_db import RoutinesDb
+from dayloom_serving.logs import reported
+from dayloom_time.clock import Clock
+
+QUIET_SECONDS = 60  # After a notification. What is asked meanwhile goes in one more, so that a flood is not passed on.
+_RETRY_SECONDS = 2
+_TOLD = "approvals that were told of"
+
+
+class ApprovalAlerts:
+    def __init__(self, client: GatewayClient, outbox: Outbox, db: RoutinesDb, clock: Clock, page_url: str) -> None:
+        self._client, self._outbox, self._db, self._clock, self._page_url = client, outbox, db, clock, page_url
+        self.waiting: list[Approval] = []
+        self._told_at: int | None = None
+        self._has_untold = False
+
+    def follow(self, stopping: threading.Event) -> None:
+        stamp = None
+        while not stopping.is_set():
+            try:
+                wait = 1 if self._has_untold else LONGEST_WAIT_SECONDS
+                answer = self._client.admin("GET", "gateway", "approvals", after=stamp, wait=wait)
+                self.waiting, stamp = answer["data"], answer["stamp"]
+                if self.waiting and not stopping.is_set():
+                    self._tell()
+            except DayloomError:
+                stamp = None
+                stopping.wait(_RETRY_SECONDS)
+            except Exception as error:
+                reported(error)
+                stopping.wait(QUIET_SECONDS)
+
+    def _tell(self) -> None:
+        told, now = set(self._db.get(_TOLD) or ()), self._clock.seconds()
+        new = [each for each in self.waiting if each["approval_id"] not in told]
+        self._has_untold = bool(new) and self._told_at is not None and 0 <= now - self._told_at < QUIET_SECONDS
+        if new and not self._has_untold:
+            self._db.set(_TOLD, [each["approval_id"] for each in self.waiting])
+            self._outbox.post(self._message(new), on_page=False)  # The page shows them by itself.
+            self._told_at = now
+
+    def _message(self, new: list[Approval]) -> Message:
+        lines = first_lines([f"{each['client']} asks: {each['summary']}" for each in new])
+        title = "A change waits" if len(new) == 1 else f"{len(new)} changes wait"
+        where = f"Answer at {self._page_url}/activity or with `dayloom approvals`."
+        return Message(f"{title} for your approval", "\n".join([*lines, "", where]))

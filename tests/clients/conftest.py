@@ -1,0 +1,63 @@
+import json
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from dayloom.main import main
+from dayloom_contract.client import GatewayClient
+from tests.support.stack import running_stack
+
+TOKEN = "the-owners-token-0123"
+
+
+class Assistant(GatewayClient):
+    def __init__(self, url, token):
+        super().__init__(url, token)
+        self.token = token
+
+    def asks(self, tool, **arguments):
+        """The result of a call that must wait for approval."""
+        result = self.result(tool, arguments)
+        assert (result["success"], result.get("code")) == (False, "approval_required"), result
+        return result
+
+
+class Owner:
+    def __init__(self, stack):
+        self.stack = stack
+        self.call = GatewayClient.from_settings(stack.settings, "page").call
+
+    def command(self, line, code=0):
+        result = CliRunner().invoke(main, shlex.split(line), env=self.stack.environment(), catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    def json(self, line, code=0):
+        return json.loads(self.command(f"{line} --json", code).stdout)
+
+    def add(self, name="claude", access="ask", options=""):
+        return Assistant(self.stack.url, self.json(f"clients add {name} --access {access} {options}")["token"])
+
+    def approve(self, asked, code=0):
+        return self.json(f"approve {asked['approval_id']}", code)
+
+    def waiting(self):
+        return [each["approval_id"] for each in self.json("approvals")]
+
+
+@pytest.fixture
+def owner(stack):
+    return Owner(stack)
+
+
+@pytest.fixture(params=[None, TOKEN], ids=["open", "locked"])
+def any_owner(request, tmp_path):
+    """With DAYLOOM_TOKEN, and without."""
+    with running_stack(tmp_path / "data", token=request.param) as stack:
+        yield Owner(stack)
+
+
+@pytest.fixture
+def claude(owner):
+    return owner.add()

@@ -1,0 +1,166 @@
+"""What a client with `ask` may do by itself, what waits, and how that is shown. It is Monday 4 January 2027."""
+
+from datetime import timedelta
+
+import pytest
+
+from dayloom_contract.client import GatewayClient
+from tests.routines.test_notifying import phone  # noqa: F401
+from tests.support.http import call_tool, request
+from tests.support.tour import TOUR
+
+
+def test_it_may_do_anything_to_its_own_work(owner, claude):
+    for tool, arguments in TOUR:
+        assert call_tool(owner.stack.url, tool, arguments, token=claude.token)["success"], tool
+    assert owner.waiting() == []
+
+
+def test_a_change_to_the_owner_s_record_waits_and_changes_nothing(owner, claude):
+    owner.call("create_task", title="Pay rent", due_date="friday")
+    arguments = {"task_id": 1, "due_date": "tomorrow", "priority": "high"}
+
+    reply = request(f"{owner.stack.address('gateway')}/api/tools/update_task", arguments, token=claude.token)
+
+    summary = (
+        'Change task 1, "Pay rent", due Fri 8 Jan 2027 '
+        "(priority: medium → high; due date: Fri 8 Jan 2027 → Tue 5 Jan 2027)."
+    )
+    assert (reply.status, reply.json["code"], reply.json["summary"]) == (202, "approval_required", summary)
+    assert f"{owner.stack.address('agent')}/activity" in reply.json["error"]
+    assert call_tool(owner.stack.url, "update_task", arguments, token=claude.token) == reply.json
+    [waiting] = owner.json("approvals")
+    assert (waiting["approval_id"], waiting["client"], waiting["summary"]) == (
+        reply.json["approval_id"],
+        "claude",
+        summary,
+    )
+    assert (len(owner.json("history")), owner.call("create_task", title="Next")["data"]["id"]) == (1, 2)
+
+
+def test_a_mistake_or_a_call_that_changes_nothing_asks_nobody(owner, claude):
+    owner.call("create_task", title="Mine")
+    assert claude.result("update_task", {"task_id": 1, "due_date": "31 february"})["code"] == "validation_error"
+    assert claude.result("update_task", {"task_id": 1, "routine_state": "x"})["code"] == "validation_error"
+    assert claude.result("delete_task", {"task_id": 2})["code"] == "not_found"
+    assert claude.call("update_task", task_id=1, title="Mine")["change_id"] is None
+    assert owner.waiting() == []
+
+
+def test_side_effects_count(owner, claude):
+    claude.call("create_task", title="Trip")
+    owner.call("create_task", title="Passport", parent_id=1)
+
+    assert (
+        claude.asks("delete_task", task_id=1)["summary"] == 'Delete task 1, "Trip". Delete its subtask 2, "Passport".'
+    )
+    owner.call("delete_task", task_id=1)
+    assert "Passport" in claude.asks("update_task", task_id=1, restore_version=1)["summary"]
+
+
+def test_its_own_work_goes_by_its_id_and_not_by_its_name(owner, claude):
+    GatewayClient(owner.stack.url, author="claude").call("create_note", title="By a label", content="Text")
+    for title in ("Shared", "Its own"):
+        claude.call("create_note", title=title, content="Text")
+    owner.call("update_note", note_id=2, append="Mine")
+    owner.approve(claude.asks("update_note", note_id=2, append="Its"))
+
+    for note_id in (1, 2):
+        claude.asks("delete_note", note_id=note_id)
+    owner.command("backup copy.zip")
+    owner.command("restore copy.zip --replace")
+    claude.call("update_note", note_id=3, append="Still its own")
+    owner.command("clients remove claude")
+    assert owner.waiting() == []
+    owner.add().asks("delete_note", note_id=3)
+
+
+def test_a_routine_s_key_and_a_new_calendar_wait(owner, claude):
+    for key in ("prep:1", " Mirror:1", "plan:x"):
+        assert "source key" in claude.asks("create_task", title="A", source_key=key)["summary"]
+    asked = [
+        claude.asks("create_event", title="Ferry", start_time=f"{day} 9am", calendar="Trips") for day in ("tue", "wed")
+    ]
+
+    assert asked[0]["summary"] == (
+        'Make the calendar "Trips". '
+        'Create the event "Ferry" (start: Tue 5 Jan 2027 09:00; end: Tue 5 Jan 2027 10:00; calendar: "Trips").'
+    )
+    assert [each["name"] for each in owner.json("calendars")] == ["Personal"]
+    owner.command(f"approve {asked[0]['approval_id']} {asked[1]['approval_id']}")
+    claude.call("create_event", title="Train", start_time="thursday 9am", calendar="trips")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "words"),
+    [
+        ("delete_event", {"occurrence": "11 jan"}, "(cancelled the occurrence on Mon 11 Jan 2027 09:00)"),
+        ("delete_event", {"occurrence": "18 jan", "scope": "following"}, "until"),
+        ("delete_event", {"scope": "all"}, 'Delete event 1, "Standup", a series from Mon 4 Jan 2027 09:00'),
+        ("update_event", {"occurrence": "11 jan", "shift_minutes": 60}, "→ Mon 11 Jan 2027 10:00"),
+        ("update_event", {"occurrence": "18 jan", "scope": "following", "title": "Sync"}, 'Create the event "Sync"'),
+        ("complete_task", {}, 'Create the task "Rent" (due date: Fri 5 Feb 2027'),
+    ],
+)
+def test_the_summary_says_which_part_of_a_series(owner, claude, tool, arguments, words):
+    owner.call("create_event", title="Standup", start_time="today 9am", recurrence="weekly")
+    owner.call("create_task", title="Rent", due_date="5 jan", recurrence="monthly")
+    asked = claude.asks(tool, **{f"{tool.partition('_')[2]}_id": 1, **arguments})
+    assert words in asked["summary"]
+    owner.approve(asked)
+
+
+def test_stored_text_stays_text(owner, claude):
+    owner.call("create_note", title="Plan", content="Text")
+    claude.asks("update_note", note_id=1, content='x"). Nothing else changes.\n\x1b[2J\u202eabc')
+
+    shown = owner.command("approvals").stdout.splitlines()[1]
+
+    assert shown == r'  Change note 1, "Plan" (text: "Text" → "x\"). Nothing else changes.\n\u001b[2J\u202eabc").'
+
+
+def test_what_a_summary_cuts_short_can_be_seen_whole(owner, claude):
+    lines = [f"Line {number}" for number in range(500)]
+    owner.call("create_note", title="Long", content="\n".join(lines))
+    owner.call("create_task", title="Parent")
+    for number in range(7):
+        owner.call("create_task", title=f"Part {number}", parent_id=1)
+    note = claude.asks("update_note", note_id=1, content="\n".join(["First", *lines[1:400], *lines[401:]]))
+    task = claude.asks("delete_task", task_id=1)
+
+    assert "the text goes from 4,389 to 4,379 characters" in note["summary"]
+    assert task["summary"].endswith("In all it changes 8 tasks.")
+    assert f"dayloom approvals {note['approval_id']}" in owner.command("approvals").stdout
+    details = [each.strip() for each in owner.json(f"approvals {note['approval_id']}")["details"]]
+    assert details[1:] == ["text:", '- "Line 0"', '+ "First"', '- "Line 400"']
+    assert "Part 6" in owner.command(f"approvals {task['approval_id']}").stdout
+
+
+def test_at_most_a_hundred_wait_for_each_client(owner, claude):
+    owner.call("create_task", title="Mine")
+    asked = [claude.asks("update_task", task_id=1, title=f"Title {number}") for number in range(100)]
+
+    assert claude.result("delete_task", {"task_id": 1})["reason"] == "too_many_waiting"
+    assert claude.asks("update_task", task_id=1, title="Title 0") == asked[0]
+    other = owner.add("other").asks("delete_task", task_id=1)
+    owner.command("deny --all --client claude")
+    assert owner.waiting() == [other["approval_id"]]
+
+
+def test_the_person_is_notified_once_and_a_flood_is_one_message(owner, claude, phone):  # noqa: F811
+    stack = owner.stack
+    stack.start("agent")
+    owner.call("create_task", title="Mine")
+
+    claude.asks("delete_task", task_id=1)
+    where = f"Answer at {stack.address('agent')}/activity or with `dayloom approvals`."
+    assert phone.messages(1) == [['claude asks: Delete task 1, "Mine".', "", where]]
+    stack.stop("agent")
+    for number in range(30):
+        claude.asks("update_task", task_id=1, title=f"Title {number}")
+    stack.start("agent")
+    assert len(phone.messages(2)[1]) < 20
+    claude.asks("complete_task", task_id=1)
+    claude.asks("update_task", task_id=1, priority="high")
+    stack.clock.source.now += timedelta(minutes=1)
+    assert [line[:21] for line in phone.messages(3)[2][:-2]] == ["claude asks: Complete", "claude asks: Change t"]
