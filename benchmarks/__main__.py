@@ -13,11 +13,26 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import agent, data, importing, journal, large_imports, load, notes, paths, scale, stalls, starting, sync
+from benchmarks import (
+    agent,
+    client_tokens,
+    data,
+    importing,
+    journal,
+    large_imports,
+    load,
+    notes,
+    paths,
+    scale,
+    stalls,
+    starting,
+    sync,
+)
 from benchmarks.measuring import Report
 
 PARTS = (
     "paths",
+    "client-tokens",
     "agent",
     "starting",
     "scale",
@@ -53,6 +68,7 @@ def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path
 
         runs = {
             "paths": lambda: paths.measure(report, seeded("paths", 1000), turns),
+            "client-tokens": lambda: client_tokens.measure(report, seeded("tokens", 1000), turns),
             "agent": lambda: agent.measure(report, seeded("agent", 1000), turns),
             "starting": lambda: starting.measure(report, seeded("starting", 100), turns),
             "scale": lambda: scale.measure(report, seeded("tenth", size // 10), seeded("full", size), turns),

@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from dayloom_contract.results import Json, checked
+from dayloom_contract.settings import bearer
 from tests.support.http import initialize_message, rpc_headers, rpc_message
 
 MODERN, HANDSHAKE = "2026-07-28", "2025-11-25"
@@ -41,7 +42,8 @@ class Mcp:
 
 
 class McpOverHttp(Mcp):
-    def __init__(self, url: str, version: str = MODERN) -> None:
+    def __init__(self, url: str, version: str = MODERN, token: str | None = None) -> None:
+        self._authorization = bearer(token)
         self.version = version
         self._connection = HTTPConnection(urlsplit(url).netloc)
         self._session: dict[str, str] = {}
@@ -49,7 +51,7 @@ class McpOverHttp(Mcp):
 
     def send(self, message: Json) -> Json:
         headers = rpc_headers(message["method"], message.get("params", {}).get("name"), self.version)
-        headers |= {"Content-Type": "application/json", **self._session}
+        headers |= {"Content-Type": "application/json", **self._authorization, **self._session}
         try:
             self._connection.request("POST", "/mcp", json.dumps(message).encode(), headers)
             response = self._connection.getresponse()

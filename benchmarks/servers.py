@@ -12,10 +12,10 @@ from tests.support.stack import eventually
 
 
 @contextmanager
-def dayloom(folder: Path) -> Iterator[Deployment]:
+def dayloom(folder: Path, **settings: str) -> Iterator[Deployment]:
     """The services and the gateway, on the data in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    with Deployment(folder, DAYLOOM_DATA_DIR=folder) as system:
+    with Deployment(folder, DAYLOOM_DATA_DIR=folder, **settings) as system:
         system.serve(*SERVICES, "gateway")
         eventually(lambda: system.client.get("/readyz")["ready"])
         yield system

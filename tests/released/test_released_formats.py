@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from dayloom_contract import SERVICES
+from dayloom_contract.client import GatewayClient
 from tests.released.comparing import holds
 from tests.support.services import open_tools
+from tests.support.stack import running_stack
 
 FORMATS = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
 
@@ -30,3 +32,14 @@ def test_its_notes_are_ranked(tmp_path, folder):
     path.write_bytes(gzip.decompress((folder / "notes.db.gz").read_bytes()))
     with open_tools("notes", f"sqlite:///{path}") as notes:
         assert notes.search_notes(query="Which budget was it?")["related"][0]["title"] == "Budget"
+
+
+@pytest.mark.parametrize("folder", [each for each in FORMATS if (each / "client.json").exists()], ids=lambda f: f.name)
+def test_its_client_keeps_its_token_its_work_and_its_question(tmp_path, folder):
+    for packed in folder.glob("*.db.gz"):
+        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    kept = json.loads((folder / "client.json").read_bytes())
+    with running_stack(tmp_path) as stack:
+        GatewayClient(stack.url, kept["token"]).call("delete_task", task_id=kept["own_task"])
+        approved = stack.client.post_admin("gateway", "approve", {"id": kept["approval_id"]})
+    assert approved["data"]["due_date"] == "2027-01-05"
