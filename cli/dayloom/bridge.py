@@ -4,7 +4,8 @@ This file needs only Python 3.8 or newer, so it can be copied to a machine witho
 
     python3 bridge.py [URL]
 
-It reads DAYLOOM_URL if no URL is given, DAYLOOM_TOKEN, and DAYLOOM_CLIENT, the author of the host's changes.
+It reads DAYLOOM_URL if no URL is given, and DAYLOOM_TOKEN, which may be a client's. With any other token or none,
+DAYLOOM_CLIENT is the author of the host's changes.
 """
 
 from __future__ import annotations

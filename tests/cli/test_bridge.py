@@ -75,6 +75,21 @@ def test_the_configuration_for_claude_desktop_works_as_printed(tmp_path):
         )
 
 
+def test_with_a_clients_token_a_change_that_waits_is_a_tool_result(stack):
+    mine = stack.client.call("create_task", title="Mine")["data"]["id"]
+    printed = CliRunner().invoke(main, ["connect", "claude-desktop", "--access", "ask"], env=stack.environment()).stdout
+    server = json.loads(printed)["mcpServers"]["dayloom"]
+    calls = [tool_call("create_task", {"title": "a"}, 1), tool_call("delete_task", {"task_id": mine}, 2)]
+    for command in [server["command"], *server["args"]], [*DAYLOOM, "stdio"]:
+        replies = bridged(command, calls, **server["env"])
+        assert replies[1]["result"]["structuredContent"]["data"]["created_by"] == "claude-desktop"
+        waiting = json.loads(replies[2]["result"]["content"][0]["text"])
+        assert (replies[2]["result"]["isError"], waiting["code"]) == (True, "approval_required")
+        assert "Mine" in waiting["summary"]
+    CliRunner().invoke(main, ["clients", "remove", "claude-desktop"], env=stack.environment())
+    assert "revoked" in bridged([server["command"], *server["args"]], calls, **server["env"])[1]["error"]["message"]
+
+
 @pytest.mark.parametrize(
     ("name", "label", "author"),
     [("助手 é 100%", "", "助手 é 100%"), ("host", "Büro", "Büro"), ("a\r\nX: y", "", "a X: y"), ("", "", "mcp")],

@@ -74,6 +74,45 @@ def test_read_only_gives_the_read_token(guarded):
     assert (unset.exit_code, unset.stdout, "DAYLOOM_READ_TOKEN" in unset.stderr) == (2, "", True)
 
 
+@pytest.mark.parametrize("host", READERS)
+def test_with_access_a_host_gets_a_token_of_its_own(guarded, host):
+    mine = guarded.client.call("create_task", title="Mine")["data"]["id"]
+    printed = connect(host, "--access", "ask", **guarded.environment())
+    assert TOKEN not in READERS[host](printed.stdout)[1]["Authorization"]
+    assert call_as(host, printed, "create_task", title="a")["data"]["created_by"] == host
+    assert call_as(host, printed, "delete_task", task_id=mine)["code"] == "approval_required"
+
+
+def test_a_second_connect_leaves_the_first_working_and_says_what_to_run(stack):
+    def add(*options):
+        return connect("cursor", "--access", "write", *options, **stack.environment())
+
+    first, refused = add("--name", "Jo's Mac"), add("--name", "Jo's Mac")
+    assert (refused.exit_code, refused.stdout, "--name" in refused.stderr) == (1, "", True)
+    assert call_as("cursor", first, "create_task", title="a")["data"]["created_by"] == "Jo's Mac"
+    advised = shlex.split(refused.stderr.split("`")[1])
+    assert CliRunner().invoke(main, advised[1:], env=stack.environment()).exit_code == 0
+    second = add("--name", "Jo's Mac", "--services", "notes")
+    assert call_as("cursor", second, "list_notes")["success"]
+    assert not call_as("cursor", second, "list_tasks")["success"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--access", "write", "--read-only"], "not both"),
+        (["--services", "notes"], "add --access"),
+        (["--name", "laptop"], "add --access"),
+        (["--access", "ask", "--services", "mail"], "tasks, calendar, notes"),
+        (["--access", "ask", "--name", "agent"], "Choose another"),
+        (["--access", "ask", "--name", ""], "empty"),
+    ],
+)
+def test_wrong_options_print_no_token(guarded, options, cause):
+    refused = connect("open-webui", *options, **guarded.environment())
+    assert (refused.exit_code, refused.stdout, cause in refused.stderr) == (2, "", True)
+
+
 @pytest.mark.parametrize(("alias", "host"), [("Gemini", "gemini-cli"), ("claude.ai", "claude-web")])
 def test_an_alias_is_its_host(alias, host):
     printed, expected = (connect(each, DAYLOOM_PUBLIC_URL="https://me.example") for each in (alias, host))
@@ -91,6 +130,8 @@ def test_a_web_host_gets_the_public_address_and_no_token(host):
     assert printed.stdout == "https://me.example/mcp\n"
     assert "consent page" in printed.stderr
     assert TOKEN not in printed.output
+    limited = connect(host, "--access", "ask", DAYLOOM_PUBLIC_URL="https://me.example", DAYLOOM_TOKEN=TOKEN)
+    assert (limited.stdout, "The options do nothing" in limited.stderr) == (printed.stdout, True)
 
 
 @pytest.mark.parametrize("url", ["", "http://127.0.0.1:8700", "http://localhost", "http://[::1]", "https://10.0.0.2"])

@@ -1,16 +1,19 @@
 """`dayloom connect` and `dayloom stdio`."""
 
 import ipaddress
+import shlex
 from urllib.parse import urlsplit
 
 import click
 
 from dayloom import bridge
+from dayloom.commands.clients import ACCESS, ACCESS_HELP, add_client, services_option
 from dayloom.compose import ComposeSettings
 from dayloom.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Configuration, Connection, web_configuration
 from dayloom.output import complain, say
+from dayloom_contract.clients import ACCESS_WORDS
 from dayloom_contract.settings import Settings
-from dayloom_errors import StartupError
+from dayloom_errors import DayloomError, StartupError, conflict, quoted
 
 ALIASES = {
     "claude.ai": "claude-web",
@@ -33,20 +36,57 @@ class HostChoice(click.Choice[str]):
 
 @click.command()
 @click.argument("host", type=HostChoice([*LOCAL_HOSTS, *WEB_HOSTS], case_sensitive=False))
+@click.option("--access", type=ACCESS, help=f"Add a client for the host, with a token of its own. {ACCESS_HELP}")
+@services_option
+@click.option("--name", help="The client's name. By default the host's.")
 @click.option("--read-only", is_flag=True, help="Give the host DAYLOOM_READ_TOKEN, so that it cannot write.")
-def connect(host: str, read_only: bool) -> None:
-    """Print an MCP host's configuration. It holds the token, if one is set."""
+def connect(host: str, access: str | None, services: list[str], name: str | None, read_only: bool) -> None:
+    """Print an MCP host's configuration.
+
+    With --access it holds a new client's token. Without, it holds your own, if one is set, and the host may change
+    everything. For claude-web and chatgpt you choose the access on the consent page instead.
+    """
     settings = Settings.load()
     if host in WEB_HOSTS:
-        if read_only:
-            raise click.UsageError(f"Leave out the options: you choose the access of {host} on the consent page.")
-        _print(web_configuration(host, _public_address(host, settings)))
+        configuration = web_configuration(host, _public_address(host, settings))
+        if access or services or name or read_only:
+            complain(f"The options do nothing for {host}: you choose its access on the consent page, in step 3.")
+        _print(configuration)
         return
+    if access and read_only:
+        raise click.UsageError("Give --access or --read-only, not both. --access read also lets the host only read.")
+    if not access and (services or name is not None):
+        raise click.UsageError("--services and --name describe a client, so add --access read, ask or write.")
     if read_only and not settings.read_token:
         raise click.UsageError("--read-only needs DAYLOOM_READ_TOKEN to be set.")
     compose = ComposeSettings.load()
-    token = settings.read_token if read_only else settings.client_token
-    _print(LOCAL_HOSTS[host](Connection(compose.published_url or settings.url, token, host, compose.project)))
+    url = compose.published_url or settings.url
+    if access:
+        token = _new_client_token(host if name is None else name, access, services)
+        connection = Connection(url, token, None, compose.project)
+    else:
+        connection = Connection(url, settings.read_token if read_only else settings.client_token, host, compose.project)
+    _print(LOCAL_HOSTS[host](connection))
+
+
+def _new_client_token(name: str, access: str, services: list[str]) -> str:
+    try:
+        client = add_client(name, access, services)
+    except DayloomError as error:
+        if error.reason != "name_taken":
+            raise
+        # Replacing it unasked would lock out the host that has its token.
+        remove = shlex.join(["dayloom", "clients", "remove", name])
+        raise conflict(
+            f"There is a client {quoted(name)} already, and its token cannot be shown again. Nothing was changed.\n"
+            f"To replace it, which ends its token, run `{remove}` and then this again.\n"
+            "To keep it and add another, add --name NAME."
+        ) from None
+    complain(
+        f"Added the client {client['name']} for {', '.join(client['services'])}. It {ACCESS_WORDS[client['access']]}.\n"
+        "Its token is shown only this once."
+    )
+    return str(client["token"])
 
 
 def _print(configuration: Configuration) -> None:
