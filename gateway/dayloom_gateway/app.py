@@ -65,10 +65,19 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
             with closing(access):
                 yield
 
-    return build_app(
+    public = None
+    if settings.public_url:
+        from dayloom_gateway.oauth.public_gateway import PublicGateway  # Only a public gateway pays for it.
+
+        public = PublicGateway(settings, clock, access.database, access.clients)
+        settings = settings.model_copy(update={"allowed_hosts": settings.allowed_hosts | {public.host}})
+    open_paths = {FEED_PATH, *(public.paths if public else ())}
+
+    guarded = build_app(
         "gateway",
         settings,
         routes=[
+            *(public.routes if public else ()),
             Route("/api/tools/{name}", call_tool, methods=["POST"]),
             Route("/openapi.json", openapi),
             Route("/metrics", metrics.page),
@@ -79,9 +88,10 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
         readiness=catalogue.readiness,
         running=running,
         mcp=ToolServer("dayloom", calls, current_caller.get).stateless_app(),
-        checks_itself=lambda path: path == FEED_PATH,
+        checks_itself=lambda path: path in open_paths,
         find_client=access.find_client,
     )
+    return public.in_front_of(guarded) if public else guarded
 
 
 def _arguments(body: bytes) -> Json:

@@ -1,27 +1,18 @@
 import os
-import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from tests.support.browser import WAIT_MS, running_browser
 from tests.support.model import ScriptedModel
 from tests.support.stack import ZONE, running_stack
 from tests.web.helpers import start_page
-
-WAIT_MS = 20_000
-QUIET = [f"--disable-{name}" for name in ("gpu", "quic", "background-networking", "component-update", "sync")]
 
 
 @pytest.fixture(scope="module")
 def browser():
     """Closed with each module, since Playwright keeps an event loop running in this thread."""
-    path = shutil.which("chromium")
-    if path is None:
-        assert not os.environ.get("CI"), "CI must run the browser tests"
-        pytest.skip("Chromium is not installed, so the page's browser tests did not run")
-    expect.set_options(timeout=WAIT_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as started:
+    with running_browser() as started:
         yield started
 
 

@@ -28,11 +28,13 @@ _BY_TOKEN = (
     .join(tokens)
     .where(tokens.c.hash == bindparam("hash"))
     .where(or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > bindparam("now")))
+    .where(or_(tokens.c.audience.is_(None), tokens.c.audience == bindparam("audience")))
 )
 
 
 class Clients:
-    def __init__(self, database: GatewayDatabase, clock: Clock) -> None:
+    def __init__(self, database: GatewayDatabase, clock: Clock, audience: str | None = None) -> None:
+        self._audience = audience
         self._database = database
         self._clock = clock
         self._trusted: dict[str, tuple[float, Client]] = {}  # By hash, each with the end of its trust.
@@ -42,7 +44,8 @@ class Clients:
         if (trusted := self._trusted.get(key)) and trusted[0] > began:
             return trusted[1]
         now = self._clock.seconds()
-        row = await self._database.read(lambda db: db.execute(_BY_TOKEN, {"hash": key, "now": now}).first(), None)
+        wanted = {"hash": key, "now": now, "audience": self._audience}
+        row = await self._database.read(lambda db: db.execute(_BY_TOKEN, wanted).first(), None)
         if row is None:
             return None
         self._trusted = {each: trusted for each, trusted in self._trusted.items() if trusted[0] > began}
@@ -118,9 +121,10 @@ def insert_client(db: Connection, name: str, access: Access, services: Collectio
     return client
 
 
-def insert_token(db: Connection, client_id: str, expires_at: int | None = None) -> str:
+def insert_token(db: Connection, client_id: str, expires_at: int | None = None, audience: str | None = None) -> str:
     token = TOKEN_PREFIX + secrets.token_hex(24)
-    db.execute(insert(tokens).values(hash=token_hash(token), client_id=client_id, expires_at=expires_at))
+    row = {"hash": token_hash(token), "client_id": client_id, "expires_at": expires_at, "audience": audience}
+    db.execute(insert(tokens), row)
     return token
 
 

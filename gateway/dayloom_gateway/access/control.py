@@ -42,7 +42,7 @@ class AccessControl:
     def clients(self) -> "Clients":
         from dayloom_gateway.access.clients import Clients
 
-        return Clients(self.database, self._clock)
+        return Clients(self.database, self._clock, self._settings.public_url)
 
     @cached_property
     def approvals(self) -> "Approvals":

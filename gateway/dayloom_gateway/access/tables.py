@@ -31,6 +31,7 @@ tokens = Table(
     Column("hash", String, primary_key=True),
     client_column(),
     Column("expires_at", BigInteger),
+    Column("audience", String),  # For an OAuth token: the public address under which alone it works.
 )
 
 # A question stays until it lapses, so that a second answer is told of the first.
@@ -52,4 +53,33 @@ questions = Table(
     # Last, since they may be long, and SQLite reads a row from its start.
     Column("details", JSON, nullable=False),
     Column("arguments", JSON, nullable=False),
+)
+
+oauth_registrations = Table(
+    "oauth_registrations",
+    metadata,
+    Column("app_id", String, primary_key=True),
+    Column("number", BigInteger, nullable=False, unique=True),  # The lowest is dropped first.
+    Column("app", JSON, nullable=False),
+)
+
+oauth_grants = Table(
+    "oauth_grants",
+    metadata,
+    Column("code_hash", String, primary_key=True),
+    Column("app_id", String, nullable=False),
+    Column("app", JSON, nullable=False),
+    Column("request", JSON, nullable=False),  # The PKCE challenge and the redirect address.
+    Column("audience", String, nullable=False),
+    Column("access", String, nullable=False),
+    Column("services", JSON, nullable=False),
+    Column("granted_at", BigInteger, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),  # Of the code, and later of the refresh token.
+    # These are null until the code is redeemed.
+    Column("client_id", String, ForeignKey(clients.c.id, ondelete="CASCADE"), unique=True),
+    Column("access_hash", String),
+    Column("family_hash", String, unique=True),
+    Column("refresh_hash", String),
+    Column("previous_refresh_hash", String),
+    Column("refreshed_at", BigInteger),
 )

@@ -1,13 +1,14 @@
 """Settings, from the environment, `.env` or `settings.env`, in that order."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import quote, urlsplit
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, PlainValidator, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, PlainValidator, ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from dayloom_contract.settings_file import saved_settings
@@ -76,6 +77,15 @@ def _url(text: str) -> str:
     return text.rstrip("/")
 
 
+def _public_url(text: str) -> str:
+    """In one spelling, since OAuth's apps compare it letter for letter."""
+    origin = r"(https://([\w.-]+|\[[0-9a-f:]+\])|http://(localhost|127\.0\.0\.1|\[::1\]))(:[1-9]\d*)?"
+    with suppress(ValidationError):
+        if re.fullmatch(origin, url := base_url(str(HttpUrl(text)).rstrip("/"))):
+            return url
+    raise ValueError("an https:// address with no path, such as https://dayloom.example, or http:// on loopback")
+
+
 def _token(text: str) -> str:
     if not re.fullmatch(r"[!-~]{16,}", text):
         raise ValueError("at least 16 ASCII characters with no spaces: `openssl rand -hex 24` makes one")
@@ -133,7 +143,7 @@ class Settings(EnvSettings):
     my_addresses: Annotated[frozenset[str], NoDecode, PlainValidator(_addresses)] = ""  # type: ignore[assignment]
 
     url: Url = f"{local_url('gateway')}/mcp"
-    public_url: Url | None = None
+    public_url: Annotated[str, AfterValidator(_public_url)] | None = None
     agent_url: Url | None = None
     tasks_url: Url = f"{local_url('tasks')}/mcp"
     calendar_url: Url = f"{local_url('calendar')}/mcp"

@@ -142,7 +142,7 @@ class Guard:
         """A client's token is known wherever it stands in the header, so that a slip never gives more access."""
         found = _CLIENT_TOKEN.search(" ".join(headers.getlist("authorization")))
         own = self._settings.token, self._settings.read_token
-        if not found or path in HEALTH_PATHS or any(same_secret(_bearer_token(headers), each) for each in own):
+        if not found or path in HEALTH_PATHS or any(same_secret(bearer_token(headers), each) for each in own):
             return None
         if self._find_client is None:
             raise DayloomError("unauthorized", "A client's token is only for the gateway.")
@@ -156,7 +156,7 @@ class Guard:
     def _may_write(self, path: str, headers: Headers) -> bool:
         if self._settings.token is None:
             return True
-        token = _bearer_token(headers)
+        token = bearer_token(headers)
         if same_secret(token, self._settings.token):
             return True
         if same_secret(token, self._settings.read_token):
@@ -168,7 +168,7 @@ class Guard:
         return False
 
 
-def _bearer_token(headers: Headers) -> str:
+def bearer_token(headers: Headers) -> str:
     scheme, _, token = headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 

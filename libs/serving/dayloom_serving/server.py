@@ -61,6 +61,8 @@ def serve(server: uvicorn.Server, listener: socket.socket) -> None:
 def _check_tokens(settings: Settings) -> None:
     if settings.read_token and not settings.token:
         raise StartupError("DAYLOOM_READ_TOKEN needs DAYLOOM_TOKEN too: without it, anyone may write.")
+    if settings.public_url and not settings.token:
+        raise StartupError("DAYLOOM_PUBLIC_URL needs DAYLOOM_TOKEN too: `openssl rand -hex 24` makes one.")
     tokens = [token for token in (settings.token, settings.read_token, settings.feed_token) if token]
     if len(set(tokens)) < len(tokens):
         raise StartupError("DAYLOOM_TOKEN, DAYLOOM_READ_TOKEN and DAYLOOM_FEED_TOKEN must all differ.")
