@@ -122,3 +122,20 @@ def test_clearing_recurrence_revives_nothing(calendar):
     calendar.delete_event(event_id=1, occurrence="2027-01-04")
     calendar.update_event(event_id=1, scope="all", clear=["recurrence"])
     assert days(calendar) == ["01-11"]
+
+
+@pytest.mark.parametrize("start", ["15:00", "2027-01-14T15:00"])
+@pytest.mark.parametrize(("scope", "first"), [("following", "09:00-10:00"), ("all", "15:00-16:00")])
+def test_a_new_time_given_on_a_moved_occurrence_changes_no_day(calendar, start, scope, first):
+    series(calendar, "FREQ=WEEKLY;COUNT=3")
+    calendar.update_event(event_id=1, occurrence="2027-01-11", start_time="2027-01-14 14:00")
+    calendar.update_event(event_id=1, occurrence="2027-01-11", scope=scope, start_time=start)
+    assert listed(calendar) == [f"01-04 {first}", "01-14 15:00-16:00", "01-18 15:00-16:00"]
+
+
+def test_a_moved_occurrence_goes_back_if_the_new_time_is_that_of_its_days_own(calendar):
+    series(calendar, "every weekday, 5 times")
+    calendar.update_event(event_id=1, occurrence="2027-01-05", start_time="2027-01-07 14:00")
+    change = {"event_id": 1, "occurrence": "2027-01-05", "scope": "following", "start_time": "2027-01-07T15:00"}
+    assert "is back on Tue 5 Jan 2027" in calendar.update_event(**change)["warnings"][0]
+    assert listed(calendar) == ["01-04 09:00-10:00", *(f"01-0{day} 15:00-16:00" for day in range(5, 9))]

@@ -2,6 +2,8 @@
 
 import re
 import secrets
+from contextlib import suppress
+from zoneinfo import ZoneInfo
 
 from dayloom_agent.conversation import (
     Call,
@@ -20,7 +22,9 @@ from dayloom_agent.result import Question
 from dayloom_agent.run import Run
 from dayloom_contract.results import Json, checked, counted
 from dayloom_errors import DayloomError, conflict, invalid, quoted
-from dayloom_time.moments import from_iso, spoken
+from dayloom_time.moments import from_iso, spoken, wall_in
+from dayloom_time.repeats import is_phrase
+from dayloom_time.rule_words import rule_words
 
 _YES = re.compile(
     r"(please )?(y|yes|yeah|yep|ok|okay|sure|confirm|confirmed|approve|approved|go ahead|do it)"
@@ -137,6 +141,9 @@ def _pin_the_rest(turn: Turn) -> None:
 async def _describe(call: Call, run: Run) -> str:
     tool, arguments = call["tool"], call["arguments"]
     kind, action = kind_of(tool), action_of(tool, arguments).capitalize()
+    if not is_phrase(rule := str(arguments.get("recurrence", ""))):
+        with suppress(DayloomError):  # The service will refuse it.
+            arguments = {**arguments, "recurrence": rule_words(rule, run.clock.zone)}
     if target_of(call) is None:
         return action + _values(arguments)
     lookup = {name: arguments[name] for name in (id_argument(tool), "occurrence") if name in arguments}
@@ -168,7 +175,9 @@ def _extent(call: Call, record: Json) -> str:
         return ", which repeats"
     scope, occurrence = call["arguments"].get("scope"), call["arguments"].get("occurrence")
     if scope == "all":
-        return f": the whole series, every occurrence past and future ({record['recurrence'] or 'listed dates'})"
+        rule, zone = record["recurrence"], ZoneInfo(record["timezone"])
+        repeats = rule_words(rule, zone, wall_in(from_iso(record["start_time"]), zone)) if rule else "listed dates"
+        return f": the whole series, every occurrence past and future ({repeats})"
     if not occurrence:
         raise invalid(
             f"Event {record['id']} repeats. Give an occurrence, with scope this or following, or scope all.",

@@ -28,6 +28,7 @@ from dayloom_time.words import (
 )
 
 LONGEST = 2_000
+NO_REPEAT = ("never", "none", "no", "no repeat", "does not repeat")
 
 _NAME = "recurrence"
 _NOT_UNDERSTOOD = (
@@ -160,7 +161,7 @@ def _read_phrase(repeat: TypedRepeat, prefers: Prefers) -> TypedRepeat:
     words = re.sub(r"^((?:starting|from) .+?) (every .+)", r"\2 \1", words)
     if not _CLAUSE.search(with_ranges_listed(words)):  # In "until friday next week" the week is part of a day.
         words = re.sub(r" ((?:this|next) (?:week|month))(?= at |$)", r" starting \1 through \1", words)
-    if words in ("never", "none", "no", "no repeat", "does not repeat"):
+    if words in NO_REPEAT:
         raise Refused("is no repeat. Leave it out, or use clear to erase one")
     if completion := _FROM_COMPLETION.search(words):
         words = _FROM_COMPLETION.sub("", without(completion)).strip()

@@ -48,7 +48,7 @@ class Clashes:
                 field="end_time",
                 plain=f"{what} The end should be that of one occurrence, not of the whole series.",
             )
-        if found := list(islice(self._clashes(before, after), MOST_CLASHES if after.is_series else 1)):
+        if found := list(islice(self._clashes(before, after), MOST_CLASHES)):
             raise self._refusal(after, found)
 
     def warnings(self, before: Event | None, after: Event) -> list[str]:
@@ -118,13 +118,22 @@ class Clashes:
         taken = other.event()
         return f"{quoted(taken.title)}, {spoken_span(taken, self.free.zone)}"
 
+    def _each_described(self, clashes: Iterable[Clash]) -> list[str]:
+        """Each other event once, so that whoever books anyway knows over what."""
+        firsts: dict[int, AgendaEntry] = {}
+        for clash in clashes:
+            firsts.setdefault(clash.other.record.id, clash.other)
+        named = [self._described(each) for each in islice(firsts.values(), _MOST_WARNINGS)]
+        return [*named, counted(rest, "more event")] if (rest := len(firsts) - len(named)) else named
+
     def _overlap_sentence(self, event: Event, clashes: Sequence[Clash]) -> str:
         other, days = clashes[0].other, self._days(event, clashes)
         dates = f" They overlap on {_spoken_days(days)}." if len(days) > 1 else ""
         return f"{quoted(event.title)} overlaps event {other.record.id}, {self._described(other)}.{dates}"
 
     def _refusal(self, event: Event, clashes: Sequence[Clash]) -> DayloomError:
-        first, days = min(clashes, key=itemgetter(0)), self._days(event, clashes)
+        clashes, days = sorted(clashes, key=itemgetter(0)), self._days(event, clashes)
+        overlaps = self._each_described(clashes)
         if event.is_series:
             slots = self._slots_for_series(event)
             offer = f"The series clashes on {_spoken_days(days)}. "
@@ -145,14 +154,15 @@ class Clashes:
         in_zone = "" if event.timezone == self.free.zone.key else f" ({event.timezone} time)"
         if in_zone and not event.all_day:  # A bare time was read in that zone, which may be the whole mistake.
             offer = f"In your zone, yours would be {spoken_span(event, self.free.zone)}. {offer}"
-        what = f"{self._described(first.other)}. {offer.format(starts + in_zone)}"
+        what = f"{', and with '.join(overlaps)}. {offer.format(starts + in_zone)}"
         return conflict(
-            f"There is a conflict with event {first.other.record.id}, {what} "
+            f"There is a conflict with event {clashes[0].other.record.id}, {what} "
             "Ask the user what to do. Never use allow_overlap unless they ask to double-book.",
             reason="overlap",
             field="start_time",
             plain=f"It clashes with {what}",
             free_slots=slots,
+            overlaps=overlaps,
             **({"clash_dates": [day.isoformat() for day in days]} if event.is_series else {}),
         )
 

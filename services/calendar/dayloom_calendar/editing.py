@@ -167,7 +167,8 @@ class Edit:
         if is_timed(start) and not typed.clock and event.all_day:
             raise invalid("start_time has a time but the end has none. Give both a time, or neither.", "start_time")
         end = typed.wall(zone, event.end if is_timed(start) and not typed.clock else day_of(start))
-        if instant(end, zone) < instant(start, zone) + is_timed(start):
+        has_no_length = not event.all_day and event.start == event.end  # As an imported one may, and it can stay so.
+        if instant(end, zone) < instant(start, zone) + (is_timed(start) and not has_no_length):
             raise invalid(f"end_time, {spoken(end)}, must be after the start, {spoken(start)}.", "end_time")
         if minutes and wall_text(end) != wall_text(self._lasting(start, minutes * 60, zone)):
             raise invalid("end_time and duration_minutes disagree. Send only one of the two.", "end_time")

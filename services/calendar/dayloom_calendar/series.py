@@ -1,14 +1,14 @@
 """Changing a series: one occurrence, those from one on, or all of them."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from dayloom_calendar.editing import Edit
 from dayloom_calendar.models import Event, Override, exception_key
-from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, originals
+from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, originals, originals_on
 from dayloom_calendar.series_exceptions import with_exceptions_moved
 from dayloom_calendar.series_rule import first_day_after_edit, with_rule, with_rule_shifted
-from dayloom_time.moments import DAY, When, as_datetime, day_of, from_iso, is_timed, wall_text
+from dayloom_time.moments import DAY, When, as_datetime, day_of, from_iso, is_timed, spoken, wall_text
 
 _DETAILS = ("title", "description", "location", "attendees", "busy", "url", "remind_minutes", "ical")
 
@@ -103,11 +103,38 @@ def _with_moved_ones_shifted(event: Event, edit: Edit) -> Event:
 def _sample(event: Event, edit: Edit, base: When) -> Event:
     """One planned occurrence, with the new times."""
     planned, current = as_planned(event, base), as_single(event, base)
+    if retimed := _retimed_where_moved(event, edit, base):
+        return _on_day(retimed, day_of(base))
     if edit.given.start_time or not edit.given.end_time or current.all_day != planned.all_day:
         return edit.with_times(planned)
     # The end is that of the occurrence as the caller sees it, wherever it has been moved.
     sample = replace(edit, given=edit.given.without("end_time")).with_times(planned)
     return sample.with_changes(end=sample.start + edit.with_times(current).wall_length)
+
+
+def _retimed_where_moved(event: Event, edit: Edit, original: When) -> Event | None:
+    """An occurrence that was moved to another day, if the new start is on that day: then only the time changes.
+
+    With a recurrence, a start that names the day moves the series there.
+    """
+    day = day_of(as_single(event, original).start)
+    if day == day_of(original) or not (typed := edit.read_time("start_time", event.zone)):
+        return None
+    if edit.repeat and typed.day:
+        return None
+    retimed = edit.with_times(_on_day(as_planned(event, original), day))
+    return retimed if day_of(retimed.start) == day else None
+
+
+def _on_day(single: Event, day: date) -> Event:
+    shift = day - day_of(single.start)
+    return single.with_changes(start=single.start + shift, end=single.end + shift)
+
+
+def _has_unmoved_occurrence(event: Event, day: date) -> bool:
+    return any(
+        not is_cancelled(event, each) and as_single(event, each).start == each for each in originals_on(event, day)
+    )
 
 
 def _with_edit_in_exception(event: Event, edit: Edit, original: When) -> Event:
@@ -118,6 +145,12 @@ def _with_edit_in_exception(event: Event, edit: Edit, original: When) -> Event:
     changes = {name: value for name, value in own.changes().items() if name not in replaced}
     if edit.given.start_time:
         changes = {name: value for name, value in changes.items() if name not in ("start", "end", "timezone")}
+        retimed = _retimed_where_moved(event, edit, original)
+        if retimed and _has_unmoved_occurrence(event, day_of(retimed.start)):
+            taken, planned = spoken(day_of(retimed.start)), spoken(day_of(original))
+            edit.warn(f"The series has its own at that time on {taken}, so the one moved there is back on {planned}.")
+        elif retimed:
+            changes |= {"start": retimed.start, "end": retimed.end}
     elif own.start and not edit.shift_minutes:
         single = edit.with_times(as_single(event, original))
         changes |= {"start": single.start, "end": single.end, "timezone": own.timezone and single.timezone}

@@ -218,7 +218,7 @@ class Calendar(Service[Event, events.EventRecord]):
         (added,) = self.add([Draft(changed)])
         undo = [self.delete_call(added), *self.undo_calls(before, ended)]
         diff = diff_of(self.values(tail), self.values(changed))
-        return with_diff(self.result(f"Ended series {before.id} early, and went on with", added), undo, diff)
+        return with_diff(self.result("Changed this and all later ones, which are now", added), undo, diff)
 
     def _filed(self, event: Event, edit: Edit) -> Event:
         """With its new calendar and links, which are the same for a whole series."""
