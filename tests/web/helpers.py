@@ -36,21 +36,43 @@ def stored(stack, kind, record, **more):
     return stack.client.call(f"get_{kind}", **{f"{kind}_id": record["id"]}, **more)["data"]
 
 
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True).first
+
+
+def click(control):
+    """Moves the pointer away first, or the page would take two quick clicks in one place for a double click."""
+    control.page.mouse.move(0, 0)
+    control.click()
+
+
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
+    click(button(page, name))
 
 
 def field(page, label):
     return page.locator("#editor").get_by_label(label).first
 
 
-def save(page, button="Save"):
-    press(page, button)
+def save(page, name="Save"):
+    press(page, name)
     page.locator("#editor").wait_for(state="hidden")
 
 
 def undo(page):
     """Press the latest Undo, and wait for it."""
     toast = page.locator(".toast").first
-    toast.get_by_role("button", name="Undo").click()
+    click(toast.get_by_role("button", name="Undo"))
     toast.get_by_text("Undone.").wait_for()
+
+
+def edit_series(site, user, series, day, scope, changed, **times):
+    """Saves the form of the occurrence that was planned for a day, and gives each occurrence's times."""
+    shown = stored(site, "event", series, occurrence=day)
+    form = {f"{end}_day": shown[f"{end}_time"][:10] for end in ("start", "end")}
+    form |= {f"{end}_clock": shown[f"{end}_time"][11:16] for end in ("start", "end")}
+    form |= {name: shown[name] for name in ("id", "version", "occurrence", "timezone")}
+    result = user.act("calendar/save", changed, scope=scope, **form | times)
+    assert result["success"], result
+    events = site.client.records("list_events", query=series["title"])
+    return [f"{each['start_time'][5:16]}-{each['end_time'][11:16]}" for each in events]

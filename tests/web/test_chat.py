@@ -9,7 +9,8 @@ from dayloom_web.app import agent_app
 from tests.agent.helpers import relay, titles
 from tests.support.model import Answer, Failure, call
 from tests.support.stack import running_stack
-from tests.web.helpers import Visitor, made, press, start_page, stored
+from tests.web.hazards import PHONE, answer_lost, double_click
+from tests.web.helpers import Visitor, button, made, press, start_page, stored
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +78,7 @@ def test_a_delete_waits_for_approve_or_deny_across_a_reload(site, model, visit):
     press(page, "Approve")
     expect(page.locator(".receipt").last).to_contain_text("Moved to the trash")
     expect(page.locator("#tasks .title")).to_have_count(0)
+    expect(page.locator(".call.waiting")).to_have_count(0)
 
     # The other tab's answer comes too late, and it then shows what really happened.
     other.get_by_role("button", name="Deny").dispatch_event("click")
@@ -94,6 +96,7 @@ def test_a_turn_can_be_stopped_and_a_failing_model_is_reported(site, model, visi
     expect(page.locator(".reply")).to_have_text("Cancelled.")
     say(page, "Two")
     expect(page.locator(".reply.failed")).to_contain_text("model")
+    expect(page.get_by_label("Message")).to_have_value("Two")
     press(page, "New chat")
     expect(page.locator(".exchange")).to_have_count(0)
 
@@ -129,11 +132,10 @@ def test_each_undo_is_its_own_receipts_through_a_lost_answer_and_a_reload_during
         return None if fate == "lost" else body if fate == "passed on" or go_on.wait(30) else None
 
     first, second, third = (call("create_task", title=title) for title in ("First", "Second", "Third"))
-    model.script(first, "Added.", second, third)
+    model.script(first, "Added.", second, third, "All three.")
     with running_stack(tmp_path) as stack, relay(stack, answer) as (settings, _):
         stack.start("agent", agent_app(settings, stack.clock, model.settings))
         page = visit(stack, "/notes")
-        page.on("dialog", lambda leaving: leaving.accept())
         for number, shown in enumerate(["done", "unknown", "running"]):
             say(page, "Add a task")
             expect(page.locator(".call summary").nth(number)).to_have_text(f"create_task {shown}")
@@ -142,6 +144,7 @@ def test_each_undo_is_its_own_receipts_through_a_lost_answer_and_a_reload_during
         expect(page.locator(".exchange[aria-busy] summary")).to_have_text("create_task running")
         go_on.set()
         expect(page.locator(".receipt").nth(2)).to_contain_text('Created task 3, "Third"')
+        expect(page.locator(".reply").last).to_have_text("All three.")
 
         expect(page.get_by_role("button", name="Send")).to_be_visible()
         page.locator("[data-undo]").first.click()
@@ -168,12 +171,38 @@ def test_an_unknown_outcome_is_settled_without_a_reload_once_the_service_answers
         expect(page.locator(".receipt:has([data-undo])")).to_contain_text("Rent", timeout=15_000)
 
 
-def test_the_second_half_of_a_double_click_does_nothing(site, model, visit):
+def test_neither_a_double_click_on_send_nor_a_reload_stops_a_turn(site, model, visit):
     pause = threading.Event()
     model.script(Answer("Thinking", pause=pause))
     page = visit(site)
     page.get_by_label("Message").fill("Hello")
-    page.get_by_role("button", name="Send").dblclick(delay=30)
-    expect(page.locator(".draft")).to_have_text("Thinking")
+    with double_click(button(page, "Send")):
+        expect(page.locator(".draft")).to_have_text("Thinking")
+    page.reload()
+    expect(button(page, "Stop")).to_be_visible()
     pause.set()
     expect(page.locator(".reply")).to_have_text("Thinking")
+
+
+def test_on_a_phone_a_message_outlasts_a_lost_answer_is_taken_once_and_the_chat_opens_at_its_end(site, model, visit):
+    model.script("Line\n\n" * 60 + "The end")
+    page = visit(site, "/chat", **PHONE)
+    with answer_lost(page):
+        say(page, "Hello")
+        expect(page.locator(".reply.failed")).to_contain_text("Send it again")
+    expect(page.get_by_label("Message")).to_have_value("Hello")
+    press(page, "Send")
+    expect(page.locator(".reply.prose")).to_contain_text("The end")
+    expect(page.locator(".request")).to_have_text(["Hello"])
+
+    page.goto(site.address("agent"))
+    page.get_by_text("The end").wait_for(state="attached")
+    page.get_by_role("link", name="Chat").click()
+    expect(page.get_by_text("The end")).to_be_in_viewport()
+
+
+def test_a_question_gives_a_series_rule_in_words(site, model):
+    series = made(site, "event", title="Yoga", start_time="2027-05-04 18:00", recurrence="weekly until 25 May 2027")
+    model.script(call("delete_event", event_id=series["id"], scope="all"))
+    form = json.dumps({"values": {"conversation": "web-0000000a", "text": f"Delete all of event {series['id']}"}})
+    assert "(every week until Tue 25 May 2027)" in Visitor(site).request("POST", "/page/chat/turn", form.encode()).text

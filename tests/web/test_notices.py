@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from playwright.sync_api import expect
 
+from tests.web.hazards import second_tab
 from tests.web.helpers import Visitor, made, press, start_page
 
 TOKEN = "full-token-0123456789"
@@ -44,15 +45,15 @@ def test_a_frozen_service_is_named_and_holds_up_no_other_view(site, visit):
     site.start("calendar")
 
 
-def test_the_token_is_asked_for_once(serve, visit):
+def test_the_token_is_asked_for_once_and_signing_out_reaches_every_tab(serve, visit):
     locked = serve(token=TOKEN)
-    page = visit(locked, "/tasks")
+    page = visit(locked, "/tasks?tag=home")
     page.get_by_label("Token").fill("wrong")
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_contain_text("not the token")
     page.get_by_label("Token").fill(TOKEN)
     press(page, "Sign in")
-    page.get_by_text("Nothing to do.").wait_for()
+    page.get_by_text("No task matches.").wait_for()
 
     locked.stop("agent")
     page.get_by_label("New task").fill("Kept")
@@ -65,9 +66,23 @@ def test_the_token_is_asked_for_once(serve, visit):
     [cookie] = page.context.cookies()
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
     assert TOKEN not in cookie["value"]
+    idle, typing = second_tab(page), second_tab(page)
+    typing.get_by_label("New task").fill("Half typed")
     press(page, "Help")
     press(page, "Sign out")
-    expect(page.get_by_label("Token")).to_be_visible()
+    for tab in (page, idle):
+        expect(tab.get_by_label("Token")).to_be_visible()
+    expect(typing.get_by_text("You are signed out").last).to_be_visible()
+    expect(typing.locator("#tasks .title")).to_be_hidden()
+
+    locked.stop("agent")
+    start_page(locked)
+    assert Visitor(locked, Cookie=f"{cookie['name']}={cookie['value']}").view("pulse").status == 401
+    page.goto(f"{locked.address('agent')}/sign-in")
+    page.get_by_label("Token").fill(TOKEN)
+    press(page, "Sign in")
+    expect(typing.locator("#tasks .title")).to_be_visible()
+    expect(typing.get_by_label("New task")).to_have_value("Half typed")
 
 
 def test_without_a_model_the_chat_says_how_to_set_one(site):

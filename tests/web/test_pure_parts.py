@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dayloom_web.forms import read_tags, tags_text, with_line_ends_of
 from dayloom_web.grid import LocalEvent, boxes
 from dayloom_web.markdown import markdown
-from dayloom_web.wording import rule_text
+from dayloom_web.repeats import rule_text
 
 DAY = date(2027, 1, 4)
 

@@ -11,7 +11,7 @@ import pytest
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_web.routes import PageRoutes
 from tests.support.stack import MONDAY_MORNING
-from tests.web.helpers import Visitor, made, stored
+from tests.web.helpers import Visitor, edit_series, made, stored
 
 TOKEN, READ_TOKEN = "full-token-0123456789", "read-token-0123456789"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -51,10 +51,13 @@ def test_only_the_sign_in_form_is_open(site, credential):
     }[credential]
     routes = PageRoutes(site.settings, site.clock, site.client, ModelSettings(), None).routes
     statuses = {
-        route.path: Visitor(site, **headers).request("POST" if "POST" in route.methods else "GET", route.path).status
+        (route.path, "POST" in route.methods): Visitor(site, **headers)
+        .request("POST" if "POST" in route.methods else "GET", route.path)
+        .status
         for route in routes
     }
-    assert {path for path, status in statuses.items() if status != 401} == {"/static/base.css", "/static/icon.svg"}
+    reached = {path: status for (path, _), status in statuses.items() if status != 401}
+    assert reached == {"/static/base.css": 200, "/static/icon.svg": 200, "/sign-in": 303, "/sign-out": 303}
     assert len(statuses) > 30
 
 
@@ -200,18 +203,6 @@ def test_a_long_list_offers_the_rest(site, user):
     html = user.view("tasks/list", project="many", show=2).text
     assert re.findall(r">(Many \d)<", html) == ["Many 0", "Many 1"]
     assert "Show more" in html
-
-
-def edit_series(site, user, series, day, scope, changed, **times):
-    """Saves the form of the occurrence that was planned for a day, and gives each occurrence's times."""
-    shown = stored(site, "event", series, occurrence=day)
-    form = {f"{end}_day": shown[f"{end}_time"][:10] for end in ("start", "end")}
-    form |= {f"{end}_clock": shown[f"{end}_time"][11:16] for end in ("start", "end")}
-    form |= {name: shown[name] for name in ("id", "version", "occurrence", "timezone")}
-    result = user.act("calendar/save", changed, scope=scope, **form | times)
-    assert result["success"], result
-    events = site.client.records("list_events", query=series["title"])
-    return [f"{each['start_time'][5:16]}-{each['end_time'][11:16]}" for each in events]
 
 
 def test_lengthening_all_from_a_moved_occurrence_moves_none(site, user):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.stack import eventually
-from tests.web.helpers import Visitor, made, press, stored, undo
+from tests.web.helpers import Visitor, click, made, press, stored, undo
 
 
 def test_undoing_a_create_spares_another_clients_subtask(site, visit):
@@ -55,7 +55,7 @@ def test_the_trash_folds_leftovers_away_and_brings_back_parts_of_a_series(site, 
     expect(page.locator(".toast .warning")).to_contain_text("Dentist")
     expect(parts).to_have_count(1)
     expect(typo).to_be_visible()
-    parts.filter(has_text="and following").get_by_role("button").click()
+    click(parts.filter(has_text="and following").get_by_role("button"))
     expect(parts).to_have_count(0)
     assert len(site.client.call("list_events", query="Swim")["data"]) == 5
     undo(page)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.routines.helpers import import_declined
+from tests.routines.helpers import dayloom, import_declined
 from tests.web.helpers import Visitor, field, made, press, save, stored
 
 
@@ -67,6 +67,16 @@ def test_a_declined_meeting_looks_declined_and_stays_so(site, visit, tmp_path):
     expect(page.get_by_role("button", name="Hall, declined")).to_be_visible()
 
 
+def test_an_event_of_no_length_can_be_moved(site, tmp_path):
+    lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:bins", "SUMMARY:Bins", "DTSTART:20270216T070000"]
+    (file := tmp_path / "bins.ics").write_text("\n".join([*lines, "END:VEVENT", "END:VCALENDAR"]))
+    assert dayloom(site, "import", str(file)).exit_code == 0
+    [event] = site.client.call("list_events", query="Bins")["data"]
+    times = {"start_day": "2027-02-17", "start_clock": "07:00", "end_day": "2027-02-17", "end_clock": "07:00"}
+    Visitor(site).act("calendar/save", times, id=event["id"], version=1, timezone=event["timezone"], **times)
+    assert {stored(site, "event", event)[name] for name in ("start_time", "end_time")} == {"2027-02-17T07:00:00-05:00"}
+
+
 def test_the_plan_shows_its_warnings_and_the_time_booked_by_hand(site, visit):
     task = made(site, "task", title="Essay", duration_minutes=120)
     made(site, "event", title="First draft", start_time="friday 9:00", links=[f"task:{task['id']}"])
@@ -85,10 +95,12 @@ def test_a_bills_later_dates_can_follow_a_corrected_one(site, visit):
     page.get_by_text("Water bill", exact=True).click()
     field(page, "Due").fill("28 Jan 2027")
     save(page)
-    expect(page.locator(".toast .warning")).to_contain_text("28 Mar 2027. To move the later ones too, open it and tick")
+    expect(page.locator(".toast .warning")).to_contain_text(
+        "28 Mar 2027. To move the later ones too, open it and choose"
+    )
 
     page.get_by_text("Water bill", exact=True).click()
-    page.get_by_label("Move the later ones too").check()
+    page.get_by_label("This and later ones").check()
     save(page)
 
     assert site.client.call("complete_task", task_id=task["id"])["next"]["due_date"] == "2027-02-28"

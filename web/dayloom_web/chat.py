@@ -3,10 +3,11 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, suppress
+from datetime import tzinfo
 from typing import TYPE_CHECKING
-from weakref import WeakSet
 
 from starlette.concurrency import run_in_threadpool
 
@@ -18,6 +19,7 @@ from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, StartupError, conflict, invalid
 from dayloom_time.clock import Clock
 from dayloom_web.forms import Form
+from dayloom_web.messages import for_people, without_backticks
 from dayloom_web.rendering import render
 
 if TYPE_CHECKING:
@@ -31,32 +33,50 @@ class Chat:
         self._settings, self._clock, self._model = settings, clock, model
         self._runner: Runner | None = None
         self._loading = asyncio.Lock()
-        self._requests = WeakSet[Request]()
+        self._turns: dict[Request, asyncio.Task[None]] = {}  # Those that are running.
+        self._seen = deque[str | None](maxlen=1000)  # The ids of the latest messages.
 
     async def close(self) -> None:
+        for request in self._turns:
+            request.stop()
+        await asyncio.gather(*self._turns.values(), return_exceptions=True)
         async with self._loading:
             if self._runner:
                 await run_in_threadpool(self._runner.close)
 
     async def transcript(self, name: str) -> str:
         session, runner = _session(name), await self._loaded()
+        # A turn that has only just begun is not stored yet, so this tells the page to look again.
+        running = "<i aria-busy hidden></i>" * any(each.session == session for each in self._turns)
         exchanges, question = await runner.transcript(session), await runner.question(session)
-        return "".join(_html(each, exchanges, answerable=each["result"]["question"] == question) for each in exchanges)
+        shown = (
+            _html(each, exchanges, self._clock.zone, answerable=each["result"]["question"] == question)
+            for each in exchanges
+        )
+        return "".join(shown) + running
 
     def start(self, form: Form) -> AsyncIterator[str]:
-        """One turn, as lines of JSON. It can be stopped from this moment on, even while the agent loads."""
+        """One turn, as lines of JSON. It can be stopped from this moment on, and goes on if nobody reads them."""
         session = _session(form["conversation"])
         request = Request.to_undo(session, _UNDO_TEXT) if form["undo"] else Request(form["text"], session=session)
-        self._requests.add(request)
-        return self._events(request, session, form)
+        events = asyncio.Queue[Json | None]()
+        if form.change_id and form.change_id in self._seen:
+            events.put_nowait({"type": "repeated"})
+            events.put_nowait(None)
+        else:
+            self._seen.append(form.change_id)
+            self._turns[request] = asyncio.create_task(self._take_turn(request, session, form, events.put_nowait))
+        return _lines(events)
 
     def stop(self, name: str) -> None:
-        for request in self._requests:
+        for request in self._turns:
             if request.session == _session(name):
                 request.stop()
 
-    async def _events(self, request: Request, session: SessionKey, form: Form) -> AsyncIterator[str]:
-        """The last is the whole `exchange`, or an `error`."""
+    async def _take_turn(
+        self, request: Request, session: SessionKey, form: Form, tell: Callable[[Json | None], None]
+    ) -> None:
+        """The last event is the whole `exchange`, or an `error`. None follows it."""
         try:
             runner = await self._loaded()
             if request.undo:
@@ -65,9 +85,14 @@ class Chat:
             request.question_id = form["question"] or ("unseen" if await runner.question(session) else None)
             async with aclosing(runner.events(request)) as events:
                 async for event in events:
-                    yield compact(_for_page(event, request.text)) + "\n"
+                    tell(_for_page(event, request.text, self._clock.zone))
         except DayloomError as error:
-            yield compact({"type": "error", "text": error.plain}) + "\n"
+            tell({"type": "error", "text": without_backticks(error.plain)})
+            with suppress(ValueError):  # It was not taken, so it may be sent again.
+                self._seen.remove(form.change_id)
+        finally:
+            del self._turns[request]
+            tell(None)
 
     async def _loaded(self) -> "Runner":
         if missing := self._model.missing():
@@ -85,13 +110,18 @@ class Chat:
         return self._runner
 
 
+async def _lines(events: asyncio.Queue[Json | None]) -> AsyncIterator[str]:
+    while event := await events.get():
+        yield compact(event) + "\n"
+
+
 def _session(name: str) -> SessionKey:
     if not re.fullmatch(r"web-[0-9a-f]{8}", name):
         raise invalid("That is not one of the page's conversations.")
     return SessionKey(name, on_disk=True)
 
 
-def _for_page(event: Json, request: str) -> Json:
+def _for_page(event: Json, request: str, zone: tzinfo) -> Json:
     match event["type"]:
         case "call":
             running = {**event, "tool_status": "running", "tool_result": None, "tool_error": None}
@@ -99,15 +129,22 @@ def _for_page(event: Json, request: str) -> Json:
         case "step":
             return {"type": "step", "html": render("step.html", step=event["step"])}
         case "result":
-            return {"type": "exchange", "html": _html(Exchange(request=request, result=event["result"]), [])}
+            result: AgentResult = event["result"]
+            failed = result["status"] not in ("success", "cancelled", "denied", "confirmation_required")
+            html = _html(Exchange(request=request, result=result), [], zone)
+            return {"type": "exchange", "html": html, "in_vain": failed and not result["steps"]}
     return event
 
 
-def _html(exchange: Exchange, transcript: list[Exchange], *, answerable: bool = True) -> str:
+def _html(exchange: Exchange, transcript: list[Exchange], zone: tzinfo, *, answerable: bool = True) -> str:
     result = exchange["result"]
     undo_id = None if is_undo(result) else _receipt_id(result)
     undone = undo_id and not changes_left_to_undo(result, transcript)
-    return render("exchange.html", **exchange, answerable=answerable, undo_id=undo_id, undone=undone)
+    # The other lines keep their ids, by which the user can name a record to the agent.
+    lines = (for_people(each, zone) if each.startswith("Warning") else each for each in result["receipt"].split("\n"))
+    return render(
+        "exchange.html", **exchange, receipt="\n".join(lines), answerable=answerable, undo_id=undo_id, undone=undone
+    )
 
 
 def _receipt_id(result: AgentResult) -> str | None:

@@ -1,15 +1,26 @@
 """The client, the clock and the settings that every view and action is given."""
 
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from dayloom_contract.client import GatewayClient, P, R
 from dayloom_contract.results import ListResult
 from dayloom_contract.settings import Settings
 from dayloom_contract.tools import LARGEST_LIMIT, Returns, tool_name
+from dayloom_routines.planning.plan import Plan
 from dayloom_time.clock import Clock
+
+
+class Preview(NamedTuple):
+    """A plan that was shown, and what it was made from."""
+
+    plan: Plan
+    at: datetime
+    last_changes: list[int]
 
 
 @dataclass(frozen=True)
@@ -17,6 +28,7 @@ class PageContext:
     client: GatewayClient
     clock: Clock
     settings: Settings
+    previews: deque[Preview] = field(default_factory=lambda: deque(maxlen=10))  # Newest first.
 
     def first_records(
         self, count: int, tool: Callable[P, Returns[ListResult[R]]], /, *_: P.args, **filters: P.kwargs

@@ -3,22 +3,24 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from datetime import date, datetime, time, timedelta
+from functools import partial
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, GetEvent, ListEvents
 from dayloom_contract.results import Json
-from dayloom_errors import DayloomError, conflict, invalid
+from dayloom_errors import DayloomError, invalid
 from dayloom_time.clock import Clock
 from dayloom_time.moments import When, day_of, from_iso, seen_from
-from dayloom_time.rule_words import rule_words
-from dayloom_time.rules import DAY_CODES, parse_rule
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, save_changes
-from dayloom_web.rendering import render
+from dayloom_web.overlaps import asking_about_overlaps
+from dayloom_web.rendering import address, render
+from dayloom_web.repeats import moved_rule, read_repeats, rule_text, typed_rule
+from dayloom_web.series import reach_of_all
 from dayloom_web.week import chosen_day
-from dayloom_web.wording import clock_text, rule_text, typed_rule
+from dayloom_web.wording import clock_text
 
 _DETAILS: Readers = {
     "title": str.strip,
@@ -27,7 +29,7 @@ _DETAILS: Readers = {
     "calendar": str.strip,
     "description": str,
     "attendees": lambda text: [line for line in text.split("\n") if line.strip()],
-    "recurrence": str.strip,
+    "recurrence": read_repeats,
     "busy": bool,
 }
 _END = {"end_day", "end_clock"}
@@ -57,29 +59,51 @@ def editor(context: PageContext, query: Form) -> str:
         clocks=clocks or [f"{_USUAL_HOUR:02}:00", f"{_USUAL_HOUR + 1:02}:00"],
         repeats=rule_text(event["recurrence"], start, ZoneInfo(event["timezone"])),
         zone=context.clock.zone.key,
+        reach=reach_of_all(context, event["id"]) if event["occurrence"] else [],
     )
 
 
 def save(context: PageContext, form: Form) -> ActionResult:
-    allow_overlap = form["allow_overlap"] == "true"
-    try:
-        if not form["id"]:
-            arguments = form.arguments(_DETAILS) | _times(form)
-            return context.client.call(CreateEvent, **arguments, allow_overlap=allow_overlap)
-        event = context.client.call(
-            GetEvent, event_id=form.number("id"), version=form.number("version"), occurrence=form["occurrence"]
-        )["data"]
-        changes = _changes(form, event, context.clock.now())
-        return save_changes(context.client, "event", event, changes, **_scope(form), allow_overlap=allow_overlap)
-    except DayloomError as error:
-        if error.reason != "overlap":
-            raise
-        raise conflict(error.plain, choices=render("overlap.html")) from None
+    result = asking_about_overlaps(form, partial(_update if form["id"] else _create, context, form))
+    saved = cast(EventRecord, result["data"])
+    day = saved["start_time"][:10]
+    if form["occurrence"] and not saved["occurrence"]:  # It is the series, which may have begun long ago.
+        start = from_iso(_times(form)["start_time"])
+        day = str(day_of(seen_from(context.clock.zone, start, ZoneInfo(saved["timezone"]))))
+    return {**result, "go": address("/", date=day), "reveal": f"event-{saved['id']}-{day}"}
 
 
 def delete(context: PageContext, form: Form) -> ActionResult:
-    version = form.number("version")
-    return context.client.call(DeleteEvent, event_id=form.number("id"), expected_version=version, **_scope(form))
+    event_id, version, left = form.number("id"), form.number("version"), _left_by_all(context, form)
+    return _warning(context.client.call(DeleteEvent, event_id=event_id, expected_version=version, **_scope(form)), left)
+
+
+def _create(context: PageContext, form: Form, allow_overlap: bool) -> ActionResult:
+    return context.client.call(CreateEvent, **form.arguments(_DETAILS) | _times(form), allow_overlap=allow_overlap)
+
+
+def _update(context: PageContext, form: Form, allow_overlap: bool) -> ActionResult:
+    get = partial(context.client.call, GetEvent, event_id=form.number("id"))
+    event = cast(EventRecord, get(version=form.number("version"), occurrence=form["occurrence"])["data"])
+
+    def latest() -> EventRecord:
+        with suppress(DayloomError):  # The series may no longer have this occurrence.
+            return cast(EventRecord, get(occurrence=form["occurrence"])["data"])
+        return cast(EventRecord, get()["data"])
+
+    changes, left = _changes(form, event, context.clock.now()), _left_by_all(context, form)
+    result = save_changes(context, "event", event, changes, latest, **_scope(form), allow_overlap=allow_overlap)
+    if cast(EventRecord, result["data"])["id"] != event["id"]:
+        left = ["The earlier ones are a separate series now, so “All events” changes only one of the two."]
+    return _warning(result, left)
+
+
+def _warning(result: Mapping[str, Any], warnings: list[str]) -> ActionResult:
+    return {**result, "warnings": [*result.get("warnings", ()), *warnings]}
+
+
+def _left_by_all(context: PageContext, form: Form) -> list[str]:
+    return reach_of_all(context, form.number("id"))[1:] if form["scope"] == "all" else []
 
 
 def _changes(form: Form, event: EventRecord, now: datetime) -> Json:
@@ -97,6 +121,9 @@ def _changes(form: Form, event: EventRecord, now: datetime) -> Json:
         if form.changed & _TIMES <= _END:
             # Sending the start of an occurrence that was moved would move the rest of its series too.
             del changes["start_time"], changes["timezone"]
+        elif event["occurrence"] and "recurrence" in changes and not ({"start_day", "all_day"} & form.changed):
+            # With a rule, the day of an occurrence that was moved would become the day of the series.
+            changes["start_time"] = changes["start_time"] if form["all_day"] else form["start_clock"]
     moves_rule = "start_day" in form.changed and "recurrence" not in form.changed
     if moves_rule and event["recurrence"] and (words := _moved_rule(event["recurrence"], form)):
         changes["recurrence"] = words
@@ -104,17 +131,11 @@ def _changes(form: Form, event: EventRecord, now: datetime) -> Json:
 
 
 def _moved_rule(text: str, form: Form) -> str | None:
-    """The rule for a series that moves to another day, if that is clear. A rule in words keeps its end."""
-    rule = parse_rule(text)
-    if (
-        rule.frequency == "WEEKLY"
-        and text.count("BY") == len(rule.weekdays) == 1
-        and form["scope"] in ("following", "all")
-    ):
+    """A rule that names no days follows the start by itself, but for a whole series it must be sent again."""
+    if form["scope"] == "all" or (form["scope"] == "following" and "BY" in text):
         with suppress(ValueError):
-            code = DAY_CODES[date.fromisoformat(form["start_day"]).weekday()]
-            return rule_words(f"FREQ=WEEKLY;INTERVAL={rule.interval};BYDAY={code}", UTC)
-    return rule_words(rule.pattern, UTC) if form["scope"] == "all" and "BY" not in text else None
+            return moved_rule(text, date.fromisoformat(form["start_day"]))
+    return None
 
 
 def _scope(form: Form) -> Json:

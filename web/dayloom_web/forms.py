@@ -1,22 +1,25 @@
 """From a submitted form to a tool's arguments. An edit sends only what the user changed."""
 
 import csv
+import hashlib
 import io
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from dayloom_contract.arguments import read_arguments
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.results import Json, RecordBase, success
+from dayloom_contract.results import Json, RecordBase, compact, success
 from dayloom_errors import DayloomError, conflict, invalid
+from dayloom_web.context import PageContext
+from dayloom_web.differences import differences
 from dayloom_web.rendering import render
 
 Readers = Mapping[str, Callable[[str], Any]]
 ActionResult = Mapping[str, object]  # A tool's result, and what the page's scripts need beside it.
+ChangeId = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
 
 _LINE_END = re.compile(r"(\r\n?|\n)")
 
@@ -26,6 +29,10 @@ class Form(BaseModel):
 
     values: dict[str, str] = {}
     changed: frozenset[str] = frozenset()  # The fields that differ from what the browser first showed.
+    change_id: ChangeId | None = None
+    # Earlier tries whose answers were lost: with the same values, and with others.
+    lost: list[ChangeId] = []
+    replaced: list[ChangeId] = []
 
     @classmethod
     def read(cls, body: bytes) -> Self:
@@ -47,30 +54,41 @@ class Form(BaseModel):
         read = {name: reader(self[name]) for name, reader in readers.items() if not record or name in self.changed}
         if read.get("title") == "":
             raise invalid("The title may not be empty.")
+        if "tags" in read:  # The page shows a tag with # before it, so people type it so.
+            had = record["tags"] if record else ()
+            read["tags"] = [tag if tag in had else tag.strip().removeprefix("#") or tag for tag in read["tags"]]
         given = {name: value for name, value in read.items() if value not in ("", [])}
         if record is None:
             return given
-        for name in given.keys() & {"description", "content"}:
+        for name in given.keys() & {"description", "content", "location"}:
             given[name] = with_line_ends_of(record[name] or "", given[name])
         emptied = [name for name in read if name not in given]
         return {**given, "clear": emptied} if emptied else given
 
 
-def save_changes(client: GatewayClient, kind: str, record: RecordBase, changes: Json, **options: Any) -> ActionResult:
-    """Save changes to the version that the form showed, and to no later one."""
+def save_changes(
+    context: PageContext, kind: str, record: RecordBase, changes: Json, latest: Callable[[], RecordBase], **options: Any
+) -> ActionResult:
+    """Save changes to the version that the form showed. If there is a later one, show how `latest` differs."""
     if not changes:
         return success(record, "Nothing was changed.")
     target = {f"{kind}_id": record["id"]}
     try:
-        return client.call(f"update_{kind}", **target, expected_version=record["version"], **changes, **options)
+        return context.client.call(f"update_{kind}", **target, expected_version=record["version"], **changes, **options)
     except DayloomError as error:
         if error.reason != "stale_version":
             raise
-    newer = client.call(f"get_{kind}", **target)["data"]
+    newer = latest()
+    changed = list(differences(record, newer, context.clock.zone))
     raise conflict(
         f"This {kind} was changed elsewhere meanwhile, so nothing was saved. What you typed is still here.",
-        choices=render("newer.html", kind=kind, newer=newer),
+        choices=render("newer.html", kind=kind, newer=newer, differences=changed),
     )
+
+
+def fingerprint(shown: object) -> str:
+    """A form sends this back with a yes, which then counts only for what was shown."""
+    return hashlib.sha256(compact(shown).encode()).hexdigest()
 
 
 def read_tags(text: str) -> list[str]:

@@ -54,12 +54,13 @@ def save(context: PageContext, form: Form) -> ActionResult:
     if form["id"] and not form["as_new"]:
         try:
             note = _whole(context, form.number("id"), form.number("version"))
-            return save_changes(context.client, "note", note, form.arguments(_FIELDS, note))
+            changes = form.arguments(_FIELDS, note)
+            return save_changes(context, "note", note, changes, lambda: _whole(context, note["id"]))
         except DayloomError as error:
             if error.code != "not_found":
                 raise
             gone = "This note was deleted meanwhile, so nothing was saved. What you typed is still here."
-            raise conflict(gone, choices=render("newer.html", kind="note", newer=None)) from None
+            raise conflict(gone, choices=render("newer.html", kind="note", newer=None, differences=[])) from None
     result = context.client.call(CreateNote, **form.arguments(_FIELDS))
     return {**result, "go": address("/notes", note=result["data"]["id"])}
 

@@ -10,6 +10,7 @@ from dayloom_contract import SERVICES
 from dayloom_errors import DayloomError
 from dayloom_routines.scheduler import Scheduler
 from dayloom_web.context import PageContext
+from dayloom_web.messages import without_backticks
 
 
 async def poll(context: PageContext, scheduler: Scheduler, _: Request) -> Response:
@@ -18,7 +19,8 @@ async def poll(context: PageContext, scheduler: Scheduler, _: Request) -> Respon
     stamps = {service: stamp for service, (stamp, _) in zip(SERVICES, states, strict=True)}
     down = list(dict.fromkeys(problem for _, problem in states if problem))
     minute, empty = f"{context.clock.now():%Y-%m-%dT%H:%M}", all(stamp == 0 for stamp in stamps.values())
-    told = {"down": down + scheduler.syncer.notices(), "notices": scheduler.outbox.page_notices()}
+    notices = [{**each, "text": without_backticks(each["text"])} for each in scheduler.outbox.page_notices()]
+    told = {"down": list(map(without_backticks, down + scheduler.syncer.notices())), "notices": notices}
     return JSONResponse({"stamps": {**stamps, "minute": minute}, **told, "empty": empty})
 
 

@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dayloom_contract.results import compact, counted
 from dayloom_time.moments import from_iso, spoken, spoken_minutes
 from dayloom_web.markdown import markdown, plain
-from dayloom_web.wording import relative_day
+from dayloom_web.messages import without_backticks
+from dayloom_web.wording import hashtag, hours_text, relative_day
 
 
 def address(path: str, **query: Any) -> str:
@@ -24,16 +25,18 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals["address"] = address
+_templates.globals |= {"address": address, "hours_text": hours_text}
 _templates.filters |= {
     "compact": compact,
     "counted": counted,
     "duration": spoken_minutes,
+    "hashtag": hashtag,
     "markdown": markdown,
     "moment": from_iso,
     "relative_day": relative_day,
     "plain": plain,
     "spoken": spoken,
+    "without_backticks": without_backticks,
 }
 
 

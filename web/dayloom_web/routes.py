@@ -6,6 +6,7 @@ HTML from a view, and post forms as JSON to an action.
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 
@@ -16,6 +17,7 @@ from starlette.routing import Route
 
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_contract import SERVICES
+from dayloom_contract.authors import PAGE
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError
@@ -28,8 +30,10 @@ from dayloom_web.access import SHELL_PATHS, Access, sign_in_form
 from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
+from dayloom_web.messages import result_for_people
 from dayloom_web.polling import poll
 from dayloom_web.rendering import render
+from dayloom_web.retrying import made_already
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 View = Callable[[PageContext, Form], str]
@@ -46,7 +50,7 @@ _VIEWS: dict[str, dict[str, View]] = {
 }
 _ACTIONS: dict[str, dict[str, Action]] = {
     "calendar": {"save": events.save, "delete": events.delete, "restore-occurrence": trash.restore_occurrence},
-    "tasks": {"add": tasks.add, "save": tasks.save, "tick": tasks.tick, "delete": tasks.delete},
+    "tasks": {"add": tasks.add, "save": tasks.save, "tick": tasks.tick, "skip": tasks.skip, "delete": tasks.delete},
     "notes": {"save": notes.save, "delete": notes.delete},
     "routines": {"plan": routines.apply},
     "history": {"undo": undo.undo},
@@ -83,7 +87,9 @@ class PageRoutes:
         for path in SHELL_PATHS:
             self._add("GET", path, self._shell, public=True)
         self._add("POST", "/sign-in", self._access.sign_in, public=True)
-        self._add("POST", "/sign-out", self._access.sign_out)
+        self._add("POST", "/sign-out", self._access.sign_out, public=True)
+        for path in ("/sign-in", "/sign-out"):
+            self._add("GET", path, self._access.to_start, public=True)
         self._add("GET", "/page/pulse", partial(poll, self._context, scheduler))
         self._add("GET", "/page/chat/transcript", self._transcript)
         self._add("POST", "/page/chat/turn", self._turn)
@@ -109,7 +115,8 @@ class PageRoutes:
                     raise DayloomError("unauthorized", _SIGNED_OUT)
                 response = await endpoint(request)
             except DayloomError as error:
-                response = respond({**error.result(), "error": reported(error).plain})
+                failure = {**error.result(), "error": reported(error).plain}
+                response = respond(result_for_people(failure, self._context.clock.zone))
             response.headers.update(_HEADERS)
             return response
 
@@ -121,12 +128,21 @@ class PageRoutes:
 
     async def _action(self, part: str, action: Action, request: Request) -> Response:
         form = Form.read(await request.body())
-        result = await to_thread.run_sync(action, self._context, form, limiter=self._threads[part])
-        return respond({"button": undo.undo_button(part, result.get("change_id")), **result, "data": True})
+        result = await to_thread.run_sync(self._act_once, part, action, form, limiter=self._threads[part])
+        result = {"button": undo.undo_button(part, result.get("change_id")), **result, "data": True}
+        return respond(result_for_people(result, self._context.clock.zone))
+
+    def _act_once(self, part: str, action: Action, form: Form) -> ActionResult:
+        """An action that is not one service's must itself be safe to repeat."""
+        client = self._context.client
+        if part not in SERVICES:
+            return action(self._context, form)
+        context = replace(self._context, client=client.for_change(PAGE, form.change_id))
+        return made_already(client, part, form) or action(context, form)
 
     async def _shell(self, request: Request) -> Response:
         if not self._access.allows(request):
-            return sign_in_form(request.url.path)
+            return sign_in_form(f"{request.url.path}?{request.url.query}".removesuffix("?"))
         html = render(
             "shell.html",
             zone=self._context.clock.zone.key,

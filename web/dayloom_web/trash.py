@@ -1,8 +1,10 @@
 """The trash view, and restoring from it."""
 
+from collections import defaultdict
 from operator import itemgetter
 
 from dayloom_contract import KIND_OF
+from dayloom_contract.results import Json
 from dayloom_contract.source_keys import MIRROR
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
@@ -20,15 +22,30 @@ def view(service: str, context: PageContext, query: Form) -> str:
     records = [each for each in trashed if not (kind == "event" and (each["source_key"] or "").startswith(MIRROR))]
     records = [{**each, "cause": causes.get(each["id"], "deleted")} for each in records]
     records.sort(key=itemgetter("updated_at", "id"), reverse=True)
+    ids = {each["id"] for each in records}
+    subtasks = defaultdict[int, list[Json]](list)
+    for each in reversed(records):
+        if each.get("parent_id") in ids:
+            subtasks[each["parent_id"]].append(each)
+    records = [each for each in records if each.get("parent_id") not in ids]
     return render(
         "trash.html",
         service=service,
         kind=kind,
+        subtasks={each["id"]: _family(each, subtasks) for each in records},
         deleted=[each for each in records if each["cause"] == "deleted"],
         leftovers=[each for each in records if each["cause"] != "deleted"],
         occurrences=client.admin("GET", service, "deleted-occurrences")["data"] if kind == "event" else [],
         most=None if query["all"] else PAGE_SIZE,
     )
+
+
+def _family(parent: Json, subtasks: defaultdict[int, list[Json]]) -> list[Json]:
+    """Its subtasks at every depth. None can come back before it does."""
+    family = [parent]
+    for each in family:
+        family += subtasks[each["id"]]
+    return family[1:]
 
 
 def restore(service: str, context: PageContext, form: Form) -> ActionResult:

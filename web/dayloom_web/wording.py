@@ -1,11 +1,8 @@
-"""Dates and rules, as the page words them."""
+"""Dates and tags, as the page words them."""
 
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, time
 
-from dayloom_time.moments import When, day_of, is_timed
-from dayloom_time.repeats import LONGEST, read_repeat
-from dayloom_time.rule_words import rule_words
-from dayloom_time.rules import parse_rule
+from dayloom_time.moments import DAY, When, day_of, is_timed
 
 
 def day_and_month(day: date) -> str:
@@ -29,13 +26,14 @@ def relative_day(when: When, today: date) -> str:
     return f"{name} {when:%H:%M}" if is_timed(when) else name
 
 
-def rule_text(rule: str | None, first: When, zone: tzinfo) -> str:
-    """For the field that edits a rule: its words, unless they are too long to send back."""
-    words = rule_words(rule, zone, first) if rule else ""
-    return words if len(words) <= LONGEST else rule or ""
+def hashtag(tag: str) -> str:
+    return f"#{tag.removeprefix('#')}"
 
 
-def typed_rule(text: str, old: str | None, now: datetime) -> str:
-    """Words with no end keep the old rule's. But the field showed that end, so the user has taken it out."""
-    has_end = old and parse_rule(old).pattern != old
-    return f"{text} forever" if has_end and read_repeat(text, now).keeps_end else text
+def hours_text(start: datetime, end: datetime) -> tuple[str, str]:
+    """An event's start and end, with their days if those differ. A night needs only its weekdays."""
+    if end - start >= DAY:
+        return f"{day_and_month(start)} {start:%H:%M}", f"{day_and_month(end)} {end:%H:%M}"
+    if end.date() > start.date() and end.time() > time():
+        return f"{start:%a %H:%M}", f"{end:%a %H:%M}"
+    return f"{start:%H:%M}", f"{end:%H:%M}"

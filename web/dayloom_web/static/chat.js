@@ -1,13 +1,15 @@
 // The chat. This browser remembers the name of its conversation, and agent.db holds the rest.
 
 import { $, $$, on, paragraph, parse, patch } from "./dom.js";
-import { UNREACHABLE, failureOf, getHtml, post, send } from "./server.js";
+import { keepingFocus } from "./focus.js";
+import { failureOf, getHtml, post, send } from "./server.js";
 import { refresh } from "./views.js";
+import { newChangeId } from "./writes.js";
 
 const KEY = "dayloom-conversation";
 const FOLLOW_MS = 500;
 const SETTLE_MS = 3000;
-const DOUBLE_CLICK_MS = 500;
+const UNSENT = "Dayloom did not answer. Send it again: it will not be done twice.";
 const LOST = "The connection was lost. What was done will show here once Dayloom is back.";
 const panel = $("#chat");
 const log = $("#log");
@@ -15,19 +17,16 @@ const box = $("#composer textarea");
 let conversation = localStorage.getItem(KEY);
 let restored;
 let accepted; // Settles once the server has the running turn, and so can stop it.
+let unanswered; // A message that may have arrived, and its id, by which the server knows it again.
+let atEnd = true;
 
 const isBusy = () => panel.classList.contains("busy");
+const setBusy = (busy) => keepingFocus(() => panel.classList.toggle("busy", busy));
 
 /** Change the log, and follow it down unless the user has scrolled up to read. */
-function following(change) {
-  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 60;
-  change();
+function following(change = () => {}) {
+  keepingFocus(change);
   if (atEnd) log.scrollTop = log.scrollHeight;
-}
-
-/** Only the latest question can be answered. */
-function retireAnswers() {
-  for (const old of $$(".exchange:not(.unsent)").slice(0, -1)) $(".answers", old)?.remove();
 }
 
 async function* eventsOf(response) {
@@ -58,9 +57,9 @@ function draw(live, event) {
   }
 }
 
-/** Gives whether the agent took the turn, or may have. */
+/** Gives whether the agent did anything with the message, or may have. */
 async function turn(text, extra = {}) {
-  panel.classList.add("busy");
+  setBusy(true);
   let accept;
   accepted = new Promise((resolve) => (accept = resolve));
   await restored;
@@ -71,30 +70,34 @@ async function turn(text, extra = {}) {
   const question = $(".answers")?.dataset.question ?? "";
   const live = $("#live-exchange").content.firstElementChild.cloneNode(true);
   $(".request", live).textContent = text;
-  log.append(live);
-  log.scrollTop = log.scrollHeight;
-  let lost = false;
+  atEnd = true;
+  following(() => log.append(live));
+  const id = unanswered?.text === text ? unanswered.id : newChangeId();
+  unanswered = { text, id };
+  let arrived = false;
+  let last = {};
   try {
-    const response = await send("/page/chat/turn", { conversation, text, question, ...extra }).finally(accept);
-    lost = true;
-    for await (const event of eventsOf(response)) following(() => draw(live, event));
+    const response = await send("/page/chat/turn", { conversation, text, question, ...extra }, { change_id: id }).finally(accept);
+    arrived = true;
+    unanswered = null;
+    for await (last of eventsOf(response)) following(() => draw(live, last));
   } catch {
     // Reported below, like a stream that ends early.
   }
-  const unfinished = live.isConnected && live.ariaBusy;
-  lost &&= unfinished;
-  if (unfinished) following(() => draw(live, { type: "error", text: lost ? LOST : UNREACHABLE }));
-  retireAnswers();
-  const refused = live.isConnected && !lost;
-  // An undo changes the earlier receipts, and a refusal may mean that another tab has gone on.
-  if (lost || extra.undo || (refused && !unfinished)) {
-    if (refused) live.remove();
-    await (refused ? restore() : follow());
-    if (refused) following(() => log.append(live));
+  const refused = last.type === "error";
+  const goesOn = arrived && !refused && last.type !== "exchange";
+  if (!arrived || (goesOn && last.type !== "repeated")) following(() => draw(live, { type: "error", text: arrived ? LOST : UNSENT }));
+  if (refused) {
+    // Another tab may have gone on.
+    live.remove();
+    await restore();
+    following(() => log.append(live));
+  } else if (goesOn || (arrived && (extra.undo || question))) {
+    await follow(); // An undo or an answer changes earlier exchanges.
   }
-  panel.classList.remove("busy");
+  setBusy(false);
   refresh({ everything: true });
-  return !refused;
+  return arrived && !refused && !last.in_vain;
 }
 
 /** Show the stored conversation. Gives whether to look again: a turn is running, or Dayloom is away. */
@@ -102,12 +105,12 @@ async function restore() {
   const result = await getHtml(`/page/chat/transcript?${new URLSearchParams({ conversation })}`);
   if (result.code === "connection_error") return true;
   following(() => patch(log, result.success ? parse(result.html) : { childNodes: [paragraph(result.error, "reply failed")] }));
-  return Boolean($(".exchange[aria-busy]", log));
+  return Boolean($("[aria-busy]", log));
 }
 
 async function follow() {
   while (await restore()) {
-    panel.classList.add("busy");
+    setBusy(true);
     await new Promise((wake) => setTimeout(wake, FOLLOW_MS));
   }
 }
@@ -117,7 +120,6 @@ function startToggle() {
   const show = (open) => {
     document.body.classList.toggle("chat-open", open);
     toggle.ariaExpanded = open;
-    if (log) log.scrollTop = log.scrollHeight;
   };
   // With no model there is nothing to chat with, so the week gets the room.
   show((localStorage.getItem("dayloom-chat") ?? (log ? "open" : "closed")) === "open");
@@ -127,40 +129,29 @@ function startToggle() {
   });
 }
 
-/** A button moves or changes once it is clicked, so the second half of a double click would hit another. */
-function ignoreSecondClicks() {
-  let last;
-  const check = (event) => {
-    if (!event.detail || !event.target.closest("button")) return; // A key, or no button.
-    const near = last && Math.hypot(event.x - last.x, event.y - last.y) < 10;
-    if (near && event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS) {
-      event.preventDefault();
-      event.stopPropagation();
-    }
-    last = event;
-  };
-  panel.addEventListener("click", check, { capture: true });
-}
-
 export function startChat() {
   startToggle();
   if (!log) return;
   const catchUp = () => {
     if (!conversation || isBusy()) return;
     accepted = null;
-    restored = follow().then(() => accepted || panel.classList.remove("busy"));
+    restored = follow().then(() => accepted || setBusy(false));
   };
   catchUp();
   addEventListener("focus", catchUp); // Another tab may have gone on.
   // A service that is back can say what became of a write. Looking would wipe a refusal that is on show.
   setInterval(() => !document.hidden && $(".call.unknown", log) && !$(".unsent", log) && catchUp(), SETTLE_MS);
-  ignoreSecondClicks();
+  log.addEventListener("scroll", () => {
+    if (log.clientHeight) atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 60;
+  });
+  new ResizeObserver(() => following()).observe(log); // A hidden log cannot be scrolled, so this waits until it shows.
   on("submit", "#composer", async (_, event) => {
     event.preventDefault();
     const text = box.value;
     if (isBusy() || !text.trim()) return;
     box.value = "";
-    if (!(await turn(text))) box.value ||= text;
+    box.focus();
+    if (!(await turn(text))) box.value = [text, box.value].filter(Boolean).join("\n");
   });
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -184,5 +175,4 @@ export function startChat() {
     log.replaceChildren();
     box.focus();
   });
-  addEventListener("beforeunload", (event) => isBusy() && event.preventDefault());
 }

@@ -1,5 +1,7 @@
 // Putting the server's HTML on the page without disturbing whoever is using it.
 
+import { keepingFocus } from "./focus.js";
+
 export const $ = (selector, root = document) => root.querySelector(selector);
 export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 
@@ -21,19 +23,17 @@ export function on(type, selector, handle) {
   });
 }
 
+export function valuesOf(form) {
+  const fields = [...form.elements].filter(({ name, type, checked }) => name && (checked || type !== "radio"));
+  return Object.fromEntries(fields.map((each) => [each.name, each.type !== "checkbox" || each.checked ? each.value : ""]));
+}
+
 /** Make `root` hold `content`. Elements that stay are kept, and with them the focus and the scroll position. */
 export function patch(root, content) {
-  const focused = root.contains(document.activeElement) ? document.activeElement : null;
-  const peers = () => $$("a, button", root).filter((each) => each.classList[0] === focused.classList[0]);
-  const place = focused && peers().indexOf(focused);
-  patchChildren(root, content);
+  keepingFocus(() => patchChildren(root, content));
   // The policy forbids style attributes, so positions arrive as data.
   for (const element of $$("[data-vars]", root)) {
     for (const pair of element.dataset.vars.split(" ")) element.style.setProperty(...`--${pair}`.split(":"));
-  }
-  if (focused && document.activeElement !== focused) {
-    const toFocus = focused.isConnected ? focused : (peers()[place] ?? peers().at(-1));
-    toFocus?.focus({ preventScroll: true });
   }
 }
 

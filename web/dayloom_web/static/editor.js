@@ -1,19 +1,15 @@
-// The editor, and everything that writes. A form that is refused keeps what was typed in it.
+// The editor: one dialog for every form that `data-open` loads. A form that is refused keeps what was typed in it.
 
-import { $, on, paragraph, parse } from "./dom.js";
-import { getHtml, post } from "./server.js";
+import { $, on, paragraph, parse, valuesOf } from "./dom.js";
+import { keepingFocus } from "./focus.js";
+import { getHtml } from "./server.js";
 import { toast } from "./toasts.js";
-import { go, refresh } from "./views.js";
+import { refresh } from "./views.js";
+import { once, report, write } from "./writes.js";
 
 const editor = $("#editor");
-const pending = new WeakSet();
 let shown = {}; // The editor's values as the browser first showed them, line ends and all.
-let opening;
-
-function valuesOf(form) {
-  const fields = [...form.elements].filter(({ name, type, checked }) => name && (checked || type !== "radio"));
-  return Object.fromEntries(fields.map((each) => [each.name, each.type !== "checkbox" || each.checked ? each.value : ""]));
-}
+let opening; // While a form loads: its request, and what has been typed ahead.
 
 function changedNames() {
   if (!editor.open) return [];
@@ -21,16 +17,39 @@ function changedNames() {
   return Object.keys(values).filter((name) => name !== "scope" && values[name] !== shown[name]);
 }
 
-export async function openEditor(url) {
-  opening?.abort();
-  const request = (opening = new AbortController());
-  document.body.classList.add("waiting");
-  const result = await getHtml(url, request.signal);
-  if (request.signal.aborted) return;
+export const hasEdits = () => changedNames().length > 0;
+const mayDiscard = () => !hasEdits() || confirm("Discard what you typed?");
+const close = () => keepingFocus(() => editor.close());
+
+function stopOpening() {
+  opening?.request.abort();
+  opening = null;
   document.body.classList.remove("waiting");
+}
+
+export async function openEditor(url) {
+  stopOpening();
+  const mine = (opening = { request: new AbortController(), typed: "" });
+  document.body.classList.add("waiting");
+  const result = await getHtml(url, mine.request.signal);
+  if (opening !== mine) return;
+  stopOpening();
   if (!result.success) return toast(result);
   fill(result.html);
   editor.showModal();
+  const first = $("input[autofocus]", editor);
+  if (first && !first.value) first.value = mine.typed;
+}
+
+/** Keys that are pressed before the form has come are text for it, and no shortcuts. */
+function typeAhead(event) {
+  if (!opening || event.ctrlKey || event.metaKey || event.target.matches("input, textarea")) return;
+  if (event.key === "Escape") return stopOpening();
+  if (event.key === "Backspace") opening.typed = opening.typed.slice(0, -1);
+  else if (event.key.length === 1) opening.typed += event.key;
+  else if (event.key !== "Enter") return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 function fill(html) {
@@ -38,104 +57,60 @@ function fill(html) {
   shown = valuesOf($("form", editor));
 }
 
-function mayDiscard() {
-  return changedNames().length === 0 || confirm("Discard what you typed?");
-}
-
-/** Run one request for an element, however often it is pressed meanwhile. */
-async function once(element, work) {
-  if (pending.has(element)) return;
-  pending.add(element);
-  element.ariaBusy = "true";
-  try {
-    await work();
-  } finally {
-    pending.delete(element);
-    element.ariaBusy = null;
-  }
-}
-
-function report(result) {
-  toast(result);
-  if (result.go) go(result.go);
-  return refresh({ everything: true });
-}
-
-function showProblem(form, result) {
-  const problem = $(".problem", form);
-  problem.replaceChildren(paragraph(result.error), parse(result.choices ?? ""));
-}
-
-function submitEditor(form, action, extra = {}) {
+function submit(form, action = form.getAttribute("action"), extra = {}) {
   return once(form, async () => {
     if ("version" in extra) form.elements.version.value = extra.version;
     const fields = $(".fields", form);
     const focused = document.activeElement;
     fields.inert = true; // Whatever was typed now would be lost when the editor closes.
-    const result = await post(action, { ...valuesOf(form), ...extra }, changedNames());
+    const result = await write(form, action, valuesOf(form), { changed: changedNames(), extra, replaces: true });
     fields.inert = false;
-    if (!form.isConnected || !editor.open) return report(result);
+    if (!form.isConnected || !editor.open) return report({ ...result, go: null, reveal: null });
     if (result.success || result.partly) {
-      editor.close();
+      close();
       return report(result);
     }
     if (result.form) fill(result.form);
-    showProblem($("form", editor), result);
-    (focused.isConnected ? focused : $("footer button:last-child", editor)).focus();
+    $(".problem", editor).replaceChildren(paragraph(result.error), parse(result.choices ?? ""));
+    (focused.isConnected ? focused : $("footer > button:last-child", editor)).focus();
+    refresh({ everything: true });
   });
 }
 
-function quickAdd(form) {
-  return once(form, async () => {
-    const values = valuesOf(form);
-    const filters = Object.fromEntries(new URLSearchParams(location.search));
-    const result = await post(form.getAttribute("action"), { ...filters, ...values });
-    if (!result.success) return showProblem(form, result);
-    // The next task may have been begun already.
-    for (const field of form.querySelectorAll("input")) {
-      if (field.value.startsWith(values[field.name])) field.value = field.value.slice(values[field.name].length);
-    }
-    for (const note of form.querySelectorAll(".problem, output")) note.replaceChildren();
-    if (form.contains(document.activeElement)) $("input", form).focus();
-    report(result);
-  });
+/** Put a button's values in the form, as if they had been typed. */
+function fillIn({ form, dataset }) {
+  const fields = Object.entries(JSON.parse(dataset.fill)).map(([name, value]) => Object.assign(form.elements[name], { value }));
+  for (const field of fields) field.dispatchEvent(new Event("input", { bubbles: true }));
+  $("footer > button:last-child", form).focus();
 }
 
-async function previewDate(field) {
-  const text = field.value;
-  const result = await getHtml(`/page/dates/preview?${new URLSearchParams({ text })}`);
-  if (field.value === text) $(`#${field.dataset.preview}`)?.replaceChildren(parse(result.html ?? ""));
-}
-
-export function startForms() {
+export function startEditor() {
   on("click", "[data-open]", (button) => openEditor(button.dataset.open));
-  on("click", "[data-post]", (button) =>
-    once(button, async () => {
-      const result = await post(button.dataset.post, JSON.parse(button.dataset.values));
-      button.closest(".toast")?.remove();
-      await report(result);
-    }),
-  );
-  on("click", "[data-submit]", ({ form, dataset }) => {
-    submitEditor(form, dataset.submit || form.getAttribute("action"), JSON.parse(dataset.values ?? "{}"));
-  });
-  on("submit", "form[action^='/page/']", (form, event) => {
+  on("click", "a[href]", stopOpening);
+  on("submit", "#editor form", (form, event) => {
     event.preventDefault();
-    editor.contains(form) ? submitEditor(form, form.getAttribute("action")) : quickAdd(form);
+    submit(form);
   });
-  on("input", "[data-preview]", previewDate);
+  on("click", "[data-submit]", ({ form, dataset }) => {
+    // Another action, such as Delete, saves nothing.
+    if (dataset.submit) return form.ariaBusy || !mayDiscard() || submit(form, dataset.submit);
+    if (form.reportValidity()) submit(form, undefined, JSON.parse(dataset.values));
+  });
+  on("click", "[data-fill]", fillIn);
+  on("input", "#editor form", (form) => $(".problem:has([data-until-edited])", form)?.replaceChildren());
   on("click", "[data-close]", (button) => mayDiscard() && button.closest("dialog").close());
+  addEventListener("keydown", typeAhead, { capture: true });
   // Escape is handled here, since a browser lets a page refuse `cancel` only once in a row.
   document.addEventListener("keydown", (event) => {
-    if (!editor.open || event.isComposing) return;
+    if (!editor.open || event.isComposing || $("#signed-out").open) return;
     if (event.key === "Escape") {
       event.preventDefault();
-      if (mayDiscard()) editor.close();
+      if (mayDiscard()) close();
     } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
       event.preventDefault();
       $("form", editor).requestSubmit();
     }
   });
   editor.addEventListener("cancel", (event) => mayDiscard() || event.preventDefault());
-  addEventListener("beforeunload", (event) => changedNames().length && event.preventDefault());
+  addEventListener("beforeunload", (event) => hasEdits() && event.preventDefault());
 }

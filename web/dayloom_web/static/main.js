@@ -1,10 +1,16 @@
 import { startChat } from "./chat.js";
+import { startClicks } from "./clicks.js";
 import { $, $$, on } from "./dom.js";
-import { startForms } from "./forms.js";
+import { startEditor } from "./editor.js";
+import { startFields } from "./fields.js";
+import { startFocus } from "./focus.js";
+import { startPolling } from "./polling.js";
+import { startQuickAdd } from "./quick_add.js";
 import { startNotices } from "./reminders.js";
 import { startToasts } from "./toasts.js";
 import { startViews } from "./views.js";
 import { startWeek } from "./week.js";
+import { startWrites } from "./writes.js";
 
 /** A key presses, or moves to, whatever is showing that has it as its `data-key`. */
 function pressKey(event) {
@@ -40,9 +46,15 @@ $("#zone-notice").hidden = sameZone(browserZone, document.body.dataset.zone);
 document.addEventListener("keydown", pressKey);
 on("click", "#help-button", () => $("#help").showModal());
 
+startClicks();
+startFocus();
 startToasts();
 startNotices();
-startForms();
+startWrites();
+startEditor();
+startQuickAdd();
+startFields();
 startWeek();
 startChat();
 startViews();
+startPolling();

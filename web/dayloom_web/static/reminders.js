@@ -23,8 +23,7 @@ export function showNotices(latest = notices) {
 }
 
 export function startNotices() {
-  on("click", "[data-dismiss-notice]", (button, event) => {
-    if (event.detail > 1) return; // A double click would dismiss the next one too.
+  on("click", "[data-dismiss-notice]", (button) => {
     const keys = JSON.parse(button.dataset.dismissNotice);
     localStorage.setItem(KEY, JSON.stringify([...dismissed().slice(-MOST_REMEMBERED), ...keys]));
     showNotices();

@@ -1,6 +1,7 @@
 // Requests to the agent process. A failure has the same shape whether it came from there or from the network.
 
 export const UNREACHABLE = "Dayloom is not answering. This page will carry on once it is back.";
+const UNANSWERED = "Dayloom did not answer, so this may not be saved. Try again: it will not be done twice.";
 
 export async function failureOf(response) {
   return response.json().catch(() => ({ success: false, error: UNREACHABLE }));
@@ -16,15 +17,16 @@ export async function getHtml(url, signal) {
   }
 }
 
-export function send(url, values, changed = []) {
-  const body = JSON.stringify({ values, changed });
+/** `more` is the rest of a `Form`, in forms.py. */
+export function send(url, values, more = {}) {
+  const body = JSON.stringify({ values, ...more });
   return fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body });
 }
 
-export async function post(url, values, changed) {
+export async function post(url, values, more) {
   try {
-    return await (await send(url, values, changed)).json();
+    return await (await send(url, values, more)).json();
   } catch {
-    return { success: false, error: "Dayloom did not answer. Check whether the change was made before you try again." };
+    return { success: false, code: "connection_error", outcome: "unknown", error: UNANSWERED };
   }
 }

@@ -1,10 +1,12 @@
 // What a write did, with its Undo.
 
-import { $, $$, on, paragraph } from "./dom.js";
+import { $, on, paragraph } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 
 const SHOWN_MS = 20_000;
-const MOST = 3;
 const MOST_WARNINGS = 3;
+
+export const dismiss = (element) => keepingFocus(() => element?.remove());
 
 export function toast(result) {
   const element = $("#toast").content.firstElementChild.cloneNode(true);
@@ -23,7 +25,7 @@ export function toast(result) {
     undo.remove();
   }
   $("#toasts").prepend(element);
-  for (const old of $$(".toast").slice(MOST)) old.remove();
+  $("#toasts").scrollTop = 0;
   const timer = setInterval(() => {
     if (element.matches(":hover, :focus-within") || document.hidden) return;
     element.remove();
@@ -32,5 +34,5 @@ export function toast(result) {
 }
 
 export function startToasts() {
-  on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
+  on("click", "[data-dismiss]", (button) => dismiss(button.closest(".toast")));
 }

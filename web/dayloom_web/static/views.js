@@ -1,16 +1,15 @@
 // Which view is showing, and keeping its regions fresh. A region holds no field, so a refresh loses no typing.
 
 import { $, $$, on, paragraph, parse, patch } from "./dom.js";
-import { showNotices } from "./reminders.js";
-import { UNREACHABLE, getHtml } from "./server.js";
+import { keepingFocus } from "./focus.js";
+import { getHtml } from "./server.js";
 
-const POLL_MS = 2000;
 const regions = new Map($$("[data-src]").map((element) => [element, {}]));
-let stamps = {};
+let latestStamps = {};
 
 export function go(url, { replace = false } = {}) {
   if (url !== location.pathname + location.search) history[replace ? "replaceState" : "pushState"](null, "", url);
-  show();
+  return show();
 }
 
 function withParams(changes) {
@@ -20,6 +19,11 @@ function withParams(changes) {
 }
 
 function show() {
+  keepingFocus(showView);
+  return refresh();
+}
+
+function showView() {
   const { pathname, search } = location;
   const params = new URLSearchParams(search);
   document.body.dataset.path = pathname;
@@ -36,12 +40,11 @@ function show() {
       document.title = `${tab.textContent} · Dayloom`;
     }
   }
-  refresh();
 }
 
 /** Draw each region whose address or data has changed. After a write, pass `everything` to draw them all. */
-export function refresh({ everything = false } = {}) {
-  const loads = [];
+export function refresh({ everything = false, stamps = latestStamps } = {}) {
+  latestStamps = stamps;
   for (const [element, state] of regions) {
     if (everything) state.key = null;
     if (element.closest(".view").hidden) {
@@ -57,9 +60,21 @@ export function refresh({ everything = false } = {}) {
     const key = [url, ...element.dataset.watch.split(" ").map((name) => stamps[name])].join(" ");
     // A running request for the same address may finish. Otherwise steady changes would abort every one.
     const waiting = state.request && state.key?.startsWith(`${url} `);
-    if (key !== state.key && !waiting) loads.push(load(element, state, url, key));
+    if (key !== state.key && !waiting) state.loading = load(element, state, url, key);
   }
-  return Promise.all(loads);
+  return drawn();
+}
+
+/** Settles once no region is loading, since one load may be replaced by another. */
+async function drawn() {
+  for (let state; (state = [...regions.values()].find((each) => each.request)); ) await state.loading;
+}
+
+/** A region starts at its top again when one of the parameters in its `data-top-on` changes. */
+function scrollToTopIfOther(element, before, url) {
+  const [old, now] = [before ?? "", url].map((each) => new URL(each, location.origin).searchParams);
+  if (!element.dataset.topOn?.split(" ").some((name) => old.get(name) !== now.get(name))) return;
+  for (let each = element; each; each = each.parentElement) each.scrollTop = 0;
 }
 
 async function load(element, state, url, key) {
@@ -75,46 +90,19 @@ async function load(element, state, url, key) {
   if (result.success) {
     const first = !state.shown;
     patch(element, parse(result.html));
+    scrollToTopIfOther(element, state.shown, url);
     state.shown = url;
     if (first) element.dispatchEvent(new Event("drawn", { bubbles: true }));
   } else if (!temporary || state.shown !== url) {
-    element.replaceChildren(paragraph(result.error, "nothing"));
+    patch(element, { childNodes: [paragraph(result.error, "nothing")] });
     state.shown = null;
   }
   element.classList.toggle("stale", !result.success && state.shown === url);
 }
 
-async function poll() {
-  let down;
-  try {
-    const response = await fetch("/page/pulse", { signal: AbortSignal.timeout(15_000) });
-    const state = await response.json();
-    down = state.down ?? [state.error];
-    if (response.ok) {
-      stamps = state.stamps;
-      showNotices(state.notices);
-      $("#welcome").hidden = !state.empty;
-      refresh();
-    }
-  } catch {
-    down = [UNREACHABLE];
-  }
-  patch($("#down"), { childNodes: down.map((text) => paragraph(text)) });
-}
-
-async function keepFresh() {
-  for (;;) {
-    if (!document.hidden) await poll();
-    await new Promise((wake) => {
-      setTimeout(wake, POLL_MS);
-      document.onvisibilitychange = wake;
-    });
-  }
-}
-
 export function startViews() {
   on("click", "a[href^='/']", (link, event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (link.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     go(link.pathname + link.search);
   });
@@ -122,16 +110,20 @@ export function startViews() {
     go(withParams(Object.fromEntries(button.dataset.drop.split(" ").map((name) => [name, ""]))));
   });
   let typing;
+  const filter = (field) => {
+    clearTimeout(typing);
+    if (field.checkVisibility()) go(withParams({ [field.dataset.param]: field.value, show: "" }), { replace: true });
+  };
   on("input", "[data-param]", (field) => {
     clearTimeout(typing);
-    typing = setTimeout(() => {
-      if (field.checkVisibility()) go(withParams({ [field.dataset.param]: field.value, show: "" }), { replace: true });
-    }, 100);
+    typing = setTimeout(filter, 100, field);
+  });
+  on("keydown", "[data-param]", (field, event) => {
+    if (event.key === "Escape" && !event.isComposing) filter(Object.assign(field, { value: "" }));
   });
   addEventListener("popstate", () => {
     document.activeElement.closest("[data-param]")?.blur();
     show();
   });
   show();
-  keepFresh();
 }

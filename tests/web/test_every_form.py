@@ -1,0 +1,194 @@
+"""Every way to write, against every hazard. A new form or button joins them with one function here."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.hazards import PHONE, answer_lost, double_click, second_tab, slow_server
+from tests.web.helpers import button, click, field, made, press
+
+FORMS = {}
+_numbers = count(1)
+
+
+@dataclass
+class Case:
+    """A name and a day that no other test uses."""
+
+    site: object
+    name: str
+    day: date
+
+    def changes(self):
+        """The ids of all that the page and the planner have changed."""
+        histories = (
+            self.site.client.admin("GET", each, "history", limit=200) for each in ("tasks", "calendar", "notes")
+        )
+        return {row["change_id"] for each in histories for row in each["data"] if row["by"] in ("page", "plan")}
+
+
+@pytest.fixture
+def case(site):
+    number = next(_numbers)
+    return Case(site, f"Case{number}", date(2028, 1, 3) + timedelta(weeks=number))
+
+
+def form(arrange):
+    """`arrange` stores what is needed. It gives the address, and what fills the form in and gives its button."""
+    FORMS[arrange.__name__] = arrange
+    return arrange
+
+
+def editing(opener, submit="Save", **typed):
+    def fill_in(page):
+        click(page.locator(opener).first)
+        for label, text in typed.items():
+            field(page, label).fill(text)
+        return page.locator("#editor").get_by_role("button", name=submit)
+
+    return fill_in
+
+
+def with_tasks(case, **fields):
+    for title in ("First", "Second"):
+        made(case.site, "task", title=title, project=case.name, **fields)
+    return f"/tasks?project={case.name}"
+
+
+def with_event(case):
+    made(case.site, "event", title=case.name, start_time=f"{case.day} 10:00")
+    return f"/?date={case.day}"
+
+
+@form
+def new_task(case):
+    def fill_in(page):
+        page.get_by_label("New task").fill(case.name)
+        return button(page, "Add")
+
+    return f"/tasks?project={case.name}", fill_in
+
+
+@form
+def new_event(case):
+    return f"/?date={case.day}", editing("#week [data-key=n]", Title=case.name)
+
+
+@form
+def new_note(case):
+    return "/notes", editing("#notes [data-key=n]", Title=case.name, Text="Typed")
+
+
+@form
+def edit_task(case):
+    return with_tasks(case), editing(".row", Title="Typed")
+
+
+@form
+def edit_event(case):
+    return with_event(case), editing(".event", Title="Typed")
+
+
+@form
+def edit_note(case):
+    note = made(case.site, "note", title=case.name, content="Old")
+    return f"/notes?note={note['id']}", editing(".reader [data-open]", Text="Typed")
+
+
+@form
+def delete_event(case):
+    return with_event(case), editing(".event", "Delete")
+
+
+@form
+def tick_bill(case):
+    return with_tasks(case, due_date="2027-02-01", recurrence="monthly"), lambda page: button(page, "Complete First")
+
+
+@form
+def skip_date(case):
+    return with_tasks(case, due_date="2027-02-01", recurrence="monthly"), editing(".row", "Skip this date")
+
+
+@form
+def restore(case):
+    for title in ("Older", case.name):
+        case.site.client.call("delete_task", task_id=made(case.site, "task", title=title)["id"])
+    return "/trash", lambda page: button(page, f"Restore {case.name}")
+
+
+@form
+def plan(case):
+    made(case.site, "task", title=case.name, duration_minutes=30)
+    return "/", editing("[data-key=p]", "Apply")
+
+
+@form
+def undo(case):
+    def fill_in(page):
+        press(page, "Complete First")
+        expect(page.locator(".row")).to_have_count(1)
+        return button(page, "Undo")
+
+    return with_tasks(case), fill_in
+
+
+def settled(page):
+    """Wait until a write has been answered with success, and all is drawn again."""
+    page.locator(".toast:not(.failed)").first.wait_for()
+    expect(page.locator("[aria-busy]:visible, dialog[open]")).to_have_count(0)
+    page.evaluate("import('/static/views.js').then((views) => views.refresh())")
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_double_click_writes_once(case, visit, name):
+    path, fill_in = FORMS[name](case)
+    page = visit(case.site, path)
+    control = fill_in(page)
+    before, posts = case.changes(), []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    with double_click(control), page.expect_response(lambda response: response.request.method == "POST"):
+        settled(page)
+    settled(page)
+    assert (len(posts), len(case.changes() - before)) == (1, 1)
+    assert page.evaluate("document.activeElement !== document.body")
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_on_a_phone_a_lost_answer_and_then_a_slow_one_write_once(case, visit, name):
+    path, fill_in = FORMS[name](case)
+    page = visit(case.site, path, **PHONE)
+    control = fill_in(page)
+    before = case.changes()
+    page.route("**/page/*/{list,trash}?*", lambda route: route.abort())  # Else the button would go with its row.
+    with answer_lost(page):
+        click(control)
+        page.get_by_text("Dayloom did not answer").wait_for()
+    with slow_server(page) as held:
+        for _ in range(2):
+            control.dispatch_event("click")
+        page.evaluate("fetch('/page/pulse')")
+        assert len(held) == 1
+    page.locator(".toast:not(.failed)", has_text=re.compile("first try|already")).wait_for()
+    assert len(case.changes() - before) == 1
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+
+
+@pytest.mark.parametrize("name", [name for name in FORMS if not name.startswith("new") and name != "undo"])
+def test_a_second_tab_does_not_repeat_or_overwrite_the_firsts_write(case, visit, name):
+    path, fill_in = FORMS[name](case)
+    first = visit(case.site, path)
+    second = second_tab(first)
+    controls, before = [fill_in(first), fill_in(second)], case.changes()
+    with slow_server(second):
+        click(controls[1])
+        click(controls[0])
+        first.locator(".toast").wait_for()
+    second.locator(".toast, #editor .problem p").first.wait_for()
+    assert len(case.changes() - before) == 1
+    if name.startswith("edit"):
+        expect(second.locator(".differences ins")).to_have_text("Typed")

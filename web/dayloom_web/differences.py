@@ -1,0 +1,85 @@
+"""What changed between two versions of a record, for a person to read."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import tzinfo
+from difflib import SequenceMatcher
+from os.path import commonprefix
+from typing import Any
+
+from dayloom_time.moments import from_iso, spoken
+from dayloom_time.rule_words import rule_words
+
+_LABELS = {
+    **{name: name.capitalize() for name in ("title", "description", "status", "priority", "project", "tags", "amount")},
+    **{name: name.capitalize() for name in ("folder", "properties", "attendees", "calendar", "busy")},
+    "content": "Text",
+    "location": "Place",
+    "url": "Link",
+    "timezone": "Time zone",
+    "recurrence": "Repeats",
+    "start_time": "Starts",
+    "end_time": "Ends",
+    "due_date": "Due",
+    "start_date": "Not before",
+    "duration_minutes": "Minutes of work",
+    "calendar_visible": "Show on the calendar",
+}
+_TEXTS = ("content", "description")
+_CONTEXT = 60
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One changed place in a field, with the text on either side of it."""
+
+    label: str
+    removed: str
+    added: str
+    before: str = ""
+    after: str = ""
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any], zone: tzinfo) -> Iterator[Difference]:
+    for name, label in _LABELS.items():
+        if old.get(name) != new.get(name):
+            was, now = (_shown(name, each.get(name), zone) for each in (old, new))
+            yield from _in_text(label, was, now) if name in _TEXTS else [Difference(label, was, now)]
+
+
+def _shown(name: str, value: Any, zone: tzinfo) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not value:
+        return ""
+    if name.endswith(("_time", "_date")):
+        return spoken(from_iso(value))
+    if name == "status":
+        return {"pending": "to do", "in_progress": "in progress", "completed": "done"}[value]
+    if name == "recurrence":
+        return rule_words(value, zone)
+    return ", ".join(value) if isinstance(value, list) else str(value)
+
+
+def _in_text(label: str, old: str, new: str) -> Iterator[Difference]:
+    """Line by line, and within a long line from the first changed word to the last."""
+    old_lines, new_lines = old.splitlines(), new.splitlines()
+    for kind, old_from, old_to, new_from, new_to in SequenceMatcher(None, old_lines, new_lines).get_opcodes():
+        was, now = "\n".join(old_lines[old_from:old_to]), "\n".join(new_lines[new_from:new_to])
+        if kind != "equal" and was != now:
+            start = _same_words(was, now)
+            end = _same_words(was[start:][::-1], now[start:][::-1])
+            before, after = was[:start], was[len(was) - end :].rstrip()
+            yield Difference(
+                label,
+                was[start : len(was) - end],
+                now[start : len(now) - end],
+                "…" * (len(before) > _CONTEXT) + before[-_CONTEXT:],
+                after[:_CONTEXT] + "…" * (len(after) > _CONTEXT),
+            )
+
+
+def _same_words(one: str, other: str) -> int:
+    """How many characters two texts begin with alike, in whole words."""
+    same = commonprefix([one, other])  # noqa: RUF071
+    return max(same.rfind(" "), same.rfind("\n")) + 1

@@ -1,0 +1,31 @@
+"""Trying a write again after its answer was lost. The browser names each change, and the journal knows its fate."""
+
+from dayloom_contract.authors import PAGE
+from dayloom_contract.client import GatewayClient
+from dayloom_contract.results import Json
+from dayloom_contract.undo import undo_changes
+from dayloom_errors import DayloomError, conflict
+from dayloom_web.forms import Form
+
+
+def made_already(client: GatewayClient, service: str, form: Form) -> Json | None:
+    """The result of an earlier try with the same values, if it was made. A try with other values is taken back."""
+    if replaced := [each for each in form.replaced if _settled(client, service, each)]:
+        report = undo_changes(client, PAGE, change_ids=replaced, services=[service])
+        if report["errors"]:
+            raise DayloomError("connection_error", report["errors"][service])
+        if report["skipped"]:
+            raise conflict(
+                "Your first try was saved after all, and has been changed elsewhere since. "
+                "Copy what you need from here, and open it again."
+            )
+    for change_id in form.lost:
+        if made := _settled(client, service, change_id):
+            return {**made, "message": f"The first try had worked. {made['message']}"}
+    return None
+
+
+def _settled(client: GatewayClient, service: str, change_id: str) -> Json | None:
+    """If the change was not made, it never will be."""
+    result = client.post_admin(service, "settle", {"change_id": change_id})
+    return result if result["change_id"] else None

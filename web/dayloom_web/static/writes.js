@@ -1,0 +1,69 @@
+// The one way to write. The editor, quick add and every button with `data-post` go through `write` and `report`.
+
+import { $, on } from "./dom.js";
+import { shownRecord } from "./focus.js";
+import { post } from "./server.js";
+import { dismiss, toast } from "./toasts.js";
+import { go, refresh } from "./views.js";
+
+const unanswered = new WeakMap();
+const busy = new WeakSet();
+
+/** As `new_change_id` makes them: the part of the second, and then chance. */
+export function newChangeId() {
+  const random = [...crypto.getRandomValues(new Uint8Array(9))].map((each) => (each % 16).toString(16));
+  return Math.floor((Date.now() % 1000) * 4.096).toString(16).padStart(3, "0") + random.join("");
+}
+
+/**
+ * Post to an action. If an answer is lost, the same `owner`'s next try names that change, so it is not made twice.
+ * With `replaces`, a next try with other values takes its place. `extra` is an answer to a refusal.
+ */
+export async function write(owner, url, values, { changed = [], extra = {}, replaces = false } = {}) {
+  const typed = JSON.stringify([url, values]);
+  const before = unanswered.get(owner) ?? { lost: [], replaced: [] };
+  const [lost, replaced] =
+    before.typed === typed ? [before.lost, before.replaced] : [[], replaces ? [...before.replaced, ...before.lost] : []];
+  const change_id = newChangeId();
+  const result = await post(url, { ...values, ...extra }, { changed, change_id, lost, replaced });
+  if (result.success) unanswered.delete(owner);
+  else unanswered.set(owner, { typed, replaced, lost: result.outcome === "unknown" ? [...lost, change_id] : lost });
+  return result;
+}
+
+/** Say what a write did, and redraw. Show the record `reveal`, going to `go` if it is not here. */
+export async function report(result) {
+  toast(result);
+  if (result.go && !result.reveal) go(result.go);
+  const { href } = location;
+  await refresh({ everything: true });
+  if (!result.reveal || $("dialog[open]") || location.href !== href) return; // The user may have gone on.
+  if (result.go && !shownRecord(result.reveal)) await go(result.go);
+  const saved = shownRecord(result.reveal);
+  saved?.scrollIntoView({ block: "nearest" });
+  if (saved?.closest("[data-src]").contains(document.activeElement)) ($("[data-open]", saved) ?? saved).focus();
+}
+
+/** Run one piece of work for an element, however often it is pressed meanwhile. */
+export async function once(element, work) {
+  if (busy.has(element)) return;
+  busy.add(element);
+  element.ariaBusy = "true";
+  try {
+    await work();
+  } finally {
+    busy.delete(element);
+    element.ariaBusy = null;
+  }
+}
+
+export function startWrites() {
+  on("click", "[data-post]", (button) =>
+    once(button, async () => {
+      const result = await write(button, button.dataset.post, JSON.parse(button.dataset.values));
+      // An Undo that did not get through stays on offer.
+      if (result.button || result.code !== "connection_error") dismiss(button.closest(".toast"));
+      await report(result);
+    }),
+  );
+}
