@@ -137,11 +137,15 @@ def undo(case):
     return with_tasks(case), fill_in
 
 
+def drawn(page):
+    page.evaluate("import('/static/views.js').then((views) => views.refresh())")
+
+
 def settled(page):
     """Wait until a write has been answered with success, and all is drawn again."""
     page.locator(".toast:not(.failed)").first.wait_for()
     expect(page.locator("[aria-busy]:visible, dialog[open]")).to_have_count(0)
-    page.evaluate("import('/static/views.js').then((views) => views.refresh())")
+    drawn(page)
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -165,6 +169,7 @@ def test_on_a_phone_a_lost_answer_and_then_a_slow_one_write_once(case, visit, na
     control = fill_in(page)
     before = case.changes()
     page.route("**/page/*/{list,trash}?*", lambda route: route.abort())  # Else the button would go with its row.
+    drawn(page)
     with answer_lost(page):
         click(control)
         page.get_by_text("Dayloom did not answer").wait_for()
