@@ -58,6 +58,35 @@ def test_side_effects_count(owner, claude):
     assert "Passport" in claude.asks("update_task", task_id=1, restore_version=1)["summary"]
 
 
+def test_copying_the_owner_s_subtask_waits(owner, claude):
+    claude.call("create_task", title="Trip", due_date="today", recurrence="daily", repeat_mode="skip_missed")
+    claude.call("create_task", title="Tickets", parent_id=1)
+    following = claude.call("complete_task", task_id=1)["next"]["id"]
+    owner.call("create_task", title="Passport", parent_id=following)
+
+    asked = claude.asks("complete_task", task_id=following)
+
+    assert "Passport" in asked["summary"]
+    owner.approve(asked)
+    for each in owner.call("list_tasks", query="Passport")["data"]:
+        claude.asks("delete_task", task_id=each["id"])
+
+
+def test_an_approval_does_not_hand_over_the_rest_of_the_owner_s_series(owner, claude):
+    owner.call("create_task", title="Rent", due_date="5 jan", recurrence="monthly")
+    owner.call("create_event", title="Yoga", start_time="today 6pm", recurrence="weekly")
+    owner.approve(claude.asks("update_event", event_id=1, occurrence="11 jan", scope="following", location="Park"))
+    for task_id in (1, 2):
+        owner.approve(claude.asks("complete_task", task_id=task_id))
+    owner.approve(claude.asks("create_event", title="Its own", start_time="friday", calendar="Trips"))
+    owner.command("backup copy.zip")
+    owner.command("restore copy.zip --replace")
+
+    claude.asks("delete_task", task_id=3)
+    claude.asks("delete_event", event_id=2, scope="all")
+    claude.call("delete_event", event_id=3)
+
+
 def test_its_own_work_goes_by_its_id_and_not_by_its_name(owner, claude):
     GatewayClient(owner.stack.url, author="claude").call("create_note", title="By a label", content="Text")
     for title in ("Shared", "Its own"):

@@ -16,7 +16,7 @@ from dayloom_contract.arguments import ROUTINE_STATE
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_records.backend import Backend
-from dayloom_records.effects import Effects, effects_of
+from dayloom_records.effects import Effects, disown_new_records, effects_of
 from dayloom_records.preview import preview_of
 from dayloom_records.service import AnyService
 from dayloom_records.undo import result_of_change
@@ -63,9 +63,11 @@ async def run_approved(backend: Backend[Any], request: Request) -> Response:
         if (earlier := result_of_change(service, service.store.change_id or ""))["change_id"]:
             return {**earlier, "message": f"It was approved already. {earlier['message']}"}
         service.now = at(call.as_of, service.zone)  # So that "tomorrow" is the date that was shown.
-        result = run(service)
-        if effects_of(service, call.arguments).fingerprint() != call.fingerprint:
+        result, effects = run(service), effects_of(service, call.arguments)
+        if effects.fingerprint() != call.fingerprint:
             raise conflict(f"The {service.noun} has changed since this was asked.", reason="stale_version")
+        if effects.touches_others_work:  # A task's successor, or the rest of a split series, carries that work on.
+            disown_new_records(service)
         return result
 
     return respond(await backend.transact(work, write=True, caller=current_caller.get()))

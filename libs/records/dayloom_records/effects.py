@@ -6,6 +6,8 @@ from dataclasses import astuple, dataclass
 from datetime import tzinfo
 from typing import Any
 
+from sqlalchemy import update
+
 from dayloom_contract.change_words import in_quotes
 from dayloom_contract.results import Json, compact
 from dayloom_contract.source_keys import has_routine_prefix
@@ -14,7 +16,9 @@ from dayloom_records.service import AnyService
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import versions
 
-_NOT_ALONE = "Someone else has written what it would change."
+_NOT_ALONE = "It would change something that is not just its own work."
+_COPIES = "It would copy something that is not just its own work."
+_SHARED = "shared"  # No client has this id.
 _ROUTINE_KEY = "It uses a key of Dayloom's routines, which would take it for their own."
 
 
@@ -41,6 +45,10 @@ class Effects:
     why: list[str]  # Empty if the client may do this by itself.
     warnings: list[str]
 
+    @property
+    def touches_others_work(self) -> bool:
+        return _NOT_ALONE in self.why or _COPIES in self.why
+
     def fingerprint(self) -> str:
         """It leaves out `others`: of two changes that make one calendar, the second may follow the first."""
         return hashlib.sha256(compact([astuple(each) for each in self.records]).encode()).hexdigest()
@@ -59,6 +67,8 @@ def effects_of(service: AnyService, arguments: Json) -> Effects:
         before = store.find_version(after, write.version - 1)
         records.append(effect := _effect(service, write.action, before, after, new))
         why += _reasons(service, after, effect)
+    if not all(_is_its_own(service, each) for each in service.copied):
+        why.append(_COPIES)
     others = service.other_effects()
     why += [f"It would {each}." for each in others]
     as_of = int(service.now.timestamp())
@@ -89,10 +99,20 @@ def _effect(
 
 
 def _reasons(service: AnyService, record: Record[Any], effect: RecordEffect) -> Iterator[str]:
-    by_another = versions.c.client_id.is_distinct_from(service.store.client_id)
-    if effect.id and journal.writes(service.store, versions.c.record_id == record.id, by_another, limit=1):
+    if effect.id and not _is_its_own(service, record.id):
         yield _NOT_ALONE
     elif has_routine_prefix(record.source_key):
         yield _ROUTINE_KEY
     for account in effect.accounts:
         yield f"It would be synced to {in_quotes(account)}."
+
+
+def _is_its_own(service: AnyService, record_id: int) -> bool:
+    by_another = versions.c.client_id.is_distinct_from(service.store.client_id)
+    return not journal.writes(service.store, versions.c.record_id == record_id, by_another, limit=1)
+
+
+def disown_new_records(service: AnyService) -> None:
+    """Make this change's new records nobody's own work. They keep an id, by which the sync knows approved writes."""
+    created = update(versions).filter_by(change_id=service.store.change_id, version=1)
+    service.store.connection.execute(created.values(client_id=_SHARED))

@@ -40,6 +40,7 @@ class Service(ABC, Generic[C, R]):
         self.now = at(store.now, clock.zone)
         self.settings = settings
         self.warnings: list[str] = []  # For the tool's result.
+        self.copied: list[int] = []  # Records that new ones were copied from, and that were not written themselves.
         self.syncing = False  # The sync alone writes to what is read-only.
 
     def warn(self, warning: str) -> None:

@@ -270,6 +270,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         for subtask in self._descendants(done, trashed=False):
             if (parent_id := copies.get(subtask.content.parent_id or 0)) and not subtask.content.repeat:
                 copies[subtask.id] = self.add([Draft(copied_subtask(subtask.content, parent_id, days_later))])[0].id
+                self.copied.append(subtask.id)
 
     def _skip(self, before: Record[Task]) -> tasks.TaskWritten:
         task = before.content
