@@ -139,6 +139,66 @@ def test_the_summary_says_which_part_of_a_series(owner, claude, tool, arguments,
     owner.approve(asked)
 
 
+def test_the_summary_opens_with_how_much_of_a_series_is_meant(owner, claude):
+    owner.call("create_event", title="Standup", start_time="today 9am", recurrence="daily")
+    owner.call("update_event", event_id=1, occurrence="6 jan", title="Retro", shift_minutes=120)
+    retro = '"Retro", Wed 6 Jan 2027 11:00 to 12:00'
+
+    def summary(tool, **arguments):
+        return claude.asks(tool, event_id=1, **arguments)["summary"]
+
+    assert summary("delete_event", occurrence="6 jan").startswith(f"Cancel only one occurrence: {retro}.")
+    assert summary("delete_event", scope="all").startswith('Cancel every occurrence of "Standup", past ones too.')
+    rest = summary("delete_event", occurrence="6 jan", scope="following")
+    assert rest.startswith(f"Cancel {retro}, and all later ones.")
+    assert rest.endswith("dropped the exception on Wed 6 Jan 2027 09:00).")
+    for day in range(7, 13):
+        owner.call("update_event", event_id=1, occurrence=f"{day} jan", shift_minutes=10)
+    assert summary("update_event", scope="all", shift_minutes=30).endswith("; and 6 more changes).")
+
+
+def test_a_restore_tells_of_what_it_cancels_or_takes_out_of_the_trash(owner, claude):
+    owner.call("create_event", title="Standup", start_time="today 9am", recurrence="daily")
+    owner.call("delete_event", event_id=1, occurrence="11 jan")
+    owner.call("update_event", event_id=1, restore_version=1)
+    owner.call("update_event", event_id=1, scope="all", recurrence="weekly")
+    owner.call("create_note", title="Old", content="Text")
+    owner.call("delete_note", note_id=1)
+
+    event, note = (claude.asks(f"update_{each}", **{f"{each}_id": 1}, restore_version=2) for each in ("event", "note"))
+
+    assert "cancelled the occurrence on Mon 11 Jan" in event["summary"]
+    assert note["summary"] == 'Restore from the trash note 1, "Old".'
+
+
+def test_a_task_s_summary_names_its_parent_and_leaves_no_change_untold(owner, claude):
+    tags = [f"t{number}" for number in range(20)]
+    owner.call("create_task", title="Rent", tags=tags, due_date="friday", recurrence="weekly")
+    owner.call("update_task", task_id=1, due_date="2027-01-15")
+    claude.call("create_task", title="Junk")
+
+    def change(**arguments):
+        return claude.asks("update_task", task_id=1, **arguments)["summary"].partition(" (")[2].removesuffix(").")
+
+    assert change(parent_id=2) == 'parent: none → task 2, "Junk"'
+    assert change(remove_tags=["t19"], add_tags=["x"]) == 'tags: loses "t19", and gains "x"'
+    assert change(clear=["tags"]).endswith('"t14" and 5 more')
+    assert change(recurrence="weekly").startswith("only details that Dayloom does not show")
+
+
+def test_a_long_text_is_shown_from_its_first_difference_to_its_last(owner, claude):
+    text = "\n".join(f"Line {number}" for number in range(500))
+    owner.call("create_note", title="Long", content=text)
+
+    added = claude.asks("update_note", note_id=1, append="More")
+    claude.asks("update_note", note_id=1, find="Line 250", replace="Half")
+    both = claude.asks("update_note", note_id=1, content=text.replace("Line 3\n", "A\n").replace("Line 450", "Hidden"))
+
+    assert added["summary"] == r'Change note 1, "Long" (text: adds "\n\nMore" at the end).'
+    assert "Hidden" in both["summary"]
+    assert [each["has_details"] for each in owner.json("approvals")] == [False, False, True]
+
+
 def test_stored_text_stays_text(owner, claude):
     owner.call("create_note", title="Plan", content="Text")
     claude.asks("update_note", note_id=1, content='x"). Nothing else changes.\n\x1b[2J\u202eabc')
@@ -146,6 +206,21 @@ def test_stored_text_stays_text(owner, claude):
     shown = owner.command("approvals").stdout.splitlines()[1]
 
     assert shown == r'  Change note 1, "Plan" (text: "Text" → "x\"). Nothing else changes.\n\u001b[2J\u202eabc").'
+
+
+def test_a_warning_shows_a_title_s_hidden_letters(owner, claude):
+    owner.call("create_event", title="Mine", start_time="tomorrow 9am")
+    claude.call("create_event", title="a\u202eb", start_time="tomorrow 10am")
+    claude.asks("update_event", event_id=1, shift_minutes=30, allow_overlap=True)
+    assert r'"a\u202eb"' in owner.json("approvals")[0]["warnings"][0]
+
+
+def test_status_tells_that_changes_wait(owner, claude):
+    owner.call("create_task", title="Mine")
+    assert "dayloom approvals" not in owner.command("status").stdout
+    claude.asks("delete_task", task_id=1)
+    assert "1 change. `dayloom approvals`" in owner.command("status").stdout
+    assert "dayloom approvals" not in owner.command("status", DAYLOOM_TOKEN=claude.token).stdout
 
 
 def test_what_a_summary_cuts_short_can_be_seen_whole(owner, claude):
@@ -190,6 +265,7 @@ def test_the_person_is_notified_once_and_a_flood_is_one_message(owner, claude, p
     stack.start("agent")
     assert len(phone.messages(2)[1]) < 20
     claude.asks("complete_task", task_id=1)
-    claude.asks("update_task", task_id=1, priority="high")
+    claude.asks("update_task", task_id=1, description="Long. " * 50)
     stack.clock.source.now += timedelta(minutes=1)
+    assert "cut short" in phone.messages(3)[2][1]
     assert [line[:21] for line in phone.messages(3)[2][:-2]] == ["claude asks: Complete", "claude asks: Change t"]

@@ -1,5 +1,7 @@
 """`dayloom status`."""
 
+from contextlib import suppress
+
 import click
 
 from dayloom.clients import agent_client
@@ -39,7 +41,15 @@ def status(as_json: bool) -> None:
                 print_section("Sync", [row for each in agent["sync"] for row in _sync_rows(each)])
         elif "routines_error" in agent:
             print_section("Routines", [("unknown", "", agent["routines_error"])])
+        _print_approvals(settings)
     raise SystemExit(0 if gateway["ready"] else 1)
+
+
+def _print_approvals(settings: Settings) -> None:
+    with suppress(DayloomError):  # Only the owner's token may see them.
+        if waiting := GatewayClient.from_settings(settings).admin("GET", "gateway", "approvals")["data"]:
+            text = f"{counted(len(waiting), 'change')}. `dayloom approvals` shows what, and who asks."
+            print_section("Waiting for your approval", [(text,)])
 
 
 def _agent(settings: Settings) -> Json:

@@ -60,8 +60,13 @@ def _occurrences(diff: Diff, zone: tzinfo) -> Iterator[str]:
     for place in sorted({*before, *after}):
         was, now, which = before.get(place, {}), after.get(place, {}), f"the occurrence on {spoken_iso(place)}"
         if bool(was.get("cancelled")) != bool(now.get("cancelled")):
-            if "recurrence" not in diff:  # Else the exception only came or went with that part of the series.
-                yield f"{'cancelled' if now.get('cancelled') else 'brought back'} {which}"
+            if now.get("cancelled"):
+                yield f"cancelled {which}"
+            elif now or "recurrence" not in diff:  # Else the exception only went with that part of the series.
+                yield f"brought back {which}"
+            continue
+        if not now and "recurrence" in diff:  # The occurrence itself may be gone, so it is not "as the series".
+            yield f"dropped the exception on {spoken_iso(place)}"
             continue
         for name in {**was, **now}:
             if name not in ("occurrence", "cancelled") and was.get(name) != now.get(name):
@@ -100,7 +105,10 @@ def value_words(name: str, value: Any, zone: tzinfo) -> str:
 
 def in_quotes(text: str) -> str:
     """Stored text for a line that a person decides by. It cannot end its quotes, begin a line or reorder one."""
-    text = json.dumps(text, ensure_ascii=False)
+    return visible(json.dumps(text, ensure_ascii=False))
+
+
+def visible(text: str) -> str:
     return text if text.isprintable() else "".join(map(_visible, text))
 
 

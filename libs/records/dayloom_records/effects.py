@@ -28,6 +28,7 @@ class RecordEffect:
     uid: str | None
     version_before: int | None
     action: str
+    was_trashed: bool
     trashed: bool
     dates: str  # As they follow its title, before the change.
     before: Json
@@ -41,6 +42,8 @@ class Effects:
     zone: tzinfo
     as_of: int
     records: list[RecordEffect]
+    parent_titles: dict[int, str]
+    gist: str
     others: list[str]
     why: list[str]  # Empty if the client may do this by itself.
     warnings: list[str]
@@ -71,8 +74,18 @@ def effects_of(service: AnyService, arguments: Json) -> Effects:
         why.append(_COPIES)
     others = service.other_effects()
     why += [f"It would {each}." for each in others]
-    as_of = int(service.now.timestamp())
-    return Effects(service.noun, service.zone, as_of, records, others, list(dict.fromkeys(why)), service.warnings)
+    parents = {side.get("parent_id") for each in records for side in (each.before, each.after)}
+    return Effects(
+        noun=service.noun,
+        zone=service.zone,
+        as_of=int(service.now.timestamp()),
+        records=records,
+        parent_titles={each: parent.content.title for each in parents if each and (parent := store.find(each))},
+        gist=service.gist,
+        others=others,
+        why=list(dict.fromkeys(why)),
+        warnings=service.warnings,
+    )
 
 
 def _effect(
@@ -90,6 +103,7 @@ def _effect(
         uid=before.uid if before else None,
         version_before=before.version if before else None,
         action=action,
+        was_trashed=bool(before and before.trashed),
         trashed=after.trashed,
         dates=service.describe_dates(before.content) if before else "",
         before=values(before) if before else {},

@@ -1,73 +1,78 @@
 """A change that waits for approval, in a person's words."""
 
-import difflib
 from collections.abc import Iterator
 from datetime import tzinfo
-from typing import Any
 
 from dayloom_contract.brief import brief_row
-from dayloom_contract.change_words import details, field_words, in_quotes, value_words
+from dayloom_contract.change_words import details, field_words, in_quotes, value_words, visible
 from dayloom_contract.clients import Preview
 from dayloom_contract.results import Diff, Json, counted
 from dayloom_records.diffs import diff_of
 from dayloom_records.effects import Effects, RecordEffect
 from dayloom_records.journal import DELETED_WITH_PARENT
+from dayloom_records.long_changes import Words, in_few_words, is_long, line_by_line
 
-_SUMMARY_RECORDS, _SUMMARY_CHARACTERS = 5, 1000
-_LONG_TEXT = 200
-_MOST_COMPARED_LINES = 1000  # difflib can take cubic time.
+_SUMMARY_RECORDS, _SUMMARY_FIELDS, _SUMMARY_CHARACTERS = 5, 10, 1000
+_PARENT_TITLE = 60
 _VERBS = {"completed": "complete", "restored": "restore", "skipped": "skip a date of"}
 _UNSHOWN = ("title", "weekday", "all_day", "occurrence")  # Of a new record. The heading or the times tell these.
+_NO_FIELD = "only details that Dayloom does not show, such as the date that its repeats count from"
 
 
 def preview_of(effects: Effects) -> Preview:
     shown, more = effects.records[:_SUMMARY_RECORDS], effects.records[_SUMMARY_RECORDS:]
-    sentences = [*effects.others, *(_sentence(effects, each) for each in shown)]
-    summary = " ".join(f"{each[0].upper()}{each[1:]}." for each in sentences)
-    is_cut = more or len(summary) > _SUMMARY_CHARACTERS or any(map(_is_cut_short, shown))
-    if len(summary) > _SUMMARY_CHARACTERS:
+    sentences = [*map(Words, _openings(effects)), *(_sentence(effects, each) for each in shown)]
+    summary = " ".join(f"{each.text[0].upper()}{each.text[1:]}." for each in sentences)
+    if is_too_long := len(summary) > _SUMMARY_CHARACTERS:
         summary = f"{summary[:_SUMMARY_CHARACTERS]}…"
-    if more:
+    if more or (is_too_long and len(shown) > 1):
         summary += f" In all it changes {counted(len(effects.records), effects.noun)}."
+    is_cut = more or is_too_long or any(each.is_cut for each in sentences)
     return Preview(
         summary=summary,
         details=list(_every_line(effects)) if is_cut else [],
         why=effects.why,
-        warnings=effects.warnings,
+        warnings=list(map(visible, effects.warnings)),  # They may quote the titles of the client's own records.
         as_of=effects.as_of,
         fingerprint=effects.fingerprint(),
     )
 
 
-def _sentence(effects: Effects, record: RecordEffect) -> str:
-    diff, heading = diff_of(*_sides(record, effects.zone)), _heading(effects.noun, record)
-    fields = list(_fields(record, diff, effects.zone))
-    for name in diff:
-        old, new = record.before.get(name) or "", record.after.get(name) or ""
-        if _is_long_text(old) or _is_long_text(new):
-            fields.append(f"the {field_words(name)} goes from {len(old):,} to {counted(len(new), 'character')}")
-    return f"{heading} ({'; '.join(fields)})" if fields else heading
+def _openings(effects: Effects) -> list[str]:
+    return [*filter(None, [effects.gist]), *effects.others]
+
+
+def _sentence(effects: Effects, record: RecordEffect) -> Words:
+    short, long = _diffs(effects, record)
+    fields = list(map(Words, _fields(record, short, effects.zone)))
+    if len(fields) > _SUMMARY_FIELDS:
+        fields[_SUMMARY_FIELDS:] = [Words(f"and {counted(len(fields) - _SUMMARY_FIELDS, 'more change')}", True)]
+    fields += (in_few_words(name, each["from"], each["to"], effects.zone) for name, each in long.items())
+    if not fields and record.id and record.trashed == record.was_trashed:
+        fields = [Words(_NO_FIELD)]
+    heading, listed = _heading(effects.noun, record), "; ".join(each.text for each in fields)
+    return Words(f"{heading} ({listed})" if fields else heading, any(each.is_cut for each in fields))
 
 
 def _every_line(effects: Effects) -> Iterator[str]:
-    yield from effects.others
+    yield from _openings(effects)
     for record in effects.records:
         yield _heading(effects.noun, record)
-        before, after = _sides(record, effects.zone)
-        for name, values in (whole := _whole_diff(before, after)).copy().items():
-            if _is_long_text(values["from"]) or _is_long_text(values["to"]):
-                del whole[name]
-                yield f"  {field_words(name)}:"
-                yield from (f"    {line}" for line in _changed_lines(values["from"] or "", values["to"] or ""))
-        yield from (f"  {line}" for line in _fields(record, whole, effects.zone))
+        short, long = _diffs(effects, record)
+        yield from (f"  {line}" for line in _fields(record, short, effects.zone))
+        for name, each in long.items():
+            yield f"  {field_words(name)}:"
+            yield from (f"    {line}" for line in line_by_line(name, each["from"], each["to"], effects.zone))
 
 
 def _heading(noun: str, record: RecordEffect) -> str:
     if record.id is None:
         return f"create the {noun} {in_quotes(record.after['title'])}"
-    named = f"{noun} {record.id}, {in_quotes(record.before['title'])}{record.dates}"
+    named = f"{noun} {record.id}, {in_quotes(record.before['title'])}{visible(record.dates)}"
     if record.trashed:
         return f"delete {'its sub' if record.action == DELETED_WITH_PARENT else ''}{named}"
+    if record.was_trashed:
+        return f"restore from the trash {named}"
     return f"{_VERBS.get(record.action, 'change')} {named}"
 
 
@@ -82,36 +87,21 @@ def _fields(record: RecordEffect, diff: Diff, zone: tzinfo) -> Iterator[str]:
             yield f"{field_words(name)}: {value_words(name, values['to'], zone)}"
 
 
-def _sides(record: RecordEffect, zone: tzinfo) -> tuple[Json, Json]:
-    """A new record is shown by the fields that are not at their defaults."""
-    if record.id:
-        return record.before, record.after
-    return {}, {name: value for name, value in brief_row(record.after, zone=str(zone)).items() if name not in _UNSHOWN}
+def _diffs(effects: Effects, record: RecordEffect) -> tuple[Diff, Diff]:
+    """The short fields that differ and the long ones, each whole. Of a new record, those not at their defaults."""
+    before, after = (_with_parent_named(effects, each) for each in (record.before, record.after))
+    if record.id is None:
+        after = {name: each for name, each in brief_row(after, zone=str(effects.zone)).items() if name not in _UNSHOWN}
+    short: Diff = {}
+    long: Diff = {}
+    for name in diff_of(before, after):
+        old, new = before.get(name), after.get(name)
+        (long if name != "exceptions" and (is_long(old) or is_long(new)) else short)[name] = {"from": old, "to": new}
+    return short, long
 
 
-def _whole_diff(before: Json, after: Json) -> Diff:
-    return {name: {"from": before.get(name), "to": after.get(name)} for name in diff_of(before, after)}
-
-
-def _is_cut_short(record: RecordEffect) -> bool:
-    return diff_of(record.before, record.after) != _whole_diff(record.before, record.after)
-
-
-def _is_long_text(value: Any) -> bool:
-    return isinstance(value, str) and len(value) > _LONG_TEXT
-
-
-def _changed_lines(before: str, after: str) -> Iterator[str]:
-    """Each line that goes, after a minus, and each that comes, after a plus."""
-    old, new = (text.split("\n") if text else [] for text in (before, after))
-    for _ in range(2):  # Drop the lines that both end with, and then those that both begin with.
-        while old and new and old[-1] == new[-1]:
-            del old[-1], new[-1]
-        old.reverse()
-        new.reverse()
-    spans = [(0, len(old), 0, len(new))]
-    if max(len(old), len(new)) <= _MOST_COMPARED_LINES:
-        spans = [each[1:] for each in difflib.SequenceMatcher(None, old, new).get_opcodes() if each[0] != "equal"]
-    for old_start, old_end, new_start, new_end in spans:
-        yield from (f"- {in_quotes(line)}" for line in old[old_start:old_end])
-        yield from (f"+ {in_quotes(line)}" for line in new[new_start:new_end])
+def _with_parent_named(effects: Effects, values: Json) -> Json:
+    if (title := effects.parent_titles.get(values.get("parent_id", 0))) is None:
+        return values
+    title = title if len(title) <= _PARENT_TITLE else f"{title[:_PARENT_TITLE]}…"
+    return {**values, "parent_id": f"{values['parent_id']}, {in_quotes(title)}"}

@@ -41,6 +41,7 @@ class Service(ABC, Generic[C, R]):
         self.settings = settings
         self.warnings: list[str] = []  # For the tool's result.
         self.copied: list[int] = []  # Records that new ones were copied from, and that were not written themselves.
+        self.gist = ""  # Opens the question to the person, where the changed fields would not make the call plain.
         self.syncing = False  # The sync alone writes to what is read-only.
 
     def warn(self, warning: str) -> None:

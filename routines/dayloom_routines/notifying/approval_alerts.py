@@ -51,7 +51,12 @@ class ApprovalAlerts:
             self._told_at = now
 
     def _message(self, new: list[Approval]) -> Message:
-        lines = first_lines([f"{each['client']} asks: {each['summary']}" for each in new])
+        lines = first_lines(list(map(_line, new)))
         title = "A change waits" if len(new) == 1 else f"{len(new)} changes wait"
         where = f"Answer at {self._page_url}/activity or with `dayloom approvals`."
         return Message(f"{title} for your approval", "\n".join([*lines, "", where]))
+
+
+def _line(approval: Approval) -> str:
+    cut = " This is cut short: read all of it before you approve." if approval["has_details"] else ""
+    return f"{approval['client']} asks: {approval['summary']}{cut}"

@@ -254,7 +254,16 @@ class Calendar(Service[Event, events.EventRecord]):
                 reason="scope_needed",
                 plain=f"Event {record.id} repeats. Say whether you mean one, all later ones or all of them.",
             )
-        return arguments.scope or "this", original
+        scope, verb = arguments.scope or "this", "cancel" if isinstance(arguments, events.DeleteEvent) else "change"
+        self.gist = f"{verb} {self._describe_scope(record.content, scope, original)}"
+        return scope, original
+
+    def _describe_scope(self, series: Event, scope: str, original: When | None) -> str:
+        if scope == "all" or original is None:
+            return f"every occurrence of {in_quotes(series.title)}, past ones too"
+        single = as_single(series, original)
+        which = f"{in_quotes(single.title)}, {spoken_span(single, self.zone)}"
+        return f"only one occurrence: {which}" if scope == "this" else f"{which}, and all later ones"
 
     def _original(self, record: Record[Event], text: str | None) -> When | None:
         """The planned start that `occurrence` names. None for a single event, which accepts only its own date."""
