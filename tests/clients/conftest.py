@@ -28,8 +28,10 @@ class Owner:
         self.stack = stack
         self.call = GatewayClient.from_settings(stack.settings, "page").call
 
-    def command(self, line, code=0):
-        result = CliRunner().invoke(main, shlex.split(line), env=self.stack.environment(), catch_exceptions=False)
+    def command(self, line, code=0, **settings):
+        result = CliRunner().invoke(
+            main, shlex.split(line), env=self.stack.environment() | settings, catch_exceptions=False
+        )
         assert result.exit_code == code, result.output
         return result
 

@@ -117,16 +117,25 @@ def test_it_waits_through_a_restart_and_while_its_service_is_down(owner, asked):
 
 @pytest.mark.parametrize("arrived", [True, False])
 @pytest.mark.parametrize("answer", ["approve", "deny"])
-def test_after_a_lost_answer_the_service_knows_whether_it_was_made(owner, asked, arrived, answer):
+def test_after_a_lost_answer_the_service_knows_whether_it_was_made(owner, claude, asked, arrived, answer):
     with Proxy(owner.stack.address("notes")) as proxy:
         proxy.answer = lambda _, forward: arrived and forward() and None
         with second_gateway(owner.stack, notes_url=f"{proxy.url}/mcp") as url:
             lost = request(f"{url}/admin/gateway/approve", {"id": asked["approval_id"]}).json
     assert (lost["outcome"], owner.json("approvals")[0]["unfinished"]) == ("unknown", True)
+    assert "Check" not in lost["error"]
+    assert claude.asks("update_note", note_id=1, append="B") == asked
 
     owner.command(f"{answer} {asked['approval_id']}", 1 if arrived and answer == "deny" else 0)
 
     assert (text(owner).count("B"), owner.waiting()) == (arrived or answer == "approve", [])
+
+
+def test_the_command_says_what_to_do_if_the_gateway_s_answer_is_lost(owner, asked):
+    with Proxy(owner.stack.address("gateway")) as proxy:
+        proxy.answer = lambda _, forward: forward() and None
+        lost = owner.command(f"approve {asked['approval_id']}", 1, DAYLOOM_URL=f"{proxy.url}/mcp")
+    assert f"`dayloom approve {asked['approval_id']}` again" in lost.stderr
 
 
 def test_two_gateways_share_clients_and_run_an_approval_once(tmp_path, empty_database):

@@ -92,6 +92,8 @@ def _result(client: GatewayClient, verb: str, approval_id: str) -> Json:
         result = client.post_admin("gateway", verb, {"id": approval_id})
     except DayloomError as error:
         result = error.result()
+        if result.get("outcome") == "unknown":
+            result["error"] = f"The answer was lost. Run `dayloom {verb} {approval_id}` again: nothing is made twice."
     return {"approval_id": approval_id, **result}
 
 

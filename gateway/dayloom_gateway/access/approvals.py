@@ -41,13 +41,15 @@ class Approvals:
             return result
         digest = hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
         stored, preview = {**call, "service": service, "call_hash": digest}, result["preview"]
-        approval_id = await self._write(lambda db: questions.add(db, client, stored, preview, self._clock.seconds()))
+        approval_id, summary = await self._write(
+            lambda db: questions.add(db, client, stored, preview, self._clock.seconds())
+        )
         raise DayloomError(
             "approval_required",
             f"Not done yet: the user was asked to approve this on Dayloom's page ({self._page_url}/activity) or in "
             "`dayloom approvals`, and it is made when they do, so tell them and do not send it again.",
             approval_id=approval_id,
-            summary=preview["summary"],
+            summary=summary,
         )
 
     async def waiting(self) -> list[Approval]:
@@ -108,7 +110,9 @@ class Approvals:
             return DayloomError(error.code, text, reason=error.reason)
         if error.details.get("outcome") == "not_applied":
             await self._write(lambda db: questions.count_sending(db, question.id, -1))
-        text = f"{error.plain} It still waits: approve it again, and it is made once."
+        lost = error.details.get("outcome") == "unknown"  # Its own text says to check first, which is not needed here.
+        what = f"The answer of the {question.service} service was lost." if lost else error.plain
+        text = f"{what} It still waits: approve it again, and it is made once."
         return DayloomError(error.code, text, reason=error.reason, **error.details)
 
     async def _send(self, question: Question, route: str, request: Json) -> Json:

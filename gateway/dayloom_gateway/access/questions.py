@@ -41,16 +41,17 @@ def missing(approval_id: str) -> DayloomError:
     )
 
 
-def add(db: Connection, client: Client, call: Json, preview: Preview, now: int) -> str:
-    """The id of the question. A changed preview gets a new one, so that nobody approves what they did not see."""
+def add(db: Connection, client: Client, call: Json, preview: Preview, now: int) -> tuple[str, str]:
+    """The question's id and summary. A changed preview gets a new id, so that nobody approves what they did not see."""
     db.execute(delete(questions).where(questions.c.asked_at <= now - LAPSE_SECONDS))
     if db.scalar(select(clients.c.id).filter_by(id=client.id)) is None:
         raise DayloomError("unauthorized", "This client was removed.", reason="invalid_token")
     own = (questions.c.client_id == client.id) & questions.c.outcome.is_(None)
     for earlier in db.execute(_current(now).where(own, questions.c.call_hash == call["call_hash"])).all():
-        if earlier.preview["fingerprint"] == preview["fingerprint"]:
-            return str(earlier.id)
-        db.execute(delete(questions).filter_by(id=earlier.id, sent=0))
+        # One that was sent may have been made, which is then why the preview differs. A second would double it.
+        if earlier.sent or earlier.preview["fingerprint"] == preview["fingerprint"]:
+            return earlier.id, earlier.preview["summary"]
+        db.execute(delete(questions).filter_by(id=earlier.id))
     if (db.scalar(select(func.count()).where(own)) or 0) >= MOST_WAITING:
         text = f"{MOST_WAITING} changes of this client wait for the user already, so this was neither done nor asked."
         raise DayloomError("rate_limited", f"{text} Ask the user to answer those first.", reason="too_many_waiting")
@@ -59,7 +60,7 @@ def add(db: Connection, client: Client, call: Json, preview: Preview, now: int) 
     row |= {"preview": {**short, "has_details": bool(preview["details"])}, "details": preview["details"]}
     row["number"] = (db.scalar(select(func.max(questions.c.number))) or 0) + 1
     db.execute(insert(questions).values(**row, **call))
-    return str(row["id"])
+    return str(row["id"]), preview["summary"]
 
 
 def count_sending(db: Connection, approval_id: str, step: int) -> None:
