@@ -71,7 +71,7 @@ def test_history_and_trash(dayloom):
     dayloom("call delete_note note_id=1")
     lines = dayloom("history notes 1").stdout.splitlines()
     assert [lines[number].split()[7] for number in (1, 2, 4)] == ["deleted", "updated", "created"]
-    assert 'text: "lentils" → "lentils salt"' in lines[3]
+    assert r'text: "lentils" → "lentils\n\nsalt"' in lines[3]
     assert len(json.loads(dayloom("history --json").stdout)) == 4
 
     hint = dayloom("trash").stdout.splitlines()[-1].partition("dayloom ")[2]
