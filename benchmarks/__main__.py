@@ -27,6 +27,7 @@ from benchmarks import (
     stalls,
     starting,
     sync,
+    weight,
 )
 from benchmarks.measuring import Report
 
@@ -35,6 +36,7 @@ PARTS = (
     "client-tokens",
     "agent",
     "starting",
+    "weight",
     "scale",
     "notes",
     "load",
@@ -52,7 +54,7 @@ PARTS = (
 @click.option(
     "--release",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A checkout of a release, with its .venv. The part journal then compares what a write costs.",
+    help="A checkout of a release, with its .venv. The parts weight and journal compare with it.",
 )
 @click.option("--output", "-o", type=click.Path(path_type=Path), default="bench.json", show_default=True)
 def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path) -> None:
@@ -71,6 +73,7 @@ def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path
             "client-tokens": lambda: client_tokens.measure(report, seeded("tokens", 1000), turns),
             "agent": lambda: agent.measure(report, seeded("agent", 1000), turns),
             "starting": lambda: starting.measure(report, seeded("starting", 100), turns),
+            "weight": lambda: weight.measure(report, Path(scratch, "weight"), release, quick),
             "scale": lambda: scale.measure(report, seeded("tenth", size // 10), seeded("full", size), turns),
             "notes": lambda: notes.measure(report, Path(scratch, "notes"), seeded("full", size), turns),
             "load": lambda: load.measure(report, seeded("full", size), 10 if quick else 60),

@@ -3,7 +3,6 @@
 import gc
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -72,7 +71,7 @@ def stop_with_parent() -> None:
     """The parent holds our standard input open. However it ends, even by SIGKILL, the pipe closes."""
 
     def watch() -> None:
-        while os.read(sys.stdin.fileno(), 1024):
+        while os.read(0, 1024):
             pass
         signal.raise_signal(signal.SIGTERM)
         time.sleep(GRACE_SECONDS + 2)

@@ -1,14 +1,16 @@
 """Running all five processes as children of `dayloom up`."""
 
 import os
+import select
 import signal
+import socket
 import subprocess
-import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from dayloom.children import prepare_for_children, start_child
 from dayloom.demo import load_demo
 from dayloom.output import complain, heading, print_rows, say
 from dayloom_contract import SERVICES
@@ -21,7 +23,8 @@ from dayloom_serving.server import GRACE_SECONDS, listen
 
 START_SECONDS = 120
 LONGEST_PAUSE_SECONDS = 30
-_TICK_SECONDS = 0.05
+_TICK_SECONDS = 0.1
+_RESTING_TICK_SECONDS = 10 if hasattr(signal, "SIGCHLD") else 0.5  # That signal tells of a child's end at once.
 
 
 class _Stopped(Exception):
@@ -29,22 +32,16 @@ class _Stopped(Exception):
 
 
 class _Child:
-    def __init__(self, name: str, port: int, environment: dict[str, str]) -> None:
+    def __init__(self, name: str, port: int) -> None:
         self.name = name
         self._client = GatewayClient(local_url(name, port))
-        # -P keeps a folder named like one of our packages, in the current folder, from standing in for it.
-        self._command = [sys.executable, "-P", "-m", "dayloom", "serve", name, "--supervised"]
-        self._command += ["--port", str(port + PORT_OFFSETS[name])]
-        self._environment = environment
+        self._arguments = ["serve", name, "--supervised", "--port", str(port + PORT_OFFSETS[name])]
         self._pause = 0.0
         self._restart_at: float | None = None
         self._start()
 
     def _start(self) -> None:
-        # In a session of its own, so that Ctrl-C reaches only us and we can stop them in order.
-        self.process = subprocess.Popen(
-            self._command, stdin=subprocess.PIPE, env=self._environment, start_new_session=True
-        )
+        self.process = start_child(self._arguments)
         self._started_at, self._restart_at = time.monotonic(), None
 
     def has_started(self) -> bool:
@@ -80,18 +77,22 @@ class _Child:
 
 
 class _Supervisor:
-    def __init__(self, port: int, environment: dict[str, str]) -> None:
+    def __init__(self, port: int) -> None:
         self._port = port
-        self._environment = environment
         self._children: dict[str, _Child] = {}
         self._stopping = False
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: setattr(self, "_stopping", True))
+        if hasattr(signal, "SIGCHLD"):
+            signal.signal(signal.SIGCHLD, lambda *_: None)
+        self._signals, self._signalled = socket.socketpair()  # Each signal writes a byte, which ends a tick.
+        self._signalled.setblocking(False)
+        signal.set_wakeup_fd(self._signalled.fileno())
 
     def start(self, *names: str) -> None:
         """Start processes, and wait until the last of them is ready."""
         for name in names:
-            self._children[name] = _Child(name, self._port, self._environment)
+            self._children[name] = _Child(name, self._port)
         deadline = time.monotonic() + START_SECONDS
         while not self._children[names[-1]].has_started():
             for child in self._children.values():
@@ -99,13 +100,14 @@ class _Supervisor:
                     raise StartupError(f"The {child.name} process could not start, so Dayloom has stopped.")
             if time.monotonic() > deadline:
                 raise StartupError(f"The {names[-1]} process was not ready after {START_SECONDS} seconds.")
-            self._tick()
+            self._tick(_TICK_SECONDS)
 
     def watch(self) -> None:
         while True:
-            self._tick()
             for child in self._children.values():
                 child.keep_running()
+            is_restarting = any(child.process.poll() is not None for child in self._children.values())
+            self._tick(_TICK_SECONDS if is_restarting else _RESTING_TICK_SECONDS)
 
     def stop(self) -> None:
         """Stop each process before those that it calls, so that its running calls can finish."""
@@ -116,8 +118,9 @@ class _Supervisor:
             for child in children:
                 child.wait()
 
-    def _tick(self) -> None:
-        time.sleep(_TICK_SECONDS)
+    def _tick(self, seconds: float) -> None:
+        if select.select([self._signals], [], [], seconds)[0]:
+            self._signals.recv(1024)
         if self._stopping:
             raise _Stopped
 
@@ -136,7 +139,9 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
             own |= {"DATA_DIR": str(data_dir), "BACKUP_SCHEDULE": "off"}
             own |= {f"{name.upper()}_DATABASE_URL": sqlite_url(data_dir, name) for name in (*SERVICES, "gateway")}
         network = {name: value for name, value in saved_settings().items() if name in NETWORK_VARIABLES}
-        supervisor = _Supervisor(port, network | os.environ | {f"DAYLOOM_{name}": value for name, value in own.items()})
+        environment = network | os.environ | {f"DAYLOOM_{name}": value for name, value in own.items()}
+        prepare_for_children(environment, first_start=not any(data_dir.glob("*.db")))
+        supervisor = _Supervisor(port)
         stack.callback(supervisor.stop)
         supervisor.start(*SERVICES, "gateway")
         if demo:

@@ -14,6 +14,7 @@ from dayloom_contract.results import Json, Readiness, ToolDefinition, compact, i
 from dayloom_contract.settings import Settings, base_url, bearer
 from dayloom_errors import DayloomError
 from dayloom_serving.guard import DEADLINE_HEADER, TIME_HEADER, Caller, seconds_in
+from dayloom_serving.hop import HOP_HEADER
 
 PROTOCOL = "2026-07-28"  # It has no handshake, so each request stands alone.
 CALL_TIMEOUT = aiohttp.ClientTimeout(total=8, sock_connect=3, ceil_threshold=60)
@@ -30,6 +31,7 @@ _HEADERS = {
     "Content-Type": "application/json",
     "Accept": "application/json, text/event-stream",
     "MCP-Protocol-Version": PROTOCOL,
+    HOP_HEADER: "1",
 }
 
 

@@ -9,9 +9,8 @@ from dayloom_contract import authors
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, ListEvents, UpdateEvent
 from dayloom_contract.source_keys import MIRROR, PREP, mirrored_task, routine_links
-from dayloom_contract.tasks import GetTask, ListTasks, TaskRecord
+from dayloom_contract.tasks import ListTasks, TaskRecord
 from dayloom_contract.tools import TITLE_LIMIT
-from dayloom_errors import DayloomError
 from dayloom_routines.writes import Write, WriteCounts, change, create, shortened, write_until_done
 from dayloom_time.moments import DAY, FIRST_YEAR, day_of, from_iso
 
@@ -35,27 +34,12 @@ def run_mirror(client: GatewayClient, task_ids: Sequence[int] | None = None) -> 
             events = list(client.records(ListEvents, source_key=MIRROR))
             tasks = list(client.records(ListTasks, status="open", due_from=f"{FIRST_YEAR}-01-01"))
         else:
-            events = [event for each in task_ids if (event := _event_of(client, each))]
-            tasks = [task for each in task_ids if (task := _open_task(client, each))]
+            events = client.admin("GET", "calendar", "records", keys=",".join(f"{MIRROR}{n}" for n in task_ids))["data"]
+            tasks = client.admin("GET", "tasks", "records", ids=",".join(map(str, task_ids)))["data"]
+            tasks = [each for each in tasks if each["status"] != "completed"]
         return list(_writes(tasks, events))
 
     return write_until_done(client, authors.MIRROR, find_writes)
-
-
-def _event_of(client: GatewayClient, task_id: int) -> EventRecord | None:
-    """The filter takes a prefix, so task 1's also finds the events of tasks 10 and 100."""
-    key = f"{MIRROR}{task_id}"
-    return next((event for event in client.records(ListEvents, source_key=key) if event["source_key"] == key), None)
-
-
-def _open_task(client: GatewayClient, task_id: int) -> TaskRecord | None:
-    try:
-        task = client.call(GetTask, task_id=task_id)["data"]
-    except DayloomError as error:
-        if error.code != "not_found":
-            raise
-        return None
-    return None if task["status"] == "completed" else task
 
 
 def _writes(open_tasks: Iterable[TaskRecord], events: Iterable[EventRecord]) -> Iterator[Write]:

@@ -39,6 +39,7 @@ from dayloom_routines.routines_db import RoutinesDb
 from dayloom_routines.schedule import LastRun, RoutineSettings, RoutineState, Timing, next_time, spoken_timing
 from dayloom_routines.sync.routes import sync_routes
 from dayloom_routines.sync.syncer import Syncer
+from dayloom_routines.ticks import next_tick
 from dayloom_routines.user_time import user_now_or_own
 from dayloom_serving.guard import respond
 from dayloom_serving.logs import log, reported
@@ -169,7 +170,7 @@ class Scheduler:
                     routine.between_runs()
                 except Exception as error:
                     self._failure(routine, self._now(), error)
-                self._client.stopping.wait(1)
+                next_tick(self._client.stopping)
 
     def _run(self, routine: _Routine, began: datetime) -> tuple[LastRun, datetime]:
         """Gives the last run, and the time of the next. A daily run is stored, so that a restart does not repeat it."""

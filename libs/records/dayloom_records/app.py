@@ -85,6 +85,7 @@ def service_app(backend: Backend[Any]) -> ASGIApp:
         readiness=readiness,
         running=running,
         mcp=_server(backend, current_caller.get).stateless_app(),
+        gateway_calls=Calls(backend),
     )
 
 
@@ -112,6 +113,7 @@ def _admin_routes(backend: Backend[Any]) -> list[Route]:
         ("GET", "/authors"): partial(_respond_with, history.authors),
         ("GET", "/last-change"): partial(_respond_with, history.last_change),
         ("GET", "/changes"): following.changes,
+        ("GET", "/records"): following.records_named,
         ("GET", "/trash"): partial(_respond_with, history.trash, long=True),
         ("DELETE", "/trash"): partial(_respond_with, history.empty_trash),
         ("POST", "/undo"): _undo,

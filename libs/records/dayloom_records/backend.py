@@ -78,6 +78,7 @@ class Backend(Generic[S]):
         self._long_readers = ThreadPoolExecutor(LONG_READERS, "long-reader")
         self._writer = ThreadPoolExecutor(1, "writer")
         self.held_for: str | None = None  # The change id of a running restore, which alone may write.
+        self.written = asyncio.Event()  # Set, and then replaced, after each write that this process serves.
 
     @contextmanager
     def transaction(
@@ -130,6 +131,9 @@ class Backend(Generic[S]):
         finally:
             patience.end()
             waiting.cancel()
+            if write:
+                self.written.set()
+                self.written = asyncio.Event()
 
     async def search_for_damage(self) -> None:
         await self.in_worker(self.database.search_for_damage, write=False, long=True)

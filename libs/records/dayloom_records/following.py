@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import bindparam, select, union_all
@@ -12,18 +13,25 @@ from dayloom_contract.arguments import read_arguments
 from dayloom_contract.changes import LONGEST_WAIT_SECONDS, Changes
 from dayloom_contract.results import success
 from dayloom_records.backend import Backend
+from dayloom_records.service import AnyService
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import tombstones, versions
 from dayloom_serving.guard import respond
 from dayloom_serving.stopping import unless_stopping
 
 MOST_CHANGES = 100  # Past this, reading whole lists is quicker than reading each record.
-_LOOK_SECONDS = 0.5
+_LOOK_SECONDS = 2  # For another process's write, such as a replica's.
 
 _QUERY = {
     "properties": {
         "after": {"type": "integer", "minimum": 0},
         "wait": {"type": "integer", "minimum": 0, "maximum": LONGEST_WAIT_SECONDS},
+    }
+}
+_NAMED = {
+    "properties": {
+        name: {"type": "array", "items": {"type": kind}, "maxItems": MOST_CHANGES}
+        for name, kind in (("ids", "integer"), ("keys", "string"))
     }
 }
 _AFTER = union_all(
@@ -34,6 +42,18 @@ _AFTER = union_all(
 ).limit(MOST_CHANGES + 1)
 
 
+async def records_named(backend: Backend[Any], request: Request) -> Response:
+    """Those of these `ids` or source `keys` that are outside the trash, in one read."""
+    query = read_arguments(_NAMED, request.query_params)
+
+    def work(service: AnyService) -> list[object]:
+        store = service.store
+        found = [*map(store.find, query.get("ids", ())), *map(store.find_source_key, query.get("keys", ()))]
+        return [service.view(each) for each in found if each and not each.trashed]
+
+    return respond(success(await backend.transact(work), "These are the records."))
+
+
 async def changes(backend: Backend[Any], request: Request) -> Response:
     """Without `after`, it gives the number to start from. With `wait`, it answers once something has changed."""
     query = read_arguments(_QUERY, request.query_params)
@@ -42,13 +62,17 @@ async def changes(backend: Backend[Any], request: Request) -> Response:
 
 
 async def _next_changes(backend: Backend[Any], after: int | None, wait: int) -> Changes:
-    """Only the database knows of another replica's write. So it is asked again and again, and not held in between."""
-    deadline = time.monotonic() + wait
+    deadline, write_stamp = time.monotonic() + wait, backend.database.dialect.write_stamp
     while True:
+        written, stamp = backend.written, write_stamp()
         found = await backend.transact(lambda service: _changes_after(service.store, after))
-        if found["last"] != after or time.monotonic() >= deadline:
+        while found["last"] == after and (left := deadline - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(written.wait(), min(_LOOK_SECONDS, left))
+            if written.is_set() or write_stamp() != stamp:
+                break
+        else:
             return found
-        await asyncio.sleep(_LOOK_SECONDS)
 
 
 def _changes_after(store: RecordStore[Any], after: int | None) -> Changes:

@@ -14,7 +14,9 @@ from dayloom_contract import VERSION
 from dayloom_contract.results import Readiness
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, not_found
+from dayloom_serving.calls import Calls
 from dayloom_serving.guard import FindClient, Guard, respond
+from dayloom_serving.hop import with_quick_hop
 from dayloom_serving.logs import reported
 
 
@@ -28,8 +30,9 @@ def build_app(
     mcp: Starlette | None = None,
     checks_itself: Callable[[str], bool] = lambda _: False,
     find_client: FindClient | None = None,
+    gateway_calls: Calls | None = None,
 ) -> ASGIApp:
-    """`running` is entered for as long as the app serves."""
+    """`running` is entered for as long as the app serves. A service passes its `Calls` as `gateway_calls`."""
 
     async def alive(_: Request) -> Response:
         return JSONResponse({"name": name, "version": VERSION, "alive": True})
@@ -52,7 +55,7 @@ def build_app(
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         await (mcp if mcp and scope.get("path") == "/mcp" else web)(scope, receive, send)
 
-    return Guard(app, settings, checks_itself, find_client)
+    return Guard(with_quick_hop(gateway_calls, app) if gateway_calls else app, settings, checks_itself, find_client)
 
 
 async def _failed(_: Request, error: Exception) -> Response:

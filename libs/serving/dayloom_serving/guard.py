@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from email.utils import formatdate
 from itertools import accumulate
 
 from starlette.datastructures import Headers
@@ -215,6 +216,7 @@ def _with_response_headers(send: Send, caller: Caller) -> Send:
         if message["type"] == "http.response.start":
             message["headers"] = [
                 *message.get("headers", ()),
+                (b"date", formatdate(usegmt=True).encode()),
                 (b"x-request-id", caller.request_id.encode()),
                 (TIME_HEADER.lower().encode(), b"%.3f" % time.time()),
                 (b"x-content-type-options", b"nosniff"),

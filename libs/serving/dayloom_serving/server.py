@@ -44,6 +44,7 @@ def http_server(app: ASGIApp) -> uvicorn.Server:
         lifespan="on",
         proxy_headers=False,
         server_header=False,
+        date_header=False,  # The guard adds it. uvicorn's needs a tick every second.
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=GRACE_SECONDS,
     )

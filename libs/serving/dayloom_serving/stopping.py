@@ -2,7 +2,9 @@
 
 import asyncio
 import socket
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import uvicorn
@@ -15,6 +17,27 @@ T = TypeVar("T")
 
 class Server(uvicorn.Server):
     """uvicorn tells an app of a stop only once every request has ended. This one tells the requests first."""
+
+    _should_exit = False
+    _wake: Callable[[], object] = staticmethod(lambda: None)
+
+    @property
+    def should_exit(self) -> bool:
+        return self._should_exit
+
+    @should_exit.setter
+    def should_exit(self, value: bool) -> None:
+        self._should_exit = value
+        with suppress(RuntimeError):  # The loop has closed.
+            self._wake()
+
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second to look at `should_exit`, which a process at rest pays for."""
+        woken = asyncio.Event()
+        self._wake = partial(asyncio.get_running_loop().call_soon_threadsafe, woken.set)
+        while not await self.on_tick(0):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), 10)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         self._stopping = self.lifespan.state["stopping"] = asyncio.Event()

@@ -13,12 +13,12 @@ from dayloom_routines.notifying.delivery import Delivery
 from dayloom_routines.notifying.upcoming import Upcoming
 from dayloom_routines.notifying.wording import first_lines, reminder_lines
 from dayloom_routines.routines_db import RoutinesDb
+from dayloom_routines.ticks import next_tick
 from dayloom_serving.logs import reported
 from dayloom_time.clock import Clock
 
 _SHOWN_SECONDS, _MOST_SHOWN = 12 * 3600, 5
 _OPEN_SECONDS = 10  # An open page asks more often than this.
-_STEP_SECONDS = 0.5
 
 
 class PageNotice(TypedDict):
@@ -42,14 +42,13 @@ class Outbox:
         """They look at the clock again and again, since timers stand still while a laptop sleeps."""
 
         def repeating(step: Callable[[float], None]) -> None:
-            pause = 0.0
-            while not stopping.wait(pause):
-                pause = _STEP_SECONDS
+            while not stopping.is_set():
                 try:
                     step(self._now())
                 except Exception as error:
-                    pause = 60
                     reported(error)
+                    stopping.wait(60)
+                next_tick(stopping)
 
         sending = (lambda now, each=each: each.step(self._upcoming.due(now), now) for each in self._deliveries)
         return [

@@ -19,6 +19,7 @@ from dayloom_routines.sync.remote import Refused, Unreachable
 from dayloom_routines.sync.report import account_state, errors_of
 from dayloom_routines.sync.run import Run
 from dayloom_routines.sync.state import open_state
+from dayloom_routines.ticks import next_tick
 from dayloom_serving.logs import log, reported
 from dayloom_time.clock import Clock
 
@@ -79,7 +80,7 @@ class Syncer:
 
     def follow(self) -> None:
         """Until the process stops, send each change within seconds, and try again what has failed."""
-        while not self._stopping.wait(1):
+        while next_tick(self._stopping):
             for name, turns in list(self._turns.items()):  # A second after the change, so that a burst goes as one.
                 is_due = (turns.wants_push or turns.wants_pull) and turns.not_before <= self._now()
                 if is_due and not turns.lock.locked():

@@ -1,33 +1,35 @@
 """The occurrences of all events in a window, by start."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, tzinfo
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select
 
 from dayloom_calendar.models import Event
 from dayloom_calendar.occurrences import EventFilter, Occurrence, Window, as_single, occurrences
 from dayloom_calendar.tables import INDEX_SLACK, MAX_LENGTHS, event_index
-from dayloom_records.storage.queries import FIRST_BATCH, SortKey, SqlQuery, common_filters, ordered, read
+from dayloom_records.storage.queries import SortKey, SqlQuery, common_filters, ordered, read
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records
 from dayloom_time.moments import DAY_SECONDS, NEVER, instant
 
 KEY_SIZE = 3  # Its start, its event's id, and its place in its series.
-_BATCHES = (FIRST_BATCH, FIRST_BATCH, 1000)  # Rows per query, for each of MAX_LENGTHS. Running series are all read.
 _UPCOMING_SECONDS, _UPCOMING_SPANS = 56 * DAY_SECONDS, 20
-_IN_WINDOW = ordered(
+_STORED = records.c.keys().index("content")
+_NOT_ENDED = (
     select(records)
     .join(event_index)
-    .where(event_index.c.max_length == bindparam("max_length"))
-    .where(event_index.c.first_start <= bindparam("latest"), event_index.c.last_end >= bindparam("earliest")),
-    *event_index.c["first_start", "last_end", "id"],
+    .where(event_index.c.max_length == bindparam("max_length"), event_index.c.last_end >= bindparam("earliest"))
+)
+_RUNNING = _NOT_ENDED.where(event_index.c.first_start < bindparam("start"))
+_IN_WINDOW = ordered(
+    _NOT_ENDED.where(event_index.c.first_start <= bindparam("latest")), *event_index.c["first_start", "last_end", "id"]
 )
 
 
@@ -51,19 +53,31 @@ def agenda(
 ) -> Iterator[AgendaEntry]:
     """Lazy: an event is read and expanded only when the caller has iterated to near its start."""
     start, end, _ = window
-    query = _IN_WINDOW.where(*common_filters(store, event_index, False, None, words, *among))
-    earliest, latest = start - INDEX_SLACK, end + INDEX_SLACK
+    filters = common_filters(store, event_index, False, None, words, *among)
+    query, earliest, latest = _IN_WINDOW.where(*filters), start - INDEX_SLACK, end + INDEX_SLACK
+    *shorter, longest = MAX_LENGTHS
+    first_starts = {length: earliest - length for length in shorter} | {longest: start}
     groups = (
-        read(store, query, (earliest - length, -NEVER, 0), batch, max_length=length, earliest=earliest, latest=latest)
-        for length, batch in zip(MAX_LENGTHS, _BATCHES, strict=True)
+        read(store, query, (first_start, -NEVER, 0), max_length=length, earliest=earliest, latest=latest)
+        for length, first_start in first_starts.items()
     )
+    # Every listing reads all the long series that are running, so they stay bare rows until their turn comes.
+    running = store.connection.execute(
+        _RUNNING.where(*filters), {"max_length": longest, "earliest": earliest, "start": start}
+    ).all()
     # A heap of (key, event, next occurrence, later ones). An unexpanded event has a lower bound as its key.
-    waiting: list[tuple[SortKey, Record[Event], Occurrence | None, Iterator[Occurrence] | None]] = []
+    waiting: list[tuple[SortKey, Record[Event] | Sequence[Any], Occurrence | None, Iterator[Occurrence] | None]] = [
+        ((soonest, row[0], -NEVER), row, None, None)
+        for row in running
+        if (soonest := _soonest_start(row[_STORED], start, viewer, store.still_wanted)) < end
+    ]
+    heapq.heapify(waiting)
 
     def starting_before(limit: int) -> Iterator[AgendaEntry]:
         while waiting and waiting[0][0][0] < limit:
             store.still_wanted()
-            key, record, current, rest = heapq.heappop(waiting)
+            key, event, current, rest = heapq.heappop(waiting)
+            record = event if isinstance(event, Record) else store.record(event)
             if current:
                 yield AgendaEntry(key, current, record)
             rest = rest or occurrences(record.content, window, viewer, wanted)
@@ -71,19 +85,18 @@ def agenda(
                 key = (each.start, record.id, instant(each.original, UTC) if each.original else 0)
                 heapq.heappush(waiting, (key, record, each, rest))
 
-    for (first_start, last_end, _), record in heapq.merge(*groups, key=itemgetter(0)):
+    for (first_start, _, _), record in heapq.merge(*groups, key=itemgetter(0)):
         soonest = first_start - INDEX_SLACK
         if waiting and waiting[0][0][0] < soonest:
             yield from starting_before(min(soonest, end))
-        if first_start < start and last_end - first_start > MAX_LENGTHS[1]:
-            soonest = _soonest_start(record.stored, start, viewer)
         if soonest < end:
             heapq.heappush(waiting, ((soonest, record.id, -NEVER), record, None, None))
     yield from starting_before(end)
 
 
-def _soonest_start(stored: str, start: int, viewer: tzinfo) -> int:
+def _soonest_start(stored: str, start: int, viewer: tzinfo, still_wanted: Callable[[], None]) -> int:
     """A lower bound for the start of the series' first occurrence that ends at `start` or later."""
+    still_wanted()
     spans = _upcoming_spans(stored, start - start % _UPCOMING_SECONDS, viewer)
     for begins, ends in spans:
         if ends >= start:

@@ -88,6 +88,10 @@ class Dialect(ABC):
     def commit(self, connection: Connection) -> None:
         connection.commit()
 
+    def write_stamp(self) -> object:
+        """Differs from the last one if any process may have written since. It is far cheaper than a query."""
+        return object()
+
     def check_in_place(self) -> None:  # noqa: B027
         """Raise `Damaged` if what was opened is no longer what a restart would open."""
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from pathlib import Path
@@ -33,6 +34,7 @@ _PROBLEMS = {
     sqlite3.SQLITE_CANTOPEN: "could not be opened. Check that its folder exists and may be written to.",
 }
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_COMMIT_SECONDS = 5
 _STEPS_BETWEEN_CHECKS = 10_000
 _OPERATORS = {"all": " AND ", "any": " OR ", "without": " NOT "}
 
@@ -134,6 +136,14 @@ class Sqlite(Dialect):
             if connection.info.pop("erased", False):
                 with suppress(DBAPIError):  # The log still holds the old pages. If this fails, a clean stop removes it.
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+
+    def write_stamp(self) -> object:
+        try:
+            log = Path(f"{self.path.resolve()}-wal").stat()
+        except OSError:
+            return object()
+        # A commit shows to readers a moment after it is in the log.
+        return log.st_mtime_ns if abs(time.time() - log.st_mtime) > _COMMIT_SECONDS else object()
 
     def check_in_place(self) -> None:
         if not ((file := self._file) and file.is_in_place()):
