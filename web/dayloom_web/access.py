@@ -17,7 +17,7 @@ from dayloom_time.clock import Clock
 from dayloom_web.rendering import render
 
 COOKIE_SECONDS = 90 * 86_400
-SHELL_PATHS = ("/", "/tasks", "/notes", "/trash", "/chat")
+SHELL_PATHS = ("/", "/tasks", "/notes", "/search", "/activity", "/trash", "/settings", "/chat")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The client, the clock and the settings that every view and action is given."""
+"""The client, the clock, the settings and the routines that every view and action is given."""
 
 from collections import deque
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from dayloom_contract.results import ListResult
 from dayloom_contract.settings import Settings
 from dayloom_contract.tools import LARGEST_LIMIT, Returns, tool_name
 from dayloom_routines.planning.plan import Plan
+from dayloom_routines.scheduler import Scheduler
 from dayloom_time.clock import Clock
 
 
@@ -28,6 +29,7 @@ class PageContext:
     client: GatewayClient
     clock: Clock
     settings: Settings
+    scheduler: Scheduler
     previews: deque[Preview] = field(default_factory=lambda: deque(maxlen=10))  # Newest first.
 
     def first_records(

@@ -8,13 +8,13 @@ from starlette.responses import JSONResponse, Response
 
 from dayloom_contract import SERVICES
 from dayloom_errors import DayloomError
-from dayloom_routines.scheduler import Scheduler
 from dayloom_web.context import PageContext
 from dayloom_web.messages import without_backticks
 
 
-async def poll(context: PageContext, scheduler: Scheduler, _: Request) -> Response:
+async def poll(context: PageContext, _: Request) -> Response:
     """A view is drawn again when one of the `stamps` that it watches has changed."""
+    scheduler = context.scheduler
     states = await asyncio.gather(*(run_in_threadpool(_last_change, context, service) for service in SERVICES))
     stamps = {service: stamp for service, (stamp, _) in zip(SERVICES, states, strict=True)}
     down = list(dict.fromkeys(problem for _, problem in states if problem))

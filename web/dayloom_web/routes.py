@@ -25,36 +25,27 @@ from dayloom_routines.scheduler import Scheduler
 from dayloom_serving.guard import respond
 from dayloom_serving.logs import reported
 from dayloom_time.clock import Clock
-from dayloom_web import events, notes, routines, tasks, trash, undo, week
+from dayloom_web import undo
 from dayloom_web.access import SHELL_PATHS, Access, sign_in_form
+from dayloom_web.activity.routes import AREA as ACTIVITY
+from dayloom_web.area import Action, View
+from dayloom_web.calendar.routes import AREA as CALENDAR
 from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.messages import result_for_people
+from dayloom_web.notes.routes import AREA as NOTES
 from dayloom_web.polling import poll
 from dayloom_web.rendering import render
 from dayloom_web.retrying import made_already
+from dayloom_web.settings.routes import AREA as SETTINGS
+from dayloom_web.tasks.routes import AREA as TASKS
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-View = Callable[[PageContext, Form], str]
-Action = Callable[[PageContext, Form], ActionResult]
 
 THREADS_PER_SERVICE = 8
 
-_VIEWS: dict[str, dict[str, View]] = {
-    "calendar": {"week": week.view, "editor": events.editor},
-    "tasks": {"list": tasks.view, "editor": tasks.editor},
-    "notes": {"list": notes.view, "reader": notes.reader, "editor": notes.editor},
-    "routines": {"preview": routines.preview},
-    "dates": {"preview": tasks.due_preview},
-}
-_ACTIONS: dict[str, dict[str, Action]] = {
-    "calendar": {"save": events.save, "delete": events.delete, "restore-occurrence": trash.restore_occurrence},
-    "tasks": {"add": tasks.add, "save": tasks.save, "tick": tasks.tick, "skip": tasks.skip, "delete": tasks.delete},
-    "notes": {"save": notes.save, "delete": notes.delete},
-    "routines": {"plan": routines.apply},
-    "history": {"undo": undo.undo},
-}
+_AREAS = (CALENDAR, TASKS, NOTES, ACTIVITY, SETTINGS)
 _FILE_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _SIGN_IN_FILES = ("base.css", "icon.svg")
 _SIGNED_OUT = "You are signed out. Sign in again in another tab, and go on here."
@@ -78,7 +69,7 @@ class PageRoutes:
         scheduler: Scheduler,
     ) -> None:
         self._model = model
-        self._context = PageContext(client, clock, settings)
+        self._context = PageContext(client, clock, settings, scheduler)
         self._access = Access(settings, clock)
         self.chat = Chat(settings, clock, model)
         # Each service has threads of its own, so a frozen one uses up no other's.
@@ -90,19 +81,15 @@ class PageRoutes:
         self._add("POST", "/sign-out", self._access.sign_out, public=True)
         for path in ("/sign-in", "/sign-out"):
             self._add("GET", path, self._access.to_start, public=True)
-        self._add("GET", "/page/pulse", partial(poll, self._context, scheduler))
+        self._add("GET", "/page/pulse", partial(poll, self._context))
         self._add("GET", "/page/chat/transcript", self._transcript)
         self._add("POST", "/page/chat/turn", self._turn)
         self._add("POST", "/page/chat/stop", self._stop)
-        for part, views in _VIEWS.items():
-            for name, view in views.items():
-                self._add("GET", f"/page/{part}/{name}", partial(self._view, part, view))
-        for part, actions in _ACTIONS.items():
-            for name, action in actions.items():
-                self._add("POST", f"/page/{part}/{name}", partial(self._action, part, action))
-        for part in SERVICES:
-            self._add("GET", f"/page/{part}/trash", partial(self._view, part, partial(trash.view, part)))
-            self._add("POST", f"/page/{part}/restore", partial(self._action, part, partial(trash.restore, part)))
+        for area in _AREAS:
+            for path, view in area.views.items():
+                self._add("GET", f"/page/{path}", partial(self._view, path.split("/")[0], view))
+            for path, action in area.actions.items():
+                self._add("POST", f"/page/{path}", partial(self._action, path.split("/")[0], action))
         for file in (files("dayloom_web") / "static").iterdir():
             if media_type := _FILE_TYPES.get(file.name.rpartition(".")[2]):
                 endpoint = partial(_file, file.read_bytes(), media_type)

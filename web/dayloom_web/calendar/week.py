@@ -8,7 +8,7 @@ from dayloom_contract.source_keys import MIRROR, PLAN, mirrored_task
 from dayloom_time.clock import Clock
 from dayloom_time.moments import DAY, FIRST_YEAR, LAST_YEAR, day_of
 from dayloom_time.phrases import read_when
-from dayloom_web import grid
+from dayloom_web.calendar import grid
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
 from dayloom_web.rendering import render
@@ -24,7 +24,7 @@ def view(context: PageContext, query: Form) -> str:
     records, more = shown_events(context.client, days[0], min(days[-1], _LAST_DAY))
     events = [grid.LocalEvent.of(record, context.clock.zone) for record in records]
     return render(
-        "week.html",
+        "calendar/week.html",
         title=_title(days[0], days[-1]),
         now=now.replace(tzinfo=None),
         now_minutes=grid.minutes_into(now.date(), now),

@@ -29,7 +29,7 @@ def view(service: str, context: PageContext, query: Form) -> str:
             subtasks[each["parent_id"]].append(each)
     records = [each for each in records if each.get("parent_id") not in ids]
     return render(
-        "trash.html",
+        "activity/trash.html",
         service=service,
         kind=kind,
         subtasks={each["id"]: _family(each, subtasks) for each in records},

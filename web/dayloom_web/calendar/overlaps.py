@@ -28,7 +28,7 @@ def asking_about_overlaps(form: Form, save: Callable[[bool], ActionResult]) -> A
         return save(True)
     slots = [] if form["all_day"] else [_slot_button(each, is_series=bool(days)) for each in clash["free_slots"]]
     choices = render(
-        "overlap.html", question=question, days=days, most_days=_MOST_DAYS, slots=slots, zone=form["timezone"]
+        "calendar/overlap.html", question=question, days=days, most_days=_MOST_DAYS, slots=slots, zone=form["timezone"]
     )
     raise conflict(f"It clashes with {', and with '.join(clash['overlaps'])}.", choices=choices)
 

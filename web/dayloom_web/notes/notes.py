@@ -22,7 +22,7 @@ def view(context: PageContext, query: Form) -> str:
     else:
         notes, more = context.first_records(count, ListNotes, tag=tag)
     return render(
-        "notes.html",
+        "notes/list.html",
         notes=notes,
         related=related,
         more=more and count + PAGE_SIZE,
@@ -37,17 +37,17 @@ def view(context: PageContext, query: Form) -> str:
 def reader(context: PageContext, query: Form) -> str:
     """A very long note is rendered whole only on request, since that can take seconds."""
     if not (note_id := query.number("note") or _titled(context, query["named"])):
-        return render("note.html", note=None)
+        return render("notes/reader.html", note=None)
     found = context.client.call(GetNote, note_id=note_id)
     note = _whole(context, note_id) if query["whole"] else found["data"]
-    return render("note.html", note=note, backlinks=found["backlinks"])
+    return render("notes/reader.html", note=note, backlinks=found["backlinks"])
 
 
 def editor(context: PageContext, query: Form) -> str:
     if not query["id"]:
-        return render("note_editor.html", note={"id": None, "title": "", "content": ""}, tags="")
+        return render("notes/editor.html", note={"id": None, "title": "", "content": ""}, tags="")
     note = _whole(context, query.number("id"))
-    return render("note_editor.html", note=note, tags=tags_text(note["tags"]))
+    return render("notes/editor.html", note=note, tags=tags_text(note["tags"]))
 
 
 def save(context: PageContext, form: Form) -> ActionResult:

@@ -50,7 +50,7 @@ def view(context: PageContext, query: Form) -> str:
     for task in tasks:
         groups[_group(task, now)].append(task)
     return render(
-        "tasks.html",
+        "tasks/list.html",
         groups=groups,
         more=more and count + PAGE_SIZE,
         today=now.date(),
@@ -67,7 +67,7 @@ def editor(context: PageContext, query: Form) -> str:
     task = context.client.call(GetTask, task_id=query.number("id"))["data"]
     due = from_iso(task["due_date"]) if task["due_date"] else None
     return render(
-        "task_editor.html",
+        "tasks/editor.html",
         task=task,
         due=as_typed(due) if due else "",
         tags=tags_text(task["tags"]),
@@ -82,8 +82,8 @@ def due_preview(context: PageContext, query: Form) -> str:
         due = _read_due(context, query["text"], query["day"], guesses.append)
     except DayloomError as error:
         reading = for_people(error.plain, context.clock.zone) if error.reason == "ambiguous" else "Not a date yet"
-        return render("due_preview.html", reading=reading, understood=False)
-    return render("due_preview.html", reading=due and spoken(due) + " (a guess)" * bool(guesses), understood=True)
+        return render("tasks/due_preview.html", reading=reading, understood=False)
+    return render("tasks/due_preview.html", reading=due and spoken(due) + " (a guess)" * bool(guesses), understood=True)
 
 
 def add(context: PageContext, form: Form) -> ActionResult:

@@ -50,4 +50,4 @@ def _previewed(context: PageContext) -> Preview:
 
 
 def _plan_html(plan: Plan) -> str:
-    return render("plan.html", plan=plan, fingerprint=fingerprint(plan.as_json()))
+    return render("calendar/plan.html", plan=plan, fingerprint=fingerprint(plan.as_json()))

@@ -13,13 +13,13 @@ from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, invalid
 from dayloom_time.clock import Clock
 from dayloom_time.moments import When, day_of, from_iso, seen_from
+from dayloom_web.calendar.overlaps import asking_about_overlaps
+from dayloom_web.calendar.series import reach_of_all
+from dayloom_web.calendar.week import chosen_day
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, save_changes
-from dayloom_web.overlaps import asking_about_overlaps
 from dayloom_web.rendering import address, render
 from dayloom_web.repeats import moved_rule, read_repeats, rule_text, typed_rule
-from dayloom_web.series import reach_of_all
-from dayloom_web.week import chosen_day
 from dayloom_web.wording import clock_text
 
 _DETAILS: Readers = {
@@ -51,7 +51,7 @@ def editor(context: PageContext, query: Form) -> str:
         start, end = _default_times(context.clock, query)
     clocks = [clock_text(each) for each in (start, end) if isinstance(each, datetime)]
     return render(
-        "event_editor.html",
+        "calendar/event_editor.html",
         event=event,
         calendars=[each["name"] for each in calendars if not each["read_only"]],
         is_web_address=(event["url"] or "").lower().startswith(("http://", "https://")),

@@ -1,0 +1,1 @@
+"""Who changed what, what waits for approval, and the trash."""

@@ -1,0 +1,1 @@
+"""The calendar's views, the event editor and the plan."""

@@ -1,0 +1,1 @@
+"""The notes' list, reader and editor."""

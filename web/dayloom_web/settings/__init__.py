@@ -1,0 +1,1 @@
+"""Import and export, backups, sync, clients and notifications."""

@@ -1,0 +1,5 @@
+"""The addresses of the settings."""
+
+from dayloom_web.area import Area
+
+AREA = Area()
