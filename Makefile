@@ -4,7 +4,7 @@ BIN := .venv/bin
 PRODUCT := .venv/product.stamp
 TOOLS := .venv/tools.stamp
 
-.PHONY: run demo install test lint e2e e2e-compose conformance bench eval docs
+.PHONY: run demo install test lint e2e e2e-compose conformance soak bench eval docs
 
 run: $(PRODUCT)
 	$(BIN)/dayloom up
@@ -35,6 +35,9 @@ e2e-compose: $(TOOLS)
 
 conformance: $(TOOLS)
 	$(BIN)/python -m tests.conformance
+
+soak: $(TOOLS)
+	$(BIN)/python -m tests.soak $(ARGS)
 
 bench: $(TOOLS)
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,93 @@
+"""Killing the five processes at random moments, under load."""
+
+import random
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from dayloom_contract.settings import PORT_OFFSETS
+from tests.soak.load import Load
+from tests.support.caldav import running_server
+from tests.support.processes import Deployment, status_of
+from tests.support.stack import eventually
+
+
+@contextmanager
+def soaked(folder, kills, seed, progress=lambda done: None):
+    """Gives the load, once sync and the mirror have caught up. The processes are still running."""
+    with (
+        running_server("radicale", folder / "radicale") as server,
+        Deployment(folder, DAYLOOM_REMIND_MINUTES="off", DAYLOOM_MEETING_PREP_SCHEDULE="off") as system,
+        _running(system) as kill,
+    ):
+        load, finished, pick = Load(system, server.new_phone(), seed), threading.Event(), random.Random(seed)
+
+        def keep_going(one_round, pause):
+            while not finished.wait(pause):
+                one_round()
+
+        with ThreadPoolExecutor(len(load.users())) as pool:
+            users = [pool.submit(keep_going, *each) for each in load.users().items()]
+            try:
+                for done, name in enumerate(_victims(pick, kills), 1):
+                    time.sleep(pick.uniform(0, 1))
+                    kill(name)
+                    if pick.random() < 0.8:  # Else the next may come while this one is starting.
+                        _wait_for_all(system)
+                    progress(done)
+                    if any(each.done() for each in users):
+                        break
+            finally:
+                finished.set()
+        for each in users:
+            each.result()
+        _wait_for_all(system)
+        for _ in range(2):  # What one run pulls may need a push.
+            load.agent.post("/api/sync/run", {}, 600)
+        eventually(lambda: _is_quiet(system), 300)
+        yield load
+
+
+def _victims(pick, kills):
+    names = list(PORT_OFFSETS)
+    for number in range(kills):
+        if number % len(names) == 0:
+            pick.shuffle(names)
+        yield names[number % len(names)]
+
+
+@contextmanager
+def _running(system):
+    command = [sys.executable, "-P", Path(__file__).with_name("killer.py"), str(system.port)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with (
+        (system.folder / "all.log").open("w") as log,
+        subprocess.Popen(command, env=system.environment, cwd=system.folder, stderr=log, **pipes) as killer,
+    ):
+
+        def kill(name):
+            killer.stdin.write(f"{name}\n".encode())
+            assert killer.stdout.readline() == b"killed\n", system.log("all")[-2000:]
+
+        _wait_for_all(system)
+        try:
+            yield kill
+        finally:
+            killer.stdin.close()
+            killer.wait()
+
+
+def _wait_for_all(system):
+    for name in PORT_OFFSETS:
+        eventually(lambda name=name: status_of(f"{system.address(name)}/readyz") == 200 or time.sleep(0.05), 120)
+
+
+def _is_quiet(system):
+    """The mirror is given no push: it must catch up by itself."""
+    before = system.client.admin("GET", "calendar", "last-change")["data"]
+    time.sleep(4)
+    return system.client.admin("GET", "calendar", "last-change")["data"] == before
