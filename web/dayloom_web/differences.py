@@ -1,5 +1,6 @@
 """What changed between two versions of a record, for a person to read."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -7,8 +8,10 @@ from difflib import SequenceMatcher
 from os.path import commonprefix
 from typing import Any
 
+from dayloom_contract.results import counted
 from dayloom_time.moments import from_iso, spoken
 from dayloom_time.rule_words import rule_words
+from dayloom_web.reminder_words import reminder_words
 
 _LABELS = {
     **{name: name.capitalize() for name in ("title", "description", "status", "priority", "project", "tags", "amount")},
@@ -23,6 +26,8 @@ _LABELS = {
     "due_date": "Due",
     "start_date": "Not before",
     "duration_minutes": "Minutes of work",
+    "remind_minutes": "Reminders",
+    "links": "Linked to",
     "calendar_visible": "Show on the calendar",
 }
 _TEXTS = ("content", "description")
@@ -56,6 +61,10 @@ def _shown(name: str, value: Any, zone: tzinfo) -> str:
         return spoken(from_iso(value))
     if name == "status":
         return {"pending": "to do", "in_progress": "in progress", "completed": "done"}[value]
+    if name == "remind_minutes":
+        return ", ".join(map(reminder_words, value))
+    if name == "links":
+        return ", ".join(counted(count, kind) for kind, count in Counter(each.split(":")[0] for each in value).items())
     if name == "recurrence":
         return rule_words(value, zone)
     return ", ".join(value) if isinstance(value, list) else str(value)

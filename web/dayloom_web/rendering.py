@@ -7,8 +7,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dayloom_contract.results import compact, counted
 from dayloom_time.moments import from_iso, spoken, spoken_minutes
+from dayloom_time.reminders import MOST_REMINDERS
 from dayloom_web.markdown import markdown, plain
 from dayloom_web.messages import without_backticks
+from dayloom_web.reminder_words import reminder_choices
 from dayloom_web.wording import hashtag, hours_text, relative_day
 
 
@@ -26,6 +28,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals |= {"address": address, "hours_text": hours_text}
+_templates.globals |= {"reminder_choices": reminder_choices, "MOST_REMINDERS": MOST_REMINDERS}
 _templates.filters |= {
     "compact": compact,
     "counted": counted,

@@ -38,6 +38,7 @@ from dayloom_web.notes.routes import AREA as NOTES
 from dayloom_web.polling import poll
 from dayloom_web.rendering import render
 from dayloom_web.retrying import made_already
+from dayloom_web.search.routes import AREA as SEARCH
 from dayloom_web.settings.routes import AREA as SETTINGS
 from dayloom_web.tasks.routes import AREA as TASKS
 
@@ -45,7 +46,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 THREADS_PER_SERVICE = 8
 
-_AREAS = (CALENDAR, TASKS, NOTES, ACTIVITY, SETTINGS)
+_AREAS = (CALENDAR, TASKS, NOTES, SEARCH, ACTIVITY, SETTINGS)
 _FILE_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _SIGN_IN_FILES = ("base.css", "icon.svg")
 _SIGNED_OUT = "You are signed out. Sign in again in another tab, and go on here."

@@ -9,13 +9,12 @@ import click
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_section, say
 from dayloom.rows import default_calendar, event_row, note_row, task_row, user_now
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.notes import SearchNotes
 from dayloom_contract.shown_events import NOT_ALL_SHOWN, shown_events
 from dayloom_contract.source_keys import mirrored_task
-from dayloom_contract.tasks import ListTasks, TaskRecord
-from dayloom_contract.tools import NAME_LIMIT
+from dayloom_contract.task_search import matching_tasks
+from dayloom_contract.tasks import ListTasks
 from dayloom_time.moments import DAY, day_of, from_iso, spoken
 
 
@@ -79,7 +78,7 @@ def search(text: tuple[str, ...], as_json: bool) -> None:
     """Find the tasks, events and notes that have all of these words."""
     client, query = gateway_client(), " ".join(text)
     notes: Any = client.call(SearchNotes, query=query, limit=MOST_ROWS)
-    tasks = _matching_tasks(client, query)
+    tasks = matching_tasks(client, query, MOST_ROWS + 1)
     events = list(islice(filter(_is_own, client.records(ListEvents, query=query, series=True)), MOST_ROWS + 1))
     more = max(len(tasks), len(events)) > MOST_ROWS or notes["next_cursor"] is not None
     found = {
@@ -100,13 +99,6 @@ def search(text: tuple[str, ...], as_json: bool) -> None:
         print_section("Notes with some of the words", [note_row(each) for each in found["related"]])
     if more:
         say(f"Only the first {MOST_ROWS} of each kind are shown. Add a word to find fewer.")
-
-
-def _matching_tasks(client: GatewayClient, query: str) -> list[TaskRecord]:
-    """A tag finds its tasks, as it does its notes, with or without a #."""
-    by_tag = client.records(ListTasks, tag=tag) if 0 < len(tag := query.strip().removeprefix("#")) <= NAME_LIMIT else ()
-    found = (*islice(by_tag, MOST_ROWS + 1), *islice(client.records(ListTasks, query=query), MOST_ROWS + 1))
-    return sorted({task["id"]: task for task in found}.values(), key=lambda task: task["status"] == "completed")
 
 
 def _is_own(event: EventRecord) -> bool:

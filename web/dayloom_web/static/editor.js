@@ -36,7 +36,8 @@ export async function openEditor(url) {
   stopOpening();
   if (!result.success) return toast(result);
   fill(result.html);
-  editor.showModal();
+  if (editor.open) ($("[autofocus]", editor) ?? $("button", editor)).focus();
+  else editor.showModal();
   const first = $("input[autofocus]", editor);
   if (first && !first.value) first.value = mine.typed;
 }
@@ -84,7 +85,17 @@ function fillIn({ form, dataset }) {
   $("footer > button:last-child", form).focus();
 }
 
+/** Opening another record from inside a form asks first, as Cancel does. */
+function leaveForAnother(event) {
+  const way = event.target.closest("[data-open], a[href^='/']:not([target])");
+  if (!way || (way.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
+  if (mayDiscard()) return way.href && close();
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 export function startEditor() {
+  editor.addEventListener("click", leaveForAnother);
   on("click", "[data-open]", (button) => openEditor(button.dataset.open));
   on("click", "a[href]", stopOpening);
   on("submit", "#editor form", (form, event) => {

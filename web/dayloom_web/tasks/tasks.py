@@ -25,6 +25,7 @@ from dayloom_web.forms import ActionResult, Form, Readers, read_tags, save_chang
 from dayloom_web.messages import for_people
 from dayloom_web.rendering import render
 from dayloom_web.repeats import moved_rule, read_repeats, rule_text, typed_rule
+from dayloom_web.shared_fields import REMINDERS_AND_LINKS
 from dayloom_web.wording import as_typed
 
 PAGE_SIZE = 300
@@ -37,6 +38,7 @@ _OTHER_FIELDS: Readers = {
     "calendar_visible": bool,
     "recurrence": read_repeats,
     "repeat_mode": str,
+    **REMINDERS_AND_LINKS,
 }
 
 

@@ -1,0 +1,1 @@
+"""One search over tasks, events and notes."""

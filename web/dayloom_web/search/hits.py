@@ -1,0 +1,102 @@
+"""A task, an event or a note as one line that opens it, and finding such lines by their words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from dayloom_contract.events import EventRecord, GetEvent, ListEvents
+from dayloom_contract.links import link_to
+from dayloom_contract.notes import GetNote, NoteRecord, SearchNotes
+from dayloom_contract.source_keys import mirrored_task
+from dayloom_contract.task_search import matching_tasks
+from dayloom_contract.tasks import GetTask, TaskRecord
+from dayloom_contract.tools import LARGEST_LIMIT
+from dayloom_time.moments import from_iso, instant
+from dayloom_web.context import PageContext
+from dayloom_web.rendering import address
+from dayloom_web.search.event_dates import next_or_latest
+from dayloom_web.wording import relative_day
+
+
+@dataclass(frozen=True)
+class Hit:
+    link: str  # Such as `task:3`.
+    title: str
+    address: str = ""  # Of its editor, or of a note's reader. Empty if it cannot be opened.
+    when: str = ""
+    facts: tuple[str | None, ...] = ()
+    snippet: str = ""
+    repeats: bool = False
+    related: bool = False  # It has only some of the words.
+
+
+def task_hit(context: PageContext, task: TaskRecord) -> Hit:
+    when = task["completed_at"] and task["completed_at"][:10] if task["status"] == "completed" else task["due_date"]
+    day = relative_day(from_iso(when), context.clock.now().date()) if when else ""
+    facts = ("Done" if task["status"] == "completed" else None, task["project"], task["amount"])
+    editor = address("/page/tasks/editor", id=task["id"])
+    return Hit(link_to("task", task["id"]), task["title"], editor, day, facts, repeats=bool(task["recurrence"]))
+
+
+def event_hits(context: PageContext, events: Iterable[EventRecord]) -> list[Hit]:
+    """Those to come, soonest first, and then the past ones, latest first. A deadline would only repeat its task."""
+    now, zone, ranked = context.clock.now(), context.clock.zone, []
+    for event in (each for each in events if mirrored_task(each["source_key"]) is None):
+        is_cut = event.get("truncated") and event.get("exceptions")
+        start, occurrence = next_or_latest(_event(context, event["id"]) if is_cut else event, now)
+        editor = address("/page/calendar/editor", id=event["id"], occurrence=occurrence)
+        when, facts = relative_day(start, now.date()), (event["location"], event["calendar"])
+        hit = Hit(link_to("event", event["id"]), event["title"], editor, when, facts, repeats=bool(occurrence))
+        ahead = instant(start, zone) - instant(now.date(), zone)
+        ranked.append((ahead < 0, abs(ahead), hit))
+    return [hit for *_, hit in sorted(ranked, key=lambda each: each[:2])]
+
+
+def note_hit(note: NoteRecord, *, related: bool = False) -> Hit:
+    link, reader = link_to("note", note["id"]), address("/notes", note=note["id"])
+    return Hit(link, note["title"], reader, facts=(note["folder"],), snippet=note.get("snippet", ""), related=related)
+
+
+def _event(context: PageContext, event_id: int) -> EventRecord:
+    return context.client.call(GetEvent, event_id=event_id)["data"]
+
+
+def _get_event(context: PageContext, event_id: int) -> Hit:
+    event = _event(context, event_id)
+    return event_hits(context, [{**event, "source_key": None}])[0]  # A link to a deadline is shown too.
+
+
+def _find_tasks(context: PageContext, words: str, count: int) -> tuple[list[Hit], bool]:
+    tasks = matching_tasks(context.client, words, count + 1)
+    return [task_hit(context, each) for each in tasks[:count]], len(tasks) > count
+
+
+def _find_events(context: PageContext, words: str, count: int) -> tuple[list[Hit], bool]:
+    """The service lists the oldest first, so where there are many, the coming ones are asked for too."""
+    events, more = context.first_records(3 * count, ListEvents, query=words, series=True)
+    if more:
+        coming = context.client.call(ListEvents, query=words, limit=min(3 * count, LARGEST_LIMIT))["data"]
+        events = list({each["id"]: each for each in (*events, *reversed(coming))}.values())
+    hits = event_hits(context, events)
+    return hits[:count], more or len(hits) > count
+
+
+def _find_notes(context: PageContext, words: str, count: int) -> tuple[list[Hit], bool]:
+    found = context.client.call(SearchNotes, query=words, limit=min(count, LARGEST_LIMIT))
+    notes, more = found["data"], bool(found["next_cursor"])
+    if more and len(notes) < count:
+        notes, more = context.first_records(count, SearchNotes, query=words)
+    return [*map(note_hit, notes), *(note_hit(each, related=True) for each in found.get("related", ()))], more
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    get: Callable[[PageContext, int], Hit]
+    find: Callable[[PageContext, str, int], tuple[list[Hit], bool]]  # So many hits, and whether there are more.
+
+
+KINDS = {  # By service.
+    "tasks": Kind("task", lambda it, id: task_hit(it, it.client.call(GetTask, task_id=id)["data"]), _find_tasks),
+    "calendar": Kind("event", _get_event, _find_events),
+    "notes": Kind("note", lambda it, id: note_hit(it.client.call(GetNote, note_id=id)["data"]), _find_notes),
+}

@@ -1,0 +1,54 @@
+"""The Reminders and Links fields of the editors. Their markup is in parts.html.
+
+Each keeps its value in one hidden field. Titles are loaded apart from the form, so a service that is down neither
+holds up an editor nor costs a link.
+"""
+
+from dayloom_contract.links import distinct_links, link_to, linked_ids
+from dayloom_errors import DayloomError, invalid
+from dayloom_web.context import PageContext
+from dayloom_web.forms import Form, Readers
+from dayloom_web.rendering import render
+from dayloom_web.search.hits import Hit, Kind
+
+OFFERED = 4  # Of each kind.
+
+
+def _read_minutes(text: str) -> list[int]:
+    try:
+        return [int(each) for each in text.split()]
+    except ValueError:
+        raise invalid("The reminders could not be read. Choose them again.") from None
+
+
+LINKS: Readers = {"links": str.split}
+REMINDERS_AND_LINKS: Readers = {"remind_minutes": _read_minutes, **LINKS}
+
+
+def linked(kind: Kind, context: PageContext, query: Form) -> str:
+    """The rows of those `links` that are of one kind."""
+    return render("links/linked.html", hits=linked_hits(kind, context, query["links"].split()), kind=kind.name)
+
+
+def linkable(kind: Kind, context: PageContext, query: Form) -> str:
+    """What the words `q` find, without the links `besides`."""
+    words, besides = query["q"].strip(), query["besides"].split()
+    hits = kind.find(context, words, OFFERED + len(besides))[0] if words else []
+    hits = [each for each in hits if each.link not in besides and not each.related]
+    return render("links/linkable.html", hits=hits[:OFFERED], kind=kind.name)
+
+
+def linked_hits(kind: Kind, context: PageContext, links: list[str]) -> list[Hit]:
+    hits, is_down = [], False
+    one = "An event" if kind.name == "event" else f"A {kind.name}"
+    for record_id in linked_ids(distinct_links(links), kind.name):
+        missing = "cannot be shown right now"
+        try:
+            if not is_down:  # Else each link would wait for its own timeout.
+                hits.append(kind.get(context, record_id))
+                continue
+        except DayloomError as error:
+            is_down = error.code != "not_found"
+            missing = missing if is_down else "is in the trash" if error.reason == "in_trash" else "no longer exists"
+        hits.append(Hit(link_to(kind.name, record_id), f"{one} that {missing}"))
+    return hits
