@@ -37,7 +37,7 @@ def test_a_frozen_service_is_named_and_holds_up_no_other_view(site, visit):
         expect(page.locator("#down")).to_contain_text("The calendar service is not answering")
         expect(page.locator("#zone-notice")).to_be_hidden()
     site.start("calendar")
-    page.get_by_role("link", name="Week").click()
+    page.get_by_role("link", name="Calendar").click()
     expect(page.locator(".event b")).to_have_text("Still there")
     expect(page.locator("#down")).to_be_empty()
     site.stop("calendar")

@@ -162,7 +162,7 @@ def test_a_change_from_elsewhere_shows_and_disturbs_no_typing(site, visit):
     made(site, "task", title="From a host", project="Quiet")
     expect(page.locator("#tasks .title")).to_have_text("From a host")
     page.keyboard.type("ught")
-    for tab in ("Trash", "Tasks"):
+    for tab in ("Activity", "Trash", "Tasks"):
         page.get_by_role("link", name=tab).click()
     assert page.url.endswith("/tasks?project=Quiet")
     expect(page.get_by_label("New task")).to_have_value("Half a thought")
@@ -224,6 +224,7 @@ def test_it_is_worked_by_keyboard_from_a_new_note_to_the_trash_and_back(site, vi
     expect(page.locator(".reader h2")).to_have_text("By keys")
     page.keyboard.press("u")
     page.keyboard.press("4")
+    page.get_by_role("link", name="Trash").click()
     page.get_by_text("1 note left over").press("Enter")
     page.get_by_role("button", name="Restore By keys").press("Enter")
     expect(page.get_by_text("No notes in the trash.")).to_be_visible()
@@ -241,7 +242,7 @@ def test_a_phone_shows_a_day_at_a_time_and_nothing_sticks_out(site, visit):
     assert page.locator(".event:visible").bounding_box()["width"] > 250
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 23, 28)"
     widest = "Math.max(...[...document.querySelectorAll('body, .view, .reader')].map(each => each.scrollWidth))"
-    for tab, ready in (("Week", ".event"), ("Tasks", ".row"), ("Notes", f"#note-{note['id']}")):
+    for tab, ready in (("Calendar", ".event"), ("Tasks", ".row"), ("Notes", f"#note-{note['id']}")):
         page.get_by_role("link", name=tab, exact=True).click()
         page.locator(ready).first.wait_for()
         assert page.evaluate(widest) <= 360
@@ -269,6 +270,7 @@ def test_stored_text_stays_text(site, visit):
         assert planted.count() == 0
         save(page, "Delete")
         expect(page.locator(".toast")).to_contain_text("<script>")
+    page.get_by_role("link", name="Activity").click()
     page.get_by_role("link", name="Trash").click()
     expect(page.locator("#trash .title", has_text=mark)).to_have_count(3)
     assert (planted.count(), page.evaluate("window.ran")) == (0, None)

@@ -14,14 +14,16 @@ import { startViews } from "./views.js";
 import { startWeek } from "./week.js";
 import { startWrites } from "./writes.js";
 
-/** A key presses, or moves to, whatever is showing that has it as its `data-key`. */
+/** A key presses, or moves to, whatever is showing that has it as its `data-key`. The view's own comes first. */
 function pressKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $("dialog[open]")) return;
   if (event.target.matches("input, textarea, select")) {
     if (event.key === "Escape") event.target.blur();
     return;
   }
-  const target = $$("[data-key]").find((each) => each.dataset.key === event.key && each.checkVisibility());
+  const target = [...$$("main [data-key]"), ...$$("[data-key]")].find(
+    (each) => each.dataset.key === event.key && each.checkVisibility(),
+  );
   if (!target || event.repeat) return;
   event.preventDefault();
   target.matches("input, textarea") ? target.focus() : target.click();

@@ -34,12 +34,10 @@ function showView() {
     if (field !== document.activeElement) field.value = params.get(field.dataset.param) ?? "";
   }
   for (const tab of $$("[data-tab]")) {
-    tab.ariaCurrent = tab.pathname === pathname ? "page" : null;
-    if (tab.ariaCurrent) {
-      tab.setAttribute("href", pathname + search); // Coming back finds the view as it was left.
-      document.title = `${tab.textContent} · Dayloom`;
-    }
+    tab.ariaCurrent = tab.pathname === (pathname === "/trash" ? "/activity" : pathname) ? "page" : null;
+    if (tab.pathname === pathname) tab.setAttribute("href", pathname + search); // Coming back finds the view as it was left.
   }
+  document.title = `${$("[data-tab][aria-current]").dataset.tab} · Dayloom`;
 }
 
 /** Draw each region whose address or data has changed. After a write, pass `everything` to draw them all. */
