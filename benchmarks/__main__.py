@@ -21,6 +21,7 @@ from benchmarks import (
     journal,
     large_imports,
     load,
+    mirror,
     notes,
     paths,
     scale,
@@ -38,6 +39,7 @@ PARTS = (
     "starting",
     "weight",
     "scale",
+    "mirror",
     "notes",
     "load",
     "importing",
@@ -75,6 +77,7 @@ def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path
             "starting": lambda: starting.measure(report, seeded("starting", 100), turns),
             "weight": lambda: weight.measure(report, Path(scratch, "weight"), release, quick),
             "scale": lambda: scale.measure(report, seeded("tenth", size // 10), seeded("full", size), turns),
+            "mirror": lambda: mirror.measure(report, Path(scratch, "mirror"), size // 2, turns),
             "notes": lambda: notes.measure(report, Path(scratch, "notes"), seeded("full", size), turns),
             "load": lambda: load.measure(report, seeded("full", size), 10 if quick else 60),
             "importing": lambda: [

@@ -2,7 +2,8 @@ import pytest
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_PROTOCOL_VERSION
 
 from dayloom_contract import SERVICES
-from tests.support.http import call_tool, list_tools, request, rpc_headers
+from dayloom_serving.hop import HOP_HEADER
+from tests.support.http import call_tool, list_tools, request, rpc, rpc_headers, rpc_message
 from tests.support.stack import running_stack
 from tests.support.tour import READS
 
@@ -78,6 +79,41 @@ def test_host_and_origin_are_checked_on_every_route(locked, process):
 def test_oversized_and_deep_requests_are_refused(locked, path, body, limit):
     reply = request(locked.address("gateway") + path, body(), token=TOKEN, headers=rpc_headers("tools/call"))
     assert (reply.status in (413, 422), limit in reply.json["error"]) == (True, True)
+
+
+def hop(url, method, params=None, *, token=TOKEN, **headers):
+    """A request as the gateway sends it, which a service answers without FastMCP."""
+    headers |= {HOP_HEADER: "1", **rpc_headers(method, (params or {}).get("name"))}
+    return request(url, rpc_message(method, params), token=token, headers=headers)
+
+
+@pytest.mark.parametrize("token", [TOKEN, READ_TOKEN])
+def test_the_quick_path_answers_as_the_ordinary_one(locked, token):
+    url = f"{locked.address('tasks')}/mcp"
+    calls = [("list_tasks", {}), ("list_tasks", {"limit": "x"}), ("delete_task", {"task_id": 999}), ("nothing", {})]
+    for name, arguments in calls:
+        params = {"name": name, "arguments": arguments}
+        quick, ordinary = (send(url, "tools/call", params, token=token).json["result"] for send in (hop, rpc))
+        assert (quick["content"], quick["isError"]) == (ordinary["content"], ordinary.get("isError", False))
+    quick = hop(url, "tools/list", token=token).json["result"]["tools"]
+    ordinary = list_tools(url, token=token)
+    assert [(each["name"], each["inputSchema"], each["annotations"]) for each in quick] == [
+        (each["name"], each["inputSchema"], each["annotations"]) for each in ordinary
+    ]
+
+
+def test_the_quick_path_is_behind_the_same_guard(locked):
+    url, write = f"{locked.address('tasks')}/mcp", {"name": "create_task", "arguments": {"title": "Quick"}}
+    client = locked.client.post_admin("gateway", "clients", {"name": "quick", "access": "write"})["data"]["token"]
+    assert [hop(url, "tools/call", write, token=each).status for each in (None, FEED_TOKEN, client)] == [401] * 3
+    for header in ({"Host": "evil.example"}, {"Origin": "https://evil.example"}):
+        assert hop(url, "tools/call", write, **header).status == 403
+    assert hop(url, "tools/call", write, token=READ_TOKEN).json["result"]["isError"]
+    assert hop(url, "tools/call", {**write, "arguments": {"title": " " * 2**23}}).status == 413
+    assert [hop(url, "tools/call", {"name": "create_task"}).status, hop(url, "ping").status] == [422, 422]
+    assert locked.client.call("list_tasks", query="Quick")["data"] == []
+    # At the gateway the header means nothing, so a host cannot skip the protocol's checks with it.
+    assert hop(locked.url, "tools/call", {"name": "list_tasks"}).json["result"]["structuredContent"]["success"]
 
 
 def test_brackets_and_quotes_inside_text_are_only_text(locked):

@@ -16,7 +16,9 @@ def test_kills_of_all_five_processes_lose_and_double_nothing(tmp_path):
 
         # The checks do see a lost write, a doubled one and a gap in the journal.
         load.told["w9999999x"] = MADE
-        load.owner.call("create_note", title=next(word for word, told in load.told.items() if told == MADE), content="")
+        load.owner.call(
+            "create_note", title=next(word for word, told in load.told.items() if told == MADE), content="a"
+        )
         with closing(sqlite3.connect(tmp_path / "data/tasks.db")) as db, db:
             db.execute("DELETE FROM versions WHERE record_id = 1 AND version = 1")
         doubled, lost, gap = list(faults(load, tmp_path / "data"))

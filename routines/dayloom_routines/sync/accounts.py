@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from dayloom_contract.authors import SYNC
-from dayloom_contract.private_files import flush_to_disk, make_private
+from dayloom_contract.private_files import written_atomically
 from dayloom_errors import DayloomError, invalid, quoted
 
 _NAME = re.compile(r"\w[\w .'@-]{0,39}")
@@ -74,10 +74,6 @@ class Accounts:
         return self._folder / f"{hashlib.sha256(account.name.encode()).hexdigest()[:12]}.db"
 
     def _write(self, accounts: list[Account]) -> None:
-        draft = self._path.with_suffix(".new")
-        make_private(draft)
-        with draft.open("wb") as file:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with written_atomically(self._path) as file:
             file.write(_STORED.dump_json(sorted(accounts, key=lambda each: each.name.casefold()), indent=2))
-            file.flush()
-            flush_to_disk(file.fileno())
-        draft.replace(self._path)

@@ -48,7 +48,11 @@ class Sqlite(Dialect):
         self.path = Path(make_url(url).database or "").expanduser().absolute()
         self.location = str(self.path)
         self.engine = create_engine(
-            f"sqlite:///{service}", creator=self._connect, pool_size=CONNECTIONS, hide_parameters=True
+            f"sqlite:///{service}",
+            creator=self._connect,
+            pool_size=CONNECTIONS,
+            pool_use_lifo=True,
+            hide_parameters=True,
         )
         self._file: OpenFile | None = None
 
@@ -63,6 +67,7 @@ class Sqlite(Dialect):
         try:
             make_durable(connection)
             connection.execute("PRAGMA foreign_keys=ON")
+            connection.execute("PRAGMA cache_size=-4096")  # In KiB. Each running series is on a page of its own.
             connection.execute("PRAGMA secure_delete=ON")  # Only some builds of SQLite overwrite what is deleted.
         except sqlite3.Error:
             connection.close()
