@@ -145,6 +145,11 @@ class Scheduler:
             *notifying_routes(self.outbox),
         ]
 
+    def stamp(self) -> str:
+        """It changes when a run of the sync or of the backup begins or ends, or when a sync needs attention."""
+        runs = [(each.running, each.last_run) for each in self._routines if each.name in ("sync", "backup")]
+        return str(hash(repr((runs, self.syncer.notices()))))
+
     def _state(self, routine: _Routine) -> RoutineState:
         return {
             "name": routine.name,

@@ -61,7 +61,7 @@ def offline(page):
 
 
 def second_tab(page):
-    """The same address in the same browser. It polls as a visible tab does."""
+    """The same address in the same browser. It is redrawn as a visible tab is."""
     other = page.context.new_page()
     other.goto(page.url)
     return other

@@ -176,7 +176,7 @@ def test_on_a_phone_a_lost_answer_and_then_a_slow_one_write_once(case, visit, na
     with slow_server(page) as held:
         for _ in range(2):
             control.dispatch_event("click")
-        page.evaluate("fetch('/page/pulse')")
+        page.evaluate("fetch('/healthz')")
         assert len(held) == 1
     page.locator(".toast:not(.failed)", has_text=re.compile("first try|already")).wait_for()
     assert len(case.changes() - before) == 1

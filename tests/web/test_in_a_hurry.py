@@ -44,7 +44,7 @@ def test_typing_ahead_a_lost_answer_and_delete_lose_no_text(site, visit):
     page.route("**/page/notes/editor", lambda route: held.append(route))
     with page.expect_request("**/page/notes/editor"):
         page.keyboard.type("nLunch 12")
-    page.evaluate("fetch('/page/pulse')")
+    page.evaluate("fetch('/healthz')")
     held[0].continue_()
     expect(field(page, "Title")).to_have_value("Lunch 12")
     field(page, "Text").fill("Soup")

@@ -77,7 +77,7 @@ def test_the_token_is_asked_for_once_and_signing_out_reaches_every_tab(serve, vi
 
     locked.stop("agent")
     start_page(locked)
-    assert Visitor(locked, Cookie=f"{cookie['name']}={cookie['value']}").view("pulse").status == 401
+    assert Visitor(locked, Cookie=f"{cookie['name']}={cookie['value']}").view("events").status == 401
     page.goto(f"{locked.address('agent')}/sign-in")
     page.get_by_label("Token").fill(TOKEN)
     press(page, "Sign in")

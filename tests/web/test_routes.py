@@ -57,7 +57,9 @@ def test_only_the_sign_in_form_is_open(site, credential):
         for route in routes
     }
     reached = {path: status for (path, _), status in statuses.items() if status != 401}
-    assert reached == {"/static/base.css": 200, "/static/icon.svg": 200, "/sign-in": 303, "/sign-out": 303}
+    icons = ("icon.svg", "icon-192.png", "icon-512.png", "icon-apple.png", "icon-full.png")
+    files = {f"/static/{name}": 200 for name in ("base.css", "manifest.webmanifest", *icons)}
+    assert reached == {**files, "/sign-in": 303, "/sign-out": 303}
     assert len(statuses) > 30
 
 

@@ -36,6 +36,10 @@ class Chat:
         self._turns: dict[Request, asyncio.Task[None]] = {}  # Those that are running.
         self._seen = deque[str | None](maxlen=1000)  # The ids of the latest messages.
 
+    @property
+    def is_loading(self) -> bool:
+        return self._runner is None and self._loading.locked()
+
     async def close(self) -> None:
         for request in self._turns:
             request.stop()

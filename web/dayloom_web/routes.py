@@ -33,9 +33,9 @@ from dayloom_web.calendar.routes import AREA as CALENDAR
 from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
+from dayloom_web.live import Live
 from dayloom_web.messages import result_for_people
 from dayloom_web.notes.routes import AREA as NOTES
-from dayloom_web.polling import poll
 from dayloom_web.rendering import render
 from dayloom_web.retrying import made_already
 from dayloom_web.search.routes import AREA as SEARCH
@@ -47,12 +47,19 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 THREADS_PER_SERVICE = 8
 
 _AREAS = (CALENDAR, TASKS, NOTES, SEARCH, ACTIVITY, SETTINGS)
-_FILE_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-_SIGN_IN_FILES = ("base.css", "icon.svg")
+_FILE_TYPES = {
+    "css": "text/css",
+    "js": "text/javascript",
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "webmanifest": "application/manifest+json",
+}
+# How their names begin. The sign-in form needs them, and a phone fetches a manifest and icons without the cookie.
+_PUBLIC_FILES = ("base.css", "icon", "manifest")
 _SIGNED_OUT = "You are signed out. Sign in again in another tab, and go on here."
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",  # With no-referrer a form would post `Origin: null`, which the guard refuses.
     "Cross-Origin-Opener-Policy": "same-origin",
     "X-DNS-Prefetch-Control": "off",
@@ -73,16 +80,18 @@ class PageRoutes:
         self._context = PageContext(client, clock, settings, scheduler)
         self._access = Access(settings, clock)
         self.chat = Chat(settings, clock, model)
+        self._live = Live(self._context, self._access, self.chat)
         # Each service has threads of its own, so a frozen one uses up no other's.
         self._threads = defaultdict[str, CapacityLimiter](partial(CapacityLimiter, THREADS_PER_SERVICE))
         self.routes: list[Route] = []
         for path in SHELL_PATHS:
             self._add("GET", path, self._shell, public=True)
         self._add("POST", "/sign-in", self._access.sign_in, public=True)
-        self._add("POST", "/sign-out", self._access.sign_out, public=True)
+        self._add("POST", "/sign-out", self._sign_out, public=True)
         for path in ("/sign-in", "/sign-out"):
             self._add("GET", path, self._access.to_start, public=True)
-        self._add("GET", "/page/pulse", partial(poll, self._context))
+        self._add("GET", "/page/events", self._live.events)
+        self._add("GET", "/page/pulse", self._live.pulse)
         self._add("GET", "/page/chat/transcript", self._transcript)
         self._add("POST", "/page/chat/turn", self._turn)
         self._add("POST", "/page/chat/stop", self._stop)
@@ -94,7 +103,7 @@ class PageRoutes:
         for file in (files("dayloom_web") / "static").iterdir():
             if media_type := _FILE_TYPES.get(file.name.rpartition(".")[2]):
                 endpoint = partial(_file, file.read_bytes(), media_type)
-                self._add("GET", f"/static/{file.name}", endpoint, public=file.name in _SIGN_IN_FILES)
+                self._add("GET", f"/static/{file.name}", endpoint, public=file.name.startswith(_PUBLIC_FILES))
 
     def _add(self, method: str, path: str, endpoint: Endpoint, *, public: bool = False) -> None:
         async def checked(request: Request) -> Response:
@@ -112,7 +121,12 @@ class PageRoutes:
 
     async def _view(self, part: str, view: View, request: Request) -> Response:
         query = Form(values=dict(request.query_params))
-        return HTMLResponse(await to_thread.run_sync(view, self._context, query, limiter=self._threads[part]))
+        try:
+            return HTMLResponse(await to_thread.run_sync(view, self._context, query, limiter=self._threads[part]))
+        except DayloomError as error:
+            if error.code == "connection_error":
+                self._live.journals.doubt(error.details.get("service", part))
+            raise
 
     async def _action(self, part: str, action: Action, request: Request) -> Response:
         form = Form.read(await request.body())
@@ -139,6 +153,11 @@ class PageRoutes:
             needs_key=bool(self._model.model and self._model.missing()),
         )
         return HTMLResponse(html)
+
+    async def _sign_out(self, request: Request) -> Response:
+        response = await self._access.sign_out(request)
+        self._live.wake_streams()
+        return response
 
     async def _transcript(self, request: Request) -> Response:
         return HTMLResponse(await self.chat.transcript(request.query_params.get("conversation", "")))

@@ -22,6 +22,7 @@ class ApprovalAlerts:
     def __init__(self, client: GatewayClient, outbox: Outbox, db: RoutinesDb, clock: Clock, page_url: str) -> None:
         self._client, self._outbox, self._db, self._clock, self._page_url = client, outbox, db, clock, page_url
         self.waiting: list[Approval] = []
+        self.stamp = ""  # It changes when `waiting` does.
         self._told_at: int | None = None
         self._has_untold = False
 
@@ -32,6 +33,7 @@ class ApprovalAlerts:
                 wait = 1 if self._has_untold else LONGEST_WAIT_SECONDS
                 answer = self._client.admin("GET", "gateway", "approvals", after=stamp, wait=wait)
                 self.waiting, stamp = answer["data"], answer["stamp"]
+                self.stamp = stamp
                 if self.waiting and not stopping.is_set():
                     self._tell()
             except DayloomError:

@@ -18,7 +18,7 @@ from dayloom_serving.logs import reported
 from dayloom_time.clock import Clock
 
 _SHOWN_SECONDS, _MOST_SHOWN = 12 * 3600, 5
-_OPEN_SECONDS = 10  # An open page asks more often than this.
+_OPEN_SECONDS = 10  # While a page is open, its notices are read more often than this.
 
 
 class PageNotice(TypedDict):

@@ -2,7 +2,7 @@
 
 import { $, $$, on, paragraph, parse, patch } from "./dom.js";
 import { keepingFocus } from "./focus.js";
-import { failureOf, getHtml, post, send } from "./server.js";
+import { failureOf, getHtml, linesOf, post, send } from "./server.js";
 import { refresh } from "./views.js";
 import { newChangeId } from "./writes.js";
 
@@ -31,13 +31,7 @@ function following(change = () => {}) {
 
 async function* eventsOf(response) {
   if (!response.ok) return yield { type: "error", text: (await failureOf(response)).error };
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let part; !(part = await reader.read()).done; ) {
-    const lines = (rest + part.value).split("\n");
-    rest = lines.pop();
-    for (const line of lines) yield JSON.parse(line);
-  }
+  for await (const line of linesOf(response)) yield JSON.parse(line);
 }
 
 function draw(live, event) {

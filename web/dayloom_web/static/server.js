@@ -17,6 +17,17 @@ export async function getHtml(url, signal) {
   }
 }
 
+/** The lines of a response, each as it arrives. */
+export async function* linesOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part; !(part = await reader.read()).done; ) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop();
+    yield* lines;
+  }
+}
+
 /** `more` is the rest of a `Form`, in forms.py. */
 export function send(url, values, more = {}) {
   const body = JSON.stringify({ values, ...more });

@@ -4,8 +4,10 @@ import { $, $$, on, paragraph, parse, patch } from "./dom.js";
 import { keepingFocus } from "./focus.js";
 import { getHtml } from "./server.js";
 
+const RETRY_MS = 2000;
 const regions = new Map($$("[data-src]").map((element) => [element, {}]));
 let latestStamps = {};
+let retry;
 
 export function go(url, { replace = false } = {}) {
   if (url !== location.pathname + location.search) history[replace ? "replaceState" : "pushState"](null, "", url);
@@ -37,7 +39,12 @@ function showView() {
     tab.ariaCurrent = tab.pathname === (pathname === "/trash" ? "/activity" : pathname) ? "page" : null;
     if (tab.pathname === pathname) tab.setAttribute("href", pathname + search); // Coming back finds the view as it was left.
   }
-  document.title = `${$("[data-tab][aria-current]").dataset.tab} · Dayloom`;
+  showTitle();
+}
+
+export function showTitle() {
+  const waiting = $("#waiting-count").textContent;
+  document.title = `${waiting && `(${waiting}) `}${$("[data-tab][aria-current]").dataset.tab} · Dayloom`;
 }
 
 /** Draw each region whose address or data has changed. After a write, pass `everything` to draw them all. */
@@ -52,12 +59,14 @@ export function refresh({ everything = false, stamps = latestStamps } = {}) {
       state.request = null;
       continue;
     }
+    if (document.hidden && state.shown) continue; // It is drawn when the tab comes to the front.
     const wanted = element.dataset.params?.split(" ");
     const params = [...new URLSearchParams(location.search)].filter(([name]) => wanted?.includes(name) ?? true);
     const url = `${element.dataset.src}?${new URLSearchParams(params)}`;
     const key = [url, ...element.dataset.watch.split(" ").map((name) => stamps[name])].join(" ");
     // A running request for the same address may finish. Otherwise steady changes would abort every one.
     const waiting = state.request && state.key?.startsWith(`${url} `);
+    state.overtaken = waiting && key !== state.key;
     if (key !== state.key && !waiting) state.loading = load(element, state, url, key);
   }
   return drawn();
@@ -96,6 +105,12 @@ async function load(element, state, url, key) {
     state.shown = null;
   }
   element.classList.toggle("stale", !result.success && state.shown === url);
+  if (temporary) {
+    clearTimeout(retry);
+    retry = setTimeout(refresh, RETRY_MS);
+  } else if (state.overtaken) {
+    setTimeout(refresh);
+  }
 }
 
 export function startViews() {
@@ -119,6 +134,7 @@ export function startViews() {
   on("keydown", "[data-param]", (field, event) => {
     if (event.key === "Escape" && !event.isComposing) filter(Object.assign(field, { value: "" }));
   });
+  document.addEventListener("visibilitychange", () => refresh());
   addEventListener("popstate", () => {
     document.activeElement.closest("[data-param]")?.blur();
     show();

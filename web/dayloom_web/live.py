@@ -1,0 +1,111 @@
+"""The page's server-sent events: what has changed, what is down or held, what reminds, and what waits.
+
+Each event is the whole state, so a browser that was away has caught up with the first one.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+
+from dayloom_contract import SERVICES
+from dayloom_contract.results import Json, compact
+from dayloom_errors import DayloomError
+from dayloom_serving.stopping import unless_stopping, while_wanted
+from dayloom_web.access import Access
+from dayloom_web.chat import Chat
+from dayloom_web.context import PageContext
+from dayloom_web.journals import Journals, JournalState
+from dayloom_web.messages import without_backticks
+
+HEARTBEAT_SECONDS = 20  # The state is sent again, so that proxies keep the stream and live.js can tell a dead one.
+
+
+class Live:
+    def __init__(self, context: PageContext, access: Access, chat: Chat) -> None:
+        self._context, self._access, self._chat = context, access, chat
+        self.journals = Journals(context.client, self._look_soon)
+        self._streams: set[asyncio.Event] = set()  # Each is set when its stream has something to send.
+        self._state: Json = {}
+
+    async def events(self, request: Request) -> Response:
+        return StreamingResponse(self._stream(request), 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
+
+    async def pulse(self, _: Request) -> Response:
+        """The same state, once. Scripts ask for it, and so does a tab that was opened before an upgrade."""
+        found = await asyncio.gather(*(run_in_threadpool(self.journals.ask, service) for service in SERVICES))
+        return JSONResponse(self._read(dict(zip(SERVICES, found, strict=True))))
+
+    def wake_streams(self) -> None:
+        """Each checks that its browser is still signed in, and sends the state."""
+        for woken in self._streams:
+            woken.set()
+
+    async def _stream(self, request: Request) -> AsyncIterator[str]:
+        with self._listening() as woken, suppress(DayloomError):  # The browser has left, or Dayloom is stopping.
+            while self._access.allows(request):
+                woken.clear()
+                yield f"data: {compact(self._state)}\n\n"
+                await while_wanted(request, unless_stopping(request, _heartbeat_or(woken)))
+
+    @contextmanager
+    def _listening(self) -> Iterator[asyncio.Event]:
+        if not self._streams:
+            self._loop = asyncio.get_running_loop()
+            self.journals.start()
+            self._tick()
+        self._streams.add(woken := asyncio.Event())
+        try:
+            self._look()
+            yield woken
+        finally:
+            self._streams.remove(woken)
+            if not self._streams:
+                self.journals.stop()
+                self._timer.cancel()
+
+    def _tick(self) -> None:
+        """The rest of the state is in memory. It is read on the routines' own beat, which costs next to nothing."""
+        self._timer = self._loop.call_later(1.002 - time.time() % 1, self._tick)
+        self._look()
+
+    def _look_soon(self) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._look)
+
+    def _look(self) -> None:
+        if self._streams and (state := self._read(self.journals.states)) != self._state:
+            self._state = state
+            self.wake_streams()
+
+    def _read(self, journals: dict[str, JournalState]) -> Json:
+        """A view is drawn again when one of the `stamps` that it watches has changed."""
+        scheduler = self._context.scheduler
+        down = dict.fromkeys(each.problem for each in journals.values() if each.problem)
+        return {
+            "stamps": {
+                **{service: each.last_change for service, each in journals.items()},
+                "minute": f"{self._context.clock.now():%Y-%m-%dT%H:%M}",
+                "approvals": scheduler.approvals.stamp,
+                "routines": scheduler.stamp(),
+            },
+            "down": [without_backticks(each) for each in (*down, *scheduler.syncer.notices())],
+            "notices": [{**each, "text": without_backticks(each["text"])} for each in scheduler.outbox.page_notices()],
+            "empty": _is_empty([each.last_change for each in journals.values()]),
+            "waiting": len(scheduler.approvals.waiting),
+            "chat_loading": self._chat.is_loading,
+        }
+
+
+def _is_empty(last_changes: list[int | None]) -> bool | None:
+    """None while it is not known."""
+    return False if any(last_changes) else None if None in last_changes else True
+
+
+async def _heartbeat_or(woken: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(woken.wait(), HEARTBEAT_SECONDS)

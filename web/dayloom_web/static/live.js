@@ -1,0 +1,43 @@
+// Showing what Dayloom tells: what has changed, what is down, what waits, and whether this browser is still signed in.
+
+import { $, $$, paragraph, patch } from "./dom.js";
+import { hasEdits } from "./editor.js";
+import { hasUnsent } from "./quick_add.js";
+import { showNotices } from "./reminders.js";
+import { UNREACHABLE } from "./server.js";
+import { startStream } from "./stream.js";
+import { refresh, showTitle } from "./views.js";
+
+/** Reloading shows the sign-in form. That would lose typing, so a tab with some is only covered. */
+function signedOut() {
+  const hasTyping = hasEdits() || hasUnsent() || $$(".quick-add input, #composer textarea").some((each) => each.value);
+  if (!hasTyping) location.reload();
+  else if (!$("#signed-out").open) $("#signed-out").showModal();
+}
+
+function showDown(lines) {
+  patch($("#down"), { childNodes: lines.map((text) => paragraph(text)) });
+}
+
+function showWaiting(count) {
+  const badge = $("#waiting-count");
+  badge.hidden = !count;
+  badge.textContent = count || "";
+  badge.parentElement.ariaLabel = count ? `Activity ${count} waiting for approval` : null;
+  showTitle();
+}
+
+function showState(state) {
+  $("#signed-out").close();
+  showDown(state.down);
+  showNotices(state.notices);
+  showWaiting(state.waiting);
+  if (state.empty !== null) $("#welcome").hidden = !state.empty;
+  $("#chat-loading").hidden = !state.chat_loading;
+  refresh({ stamps: state.stamps });
+}
+
+export function startLive() {
+  $("#signed-out").addEventListener("keydown", (event) => event.key === "Escape" && event.preventDefault());
+  startStream((news) => (news.state ? showState(news.state) : news.signedOut ? signedOut() : showDown([UNREACHABLE])));
+}

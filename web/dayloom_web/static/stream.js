@@ -1,0 +1,79 @@
+// One stream of server-sent events for all of a browser's tabs, since a browser allows a site only six connections.
+// The tab that was last brought to the front holds it, and passes each event on. A tab in the background may be frozen.
+
+import { linesOf } from "./server.js";
+
+const RETRY_MS = 1000;
+const SILENCE_MS = 50_000; // More than two of the server's heartbeats.
+const tabs = new BroadcastChannel("dayloom-live");
+let deliver;
+let held; // Ends this tab's stream, if it holds one.
+let latestClaim = 0;
+let heardAt;
+
+function hear(news) {
+  heardAt = Date.now();
+  deliver(news);
+}
+
+function share(news) {
+  tabs.postMessage({ news });
+  hear(news);
+}
+
+async function listen(signal) {
+  while (!signal.aborted) {
+    let news = { unreachable: true };
+    try {
+      const response = await fetch("/page/events", { signal });
+      if (response.status === 401) news = { signedOut: true };
+      for await (const line of response.ok ? linesOf(response) : []) {
+        if (!line.startsWith("data: ")) continue;
+        news = null;
+        share({ state: JSON.parse(line.slice("data: ".length)) });
+      }
+    } catch {
+      // The next try tells why.
+    }
+    if (news && !signal.aborted) share(news);
+    await new Promise((wake) => setTimeout(wake, news ? RETRY_MS : RETRY_MS / 10));
+  }
+}
+
+function letGo() {
+  held?.abort();
+  held = null;
+}
+
+/** Of two claims at once the later wins, and chance settles a tie. */
+function claim() {
+  letGo();
+  held = new AbortController();
+  heardAt = Date.now();
+  latestClaim = Math.max(Date.now(), latestClaim + 1) + Math.random();
+  tabs.postMessage({ claim: latestClaim });
+  listen(held.signal);
+}
+
+/** `handle` gets `{state}`, `{signedOut}` or `{unreachable}`. */
+export function startStream(handle) {
+  deliver = handle;
+  tabs.addEventListener("message", ({ data }) => {
+    if (data.news) hear(data.news);
+    if (data.claim > latestClaim) {
+      latestClaim = data.claim;
+      letGo();
+    }
+    if (data.leaving) claim();
+  });
+  addEventListener("pagehide", () => {
+    if (held) tabs.postMessage({ leaving: true });
+    letGo();
+  });
+  addEventListener("pageshow", (event) => event.persisted && claim());
+  addEventListener("online", claim);
+  document.addEventListener("visibilitychange", () => document.hidden || claim());
+  // After a sleep a stream can be dead without having ended, and its tab can be gone without a word.
+  setInterval(() => Math.abs(Date.now() - heardAt) > SILENCE_MS && claim(), 2 * RETRY_MS);
+  claim();
+}
