@@ -137,6 +137,17 @@ def undo(case):
     return with_tasks(case), fill_in
 
 
+@form
+def drag_event(case):
+    def fill_in(page):
+        page.locator(".event").first.press("ArrowDown")
+        page.keyboard.press("Enter")
+        return page.locator("#editor").get_by_role("button", name="Save")
+
+    made(case.site, "event", title=case.name, start_time=f"{case.day} 10:00", recurrence="FREQ=DAILY;COUNT=2")
+    return f"/?date={case.day}", fill_in
+
+
 def drawn(page):
     page.evaluate("import('/static/views.js').then((views) => views.refresh())")
 

@@ -43,14 +43,15 @@ def test_the_event_editor_sets_a_calendar_and_a_link_and_wipes_nothing(site, vis
     assert kept.items() <= stored(site, "event", event).items()
 
     page.get_by_role("button", name="Review,").click()
-    field(page, "Calendar").fill("<b>Club</b>")
+    field(page, "Calendar").select_option(label="New calendar…")
+    field(page, "Name of the new one").fill("<b>Club</b>")
     field(page, "Link").fill("zoommtg://example.org/1")
     save(page)
     expect(page.locator(".toast .warning")).to_contain_text('There was no calendar "<b>Club</b>", so it was made.')
     page.get_by_role("button", name="Review,").click()
     expect(field(page, "Link")).to_have_value("zoommtg://example.org/1")
     expect(page.locator("#editor a")).to_have_count(0)
-    field(page, "Calendar").fill("")
+    field(page, "Calendar").select_option("Personal")
     field(page, "Link").fill("")
     save(page)
     assert {"url": None, "calendar": "Personal", "links": ["task:1"]}.items() <= stored(site, "event", event).items()
@@ -59,12 +60,12 @@ def test_the_event_editor_sets_a_calendar_and_a_link_and_wipes_nothing(site, vis
 def test_a_declined_meeting_looks_declined_and_stays_so(site, visit, tmp_path):
     import_declined(site, tmp_path, "Pitch", "20270209T100000")
     page = visit(site, "/?date=2027-02-09")
-    meeting = page.get_by_role("button", name="Pitch, Tue 9 Feb 2027, 10:00–11:00, declined")
+    meeting = page.get_by_role("button", name="Pitch, 10:00–11:00, Tue 9 Feb 2027, declined")
     expect(meeting).to_have_css("text-decoration-line", "line-through")
     meeting.click()
     field(page, "Place").fill("Hall")
     save(page)
-    expect(page.get_by_role("button", name="Hall, declined")).to_be_visible()
+    expect(page.get_by_role("button", name="Hall, Tue 9 Feb 2027, declined")).to_be_visible()
 
 
 def test_an_event_of_no_length_can_be_moved(site, tmp_path):

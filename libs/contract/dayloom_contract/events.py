@@ -12,6 +12,10 @@ from dayloom_contract.tools import Returns, about, number, text
 LOCATION_LIMIT = URL_LIMIT = 2_000
 MOST_MINUTES = 5_256_000
 ATTENDEES_LIMIT = 500
+COLORS = {
+    "blue": "#2563eb", "red": "#dc2626", "purple": "#7c3aed", "green": "#15803d", "orange": "#c2410c",
+    "teal": "#0f766e", "pink": "#be185d", "yellow": "#a16207", "gray": "#57534e", "grey": "#57534e",
+}  # fmt: skip
 
 
 class EventValues(TypedDict):

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from dayloom_calendar.models import FIRST_CALENDAR, Event
 from dayloom_calendar.tables import event_index
 from dayloom_contract.arguments import nearest
-from dayloom_contract.events import CalendarRow
+from dayloom_contract.events import COLORS, CalendarRow
 from dayloom_contract.source_keys import CALENDAR_OF
 from dayloom_contract.tools import NAME_LIMIT, trimmed
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
@@ -22,10 +22,6 @@ from dayloom_records.storage.tables import name_key
 from dayloom_time.words import Warn
 
 MOST_CALENDARS = 200
-COLORS = {
-    "blue": "#2563eb", "red": "#dc2626", "purple": "#7c3aed", "green": "#15803d", "orange": "#c2410c",
-    "teal": "#0f766e", "pink": "#be185d", "yellow": "#a16207", "gray": "#57534e", "grey": "#57534e",
-}  # fmt: skip
 _PREFERENCE = "calendars"
 
 

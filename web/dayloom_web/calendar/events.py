@@ -1,26 +1,23 @@
 """Creating, editing and deleting an event. The form shows its times in its own time zone."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from functools import partial
 from typing import Any, cast
 from zoneinfo import ZoneInfo
 
-from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, GetEvent, ListEvents
+from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, GetEvent
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, invalid
-from dayloom_time.clock import Clock
-from dayloom_time.moments import When, day_of, from_iso, seen_from
+from dayloom_time.moments import day_of, from_iso, seen_from
 from dayloom_web.calendar.overlaps import asking_about_overlaps
 from dayloom_web.calendar.series import reach_of_all
-from dayloom_web.calendar.week import chosen_day
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, save_changes
-from dayloom_web.rendering import address, render
-from dayloom_web.repeats import moved_rule, read_repeats, rule_text, typed_rule
-from dayloom_web.wording import clock_text
+from dayloom_web.rendering import address
+from dayloom_web.repeats import moved_rule, read_repeats, typed_rule
+from dayloom_web.shared_fields import REMINDERS_AND_LINKS
 
 _DETAILS: Readers = {
     "title": str.strip,
@@ -31,51 +28,36 @@ _DETAILS: Readers = {
     "attendees": lambda text: [line for line in text.split("\n") if line.strip()],
     "recurrence": read_repeats,
     "busy": bool,
+    **REMINDERS_AND_LINKS,
 }
 _END = {"end_day", "end_clock"}
 _TIMES = {"all_day", "start_day", "start_clock", "timezone", *_END}
-_USUAL_HOUR = 9
-
-
-def editor(context: PageContext, query: Form) -> str:
-    event: Mapping[str, Any]
-    calendars = context.client.call(ListEvents, series=True, limit=1, labels=True)["calendars"]  # The default is first.
-    if event_id := query.number("id"):
-        event = context.client.call(GetEvent, event_id=event_id, occurrence=query["occurrence"])["data"]
-        start, end = (_in_zone(event[name], event["timezone"]) for name in ("start_time", "end_time"))
-    else:
-        all_day = bool(query["all_day"])
-        event = defaultdict[str, Any](
-            str, all_day=all_day, busy=not all_day, timezone=context.clock.zone.key, calendar=calendars[0]["name"]
-        )
-        start, end = _default_times(context.clock, query)
-    clocks = [clock_text(each) for each in (start, end) if isinstance(each, datetime)]
-    return render(
-        "calendar/event_editor.html",
-        event=event,
-        calendars=[each["name"] for each in calendars if not each["read_only"]],
-        is_web_address=(event["url"] or "").lower().startswith(("http://", "https://")),
-        days=[day_of(start), day_of(end)],
-        clocks=clocks or [f"{_USUAL_HOUR:02}:00", f"{_USUAL_HOUR + 1:02}:00"],
-        repeats=rule_text(event["recurrence"], start, ZoneInfo(event["timezone"])),
-        zone=context.clock.zone.key,
-        reach=reach_of_all(context, event["id"]) if event["occurrence"] else [],
-    )
 
 
 def save(context: PageContext, form: Form) -> ActionResult:
+    form = _completed(form)
     result = asking_about_overlaps(form, partial(_update if form["id"] else _create, context, form))
     saved = cast(EventRecord, result["data"])
     day = saved["start_time"][:10]
     if form["occurrence"] and not saved["occurrence"]:  # It is the series, which may have begun long ago.
         start = from_iso(_times(form)["start_time"])
         day = str(day_of(seen_from(context.clock.zone, start, ZoneInfo(saved["timezone"]))))
-    return {**result, "go": address("/", date=day), "reveal": f"event-{saved['id']}-{day}"}
+    return {**result, "go": address("/", view=form["view"], date=day), "reveal": f"event-{saved['id']}-{day}"}
 
 
 def delete(context: PageContext, form: Form) -> ActionResult:
     event_id, version, left = form.number("id"), form.number("version"), _left_by_all(context, form)
     return _warning(context.client.call(DeleteEvent, event_id=event_id, expected_version=version, **_scope(form)), left)
+
+
+def _completed(form: Form) -> Form:
+    """What a drag changed was in the form from the start, and a new calendar's name has a field of its own."""
+    values = dict(form.values)
+    if "new_calendar" in values and not form["calendar"]:
+        if not form["new_calendar"].strip():
+            raise invalid("Give the new calendar a name.")
+        values["calendar"] = form["new_calendar"]
+    return form.model_copy(update={"values": values, "changed": form.changed | set(form["dragged"].split())})
 
 
 def _create(context: PageContext, form: Form, allow_overlap: bool) -> ActionResult:
@@ -114,10 +96,6 @@ def _changes(form: Form, event: EventRecord, now: datetime) -> Json:
         changes |= _times(form)
         if form["all_day"] and not event["all_day"]:
             changes["clear"] = [*changes.get("clear", ()), "time"]
-        for name, stored in (("start_time", event["start_time"]), ("end_time", event["end_time"])):
-            kept = _in_zone(stored, event["timezone"])
-            if isinstance(kept, datetime) and (changes[name], changes["timezone"]) == (_typed(kept), event["timezone"]):
-                changes[name] = stored  # Its offset tells the two halves of a repeated hour apart.
         if form.changed & _TIMES <= _END:
             # Sending the start of an occurrence that was moved would move the rest of its series too.
             del changes["start_time"], changes["timezone"]
@@ -148,24 +126,10 @@ def _times(form: Form) -> Json:
         raise invalid("Give the event a start and an end.")
     if form["all_day"]:
         return {"start_time": form["start_day"], "end_time": form["end_day"], "timezone": form["timezone"]}
-    times = {f"{end}_time": f"{form[f'{end}_day']}T{form[f'{end}_clock']}" for end in ("start", "end")}
-    return {**times, "timezone": form["timezone"]}
+    return {"start_time": _moment(form, "start"), "end_time": _moment(form, "end"), "timezone": form["timezone"]}
 
 
-def _typed(moment: datetime) -> str:
-    return f"{moment.date()}T{clock_text(moment)}"
-
-
-def _in_zone(iso: str, zone: str) -> When:
-    return seen_from(ZoneInfo(zone), from_iso(iso), ZoneInfo(zone))
-
-
-def _default_times(clock: Clock, query: Form) -> tuple[When, When]:
-    """An hour from the slot that was clicked, or else from the next hour today, or from nine on another day."""
-    now, day = clock.now(), chosen_day(query, clock)
-    if query["all_day"]:
-        return day, day
-    hour = min(now.hour + 1, 23) if day == now.date() else _USUAL_HOUR
-    minutes = query.number("slot") % 48 * 30 if query["slot"] else hour * 60
-    start = datetime.combine(day, time()) + timedelta(minutes=minutes)
-    return seen_from(clock.zone, start, clock.zone), seen_from(clock.zone, start + timedelta(hours=1), clock.zone)
+def _moment(form: Form, name: str) -> str:
+    """A time that was not edited keeps its offset, which tells the two halves of a repeated hour apart."""
+    typed, exact = f"{form[f'{name}_day']}T{form[f'{name}_clock']}", form[f"{name}_exact"]
+    return exact if exact[:19] in (typed, f"{typed}:00") and "timezone" not in form.changed else typed

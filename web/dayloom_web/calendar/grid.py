@@ -1,4 +1,4 @@
-"""Where each event goes in a week. Positions are minutes on the wall clock, so every day has 24 rows."""
+"""Where each event goes on the grid. Positions are minutes on the wall clock, so every day has 24 rows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from dayloom_time.moments import DAY, as_datetime, from_iso
 
 DAY_MINUTES = 24 * 60
 SHORTEST_MINUTES = 22  # A box must hold a line of text.
+MONTH_LANES = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class LocalEvent:
 
 @dataclass
 class Box:
-    """From `start` until `end`: minutes into a day, or in the all-day row, days from Monday."""
+    """From `start` until `end`: minutes into a day, or in a row of days, days from its first."""
 
     event: LocalEvent
     start: int
@@ -61,13 +62,29 @@ def boxes(events: list[LocalEvent], day: date) -> list[Box]:
     return _in_lanes(found)
 
 
-def bars(events: list[LocalEvent], monday: date) -> list[Box]:
-    """The all-day row."""
+def bars(events: Iterable[LocalEvent], days: list[date]) -> list[Box]:
+    """A row of days, with each event as a bar over those that it touches."""
+    first = days[0]
     return _in_lanes(
-        Box(event, max((event.start.date() - monday).days, 0), min((event.last_day - monday).days + 1, 7))
+        Box(event, max((event.start.date() - first).days, 0), min((event.last_day - first).days + 1, len(days)))
         for event in events
-        if event.fills_a_day
+        if event.start.date() <= days[-1] and event.last_day >= first
     )
+
+
+def month_row(events: list[LocalEvent], days: list[date]) -> tuple[list[Box], list[int]]:
+    """The bars that fit, and how many more each day has. On a crowded day that count takes the last lane."""
+    every = bars(events, days)
+    crowded = {day for bar in every if bar.lane >= MONTH_LANES for day in range(bar.start, bar.end)}
+    shown, more = [], [0] * len(days)
+    for bar in every:
+        covered = range(bar.start, bar.end)
+        if bar.lane < MONTH_LANES - (not crowded.isdisjoint(covered)):
+            shown.append(bar)
+        else:
+            for day in covered:
+                more[day] += 1
+    return shown, more
 
 
 def _in_lanes(found: Iterable[Box]) -> list[Box]:

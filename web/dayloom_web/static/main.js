@@ -1,3 +1,4 @@
+import { startCalendar } from "./calendar.js";
 import { startChat } from "./chat.js";
 import { startClicks } from "./clicks.js";
 import { $, $$, on } from "./dom.js";
@@ -11,7 +12,6 @@ import { startNotices } from "./reminders.js";
 import { startSharedFields } from "./shared_fields.js";
 import { startToasts } from "./toasts.js";
 import { startViews } from "./views.js";
-import { startWeek } from "./week.js";
 import { startWrites } from "./writes.js";
 
 /** A key presses, or moves to, whatever is showing that has it as its `data-key`. The view's own comes first. */
@@ -60,7 +60,7 @@ startQuickAdd();
 startFields();
 startLiveParts();
 startSharedFields();
-startWeek();
+startCalendar();
 startChat();
 startViews();
 startLive();

@@ -1,0 +1,154 @@
+"""The calendar's views, and the times that a drag comes to, over plain HTTP."""
+
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from tests.web.helpers import Visitor, made, stored
+
+BERLIN = "Europe/Berlin"
+
+
+class Inputs(HTMLParser):
+    """The values that a browser would post."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.values = {}
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        given = dict(attrs)
+        if (
+            tag == "input"
+            and "name" in given
+            and ("checked" in given or given.get("type") not in ("radio", "checkbox"))
+        ):
+            self.values[given["name"]] = given.get("value", "on" if "checked" in given else "")
+
+
+@pytest.fixture
+def user(site):
+    return Visitor(site)
+
+
+def drag(user, event, start, end, scope=None, **more):
+    """Gives whether the form would have been sent at once, and what saving it answers."""
+    html = user.view("calendar/move", id=event["id"], version=event["version"], start=start, end=end, **more).text
+    values = Inputs(html).values | ({"scope": scope} if scope else {})
+    return "data-at-once" in html, user.act("calendar/save", **values)
+
+
+def times(event):
+    return " ".join(event[name][5:].replace(":00-", "-") for name in ("start_time", "end_time"))
+
+
+# In 2027 New York changes its clocks on 14 March and 7 November, and Berlin on 28 March and 31 October.
+@pytest.mark.parametrize(
+    ("was", "zone", "to", "expected", "at_once"),
+    [
+        ("03-12T10:00 03-12T11:00", None, "03-15T10:00 03-15T11:00", "03-15T10:00-04:00 03-15T11:00-04:00", True),
+        ("03-12T22:00 03-13T06:00", None, "03-13T22:00 03-14T06:00", "03-13T22:00-05:00 03-14T07:00-04:00", False),
+        ("03-12T10:00 03-12T11:00", None, "03-14T02:30 03-14T03:30", "03-14T03:30-04:00 03-14T04:30-04:00", False),
+        ("03-05T15:00 03-07T11:00", None, "03-12T15:00 03-14T11:00", "03-12T15:00-05:00 03-14T11:00-04:00", True),
+        ("11-06T01:30 11-06T02:15", None, "11-07T01:30 11-07T02:15", "11-07T01:30-04:00 11-07T01:15-05:00", False),
+        ("05-03T10:07 05-03T11:00", None, "05-03T10:07 05-04T00:30", "05-03T10:07-04:00 05-04T00:30-04:00", True),
+        ("05-03T10:00 05-03T11:00", None, "05-03T09:15 05-03T11:00", "05-03T09:15-04:00 05-03T11:00-04:00", True),
+        ("03-12T16:00 03-12T17:00", BERLIN, "03-16T21:00 03-16T22:00", "03-16T21:00-04:00 03-16T22:00-04:00", True),
+        ("10-29T16:00 10-29T17:00", BERLIN, "10-30T21:15 10-30T22:15", "10-30T21:15-04:00 10-30T22:15-04:00", True),
+    ],
+)  # fmt: skip
+def test_a_drag_is_right_across_clock_changes_and_zones(site, user, was, zone, to, expected, at_once):
+    start, end = (f"2027-{each}" for each in was.split())
+    event = made(site, "event", title="Shift", start_time=start, end_time=end, timezone=zone, busy=False)
+    sent, result = drag(user, event, *(f"2027-{each}" for each in to.split()))
+    after = stored(site, "event", event)
+    assert (times(after), sent, result["warnings"]) == (expected, at_once, [])
+    assert (after["timezone"], after["busy"], after["title"]) == (event["timezone"], False, "Shift")
+
+
+def test_busy_follows_an_event_into_the_all_day_row_and_out(site, user):
+    event = made(site, "event", title="Fair", start_time="2027-06-01 10:00")
+    drag(user, event, "2027-06-02", "2027-06-03", all_day="on")
+    event = stored(site, "event", event)
+    assert (times(event), event["busy"]) == ("06-02 06-02", False)
+    drag(user, event, "2027-06-03T09:00", "2027-06-03T10:00")
+    event = stored(site, "event", event)
+    assert (times(event), event["busy"]) == ("06-03T09:00-04:00 06-03T10:00-04:00", True)
+
+
+@pytest.mark.parametrize(
+    ("scope", "starts"),
+    [
+        ("this", ["05T10", "13T14", "19T10"]),
+        ("following", ["05T10", "13T14", "20T14"]),
+        ("all", ["06T14", "13T14", "20T14"]),
+    ],
+)
+def test_a_dragged_occurrence_asks_which_ones(site, user, scope, starts):
+    rule = "FREQ=WEEKLY;BYDAY=MO;COUNT=3"
+    series = made(site, "event", title=f"Choir{scope}", start_time="2027-07-05 10:00", recurrence=rule, busy=False)
+    at_once, _ = drag(user, series, "2027-07-13T14:00", "2027-07-13T15:00", scope, occurrence="2027-07-12")
+    assert not at_once
+    assert [each["start_time"][8:13] for each in site.client.records("list_events", query=series["title"])] == starts
+
+
+def test_a_drag_of_an_older_version_overwrites_nothing(site, user):
+    event = made(site, "event", title="Vet", start_time="2027-08-02 10:00")
+    site.client.call("update_event", event_id=event["id"], start_time="2027-08-04 08:00")
+    _, result = drag(user, event, "2027-08-02T12:00", "2027-08-02T13:00")
+    assert "changed elsewhere" in result["error"]
+    assert stored(site, "event", event)["start_time"].startswith("2027-08-04T08")
+
+
+@pytest.mark.parametrize("start", ["", "soon", "9999-12-31T23:00"])
+def test_a_drag_to_no_time_is_refused(user, start):
+    assert json.loads(user.view("calendar/editor", start=start, end="2027-01-01").text)["code"] == "validation_error"
+
+
+def test_a_crowded_day_of_the_month_counts_what_it_leaves_out(site, user):
+    made(site, "event", title="Trip", start_time="2027-09-11", end_time="2027-09-14")
+    for day, count in ((13, 5), (15, 4)):
+        for hour in range(count):
+            made(site, "event", title=f"On{day}", start_time=f"2027-09-{day} {10 + hour}:00")
+    html = user.view("calendar/week", view="month", date="2027-09-30").text
+    assert [html.count(f">{title}</b>") for title in ("Trip", "On13", "On15")] == [2, 2, 4]
+    assert re.findall(r"\+\d more on [^\"]*", html) == ["+3 more on Mon 13 Sep 2027"]
+
+
+@pytest.mark.parametrize(
+    ("view", "day", "neighbours"),
+    [
+        ("month", "2027-01-31", ["2026-12-31", "2027-02-28"]),
+        ("month", "2200-12-31", ["2200-11-30", "2200-12-31"]),
+        ("day", "1900-01-01", ["1900-01-01", "1900-01-02"]),
+    ],
+)
+def test_a_view_steps_by_its_own_length(user, view, day, neighbours):
+    html = user.view("calendar/week", view=view, date=day).text
+    assert re.findall(rf'view={view}&amp;date=([\d-]+)" aria-label="(?:Previous|Next)', html) == neighbours
+
+
+def test_a_read_only_event_says_why_and_cannot_be_dragged(site, user):
+    event = made(site, "event", title="Holiday", start_time="2027-12-06", calendar="Feed")
+    site.client.post_admin("calendar", "calendars", {"calendar": "Feed", "read_only": True})
+    week = user.view("calendar/week", date="2027-12-06").text
+    assert "Holiday" in week
+    assert "data-drag" not in week
+    html = user.view("calendar/editor", id=event["id"]).text
+    assert "is read-only" in html
+    assert Inputs(html).values == {}
+    assert "Feed" not in user.view("calendar/editor").text
+    assert drag(user, event, "2027-12-07", "2027-12-08", all_day="on")[1]["code"] == "forbidden"
+
+
+def test_a_calendars_form_sets_only_what_was_changed(site, user):
+    made(site, "event", title="Match", start_time="2027-12-13", calendar="Club")
+    assert user.act("calendar/set", ["remind"], calendar="Club", name="Stale", color="#000000")["success"]
+    assert user.act("calendar/set", ["name"], calendar="Club", name=" ")["error"] == "Give the calendar a name."
+    assert "already" in user.act("calendar/set", ["name"], calendar="Club", name="personal")["error"]
+    assert "another name by now" in user.act("calendar/set", ["remind"], calendar="Gone", name="Club")["error"]
+    [club] = (each for each in site.client.admin("GET", "calendar", "calendars")["data"] if each["name"] == "Club")
+    assert (club["remind"], club["counts_as_busy"], club["color"] == "#000000") == (False, True, False)

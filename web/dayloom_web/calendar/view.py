@@ -1,0 +1,49 @@
+"""The calendar as a week, a day or a month."""
+
+from dayloom_contract.events import EventRecord
+from dayloom_contract.shown_events import NOT_ALL_SHOWN, shown_events
+from dayloom_contract.source_keys import MIRROR, PLAN, mirrored_task
+from dayloom_web.calendar import grid
+from dayloom_web.calendar.calendars import all_calendars, hidden_names
+from dayloom_web.calendar.periods import Period
+from dayloom_web.calendar.times import usual_start
+from dayloom_web.context import PageContext
+from dayloom_web.forms import Form
+from dayloom_web.rendering import render
+
+
+def view(context: PageContext, query: Form) -> str:
+    now, period = context.clock.now(), Period.asked(query, context.clock)
+    records, more = shown_events(context.client, *period.bounds)
+    calendars = {each["name"]: each for each in all_calendars(context)}
+    hidden = [name for name in hidden_names(query) if name in calendars]
+    events = [grid.LocalEvent.of(each, context.clock.zone) for each in records if each["calendar"] not in hidden]
+    layout: dict[str, object]
+    if period.unit == "month":
+        layout = {"weeks": [(days, *grid.month_row(events, days)) for days in period.rows]}
+    else:
+        [days], working = period.rows, context.settings.work_hours.week
+        layout = {
+            "days": [(day, grid.boxes(events, day), working[day.weekday()]) for day in days],
+            "bars": grid.bars((each for each in events if each.fills_a_day), days),
+            "now_minutes": grid.minutes_into(now.date(), now),
+        }
+    return render(
+        "calendar/month.html" if period.unit == "month" else "calendar/week.html",
+        **layout,
+        period=period,
+        now=now.replace(tzinfo=None),
+        usual_start=usual_start(period.chosen, now),
+        notice=NOT_ALL_SHOWN if more else "",
+        calendars=calendars,
+        hidden=hidden,
+        tray_is_open=bool(query["tray"]),
+        hidden_events=len(records) - len(events),
+        kind_of=_kind,
+        task_of=mirrored_task,  # A deadline is edited through its task: the mirror would undo a change to the event.
+    )
+
+
+def _kind(event: EventRecord) -> str:
+    key = event["source_key"] or ""
+    return "deadline" if key.startswith(MIRROR) else "block" if key.startswith(PLAN) else "meeting"

@@ -1,0 +1,149 @@
+// Dragging with a mouse, a pen or a finger. A finger must rest first, so that a swipe still scrolls.
+
+import { $ } from "./dom.js";
+import { cancel, drop, pickUp, preview } from "./drag.js";
+import { placeAt, scroller, showDay, shownDays } from "./drag_grid.js";
+import { DAY, drawn, dropped, isSame, moved, resized } from "./drag_spans.js";
+
+const HOLD_MS = 400;
+const TURN_MS = 800;
+const SLACK_PIXELS = { mouse: 4, other: 10 };
+const SCROLL_PIXELS = 36;
+const TURN_PIXELS = 20;
+let press; // From pointerdown until pointerup. Its `state` is waiting, dragging or cancelled.
+
+/** What a press would carry, and how a place gives its span. */
+function grip({ target, x, y }) {
+  const element = target.closest("[data-drag], .event");
+  if (element ? !element.dataset.drag : !target.closest("[data-day]")) return null;
+  if (!$("#place-new")) return null; // The calendar could not be drawn.
+  const carried = pickUp(element);
+  const [{ span }, from, { edge }] = [carried, placeAt({ x, y }), target.dataset];
+  if (element?.matches(".to-book")) return { carried, spanAt: (to) => dropped(span, to) };
+  if (!from) return null;
+  if (!element) return { carried, spanAt: (to) => drawn(from, to) };
+  return { carried, spanAt: (to) => (edge ? resized(span, edge, from, to) : moved(span, from, to)) };
+}
+
+function down(event) {
+  if (press) return stop(); // A second finger.
+  const held = event.button === 0 && grip(event);
+  if (!held) return;
+  const { x, y, pointerId, pointerType, target } = event;
+  const listening = new AbortController();
+  press = { ...held, pointerId, listening, isMouse: pointerType === "mouse", began: { x, y }, at: { x, y }, state: "waiting" };
+  if (!press.isMouse) press.timer = setTimeout(lift, HOLD_MS);
+  // A touch reports to the element that it began on, even once a redraw has taken that off the page.
+  target.addEventListener("touchmove", keepStill, { passive: false, signal: listening.signal });
+}
+
+function keepStill(event) {
+  if (press && press.state !== "waiting" && event.cancelable) event.preventDefault();
+}
+
+function lift() {
+  press.state = "dragging";
+  document.body.classList.add("dragging");
+  if (!press.isMouse) navigator.vibrate?.(10);
+  follow(press, performance.now(), performance.now());
+}
+
+function move({ pointerId, x, y }) {
+  if (pointerId !== press?.pointerId) return;
+  press.at = { x, y };
+  press.hasLeft ||= Math.hypot(x - press.began.x, y - press.began.y) > SLACK_PIXELS[press.isMouse ? "mouse" : "other"];
+  if (press.state === "waiting" && press.hasLeft) press.isMouse ? lift() : stop();
+}
+
+function spanNow({ spanAt, hasLeft, at, began }) {
+  const place = placeAt(hasLeft ? at : began);
+  return place && spanAt(place);
+}
+
+/** Each frame, since scrolling and redraws move the grid under a pointer that rests. */
+function follow(mine, before, now) {
+  if (press !== mine || mine.state !== "dragging") return;
+  if (mine.hasLeft && placeAt(mine.at)) {
+    scrollAtEdge(mine.at, now - before);
+    turnAtEdge(mine, now);
+  } else {
+    mine.atEdgeSince = null;
+  }
+  const span = spanNow(mine);
+  mine.hasChanged ||= !isSame(span, mine.carried.span);
+  preview(mine.carried, span);
+  requestAnimationFrame((next) => follow(mine, now, next));
+}
+
+function scrollAtEdge({ y }, elapsed) {
+  const { top, bottom } = scroller().getBoundingClientRect();
+  if (y < top) return;
+  const depth = Math.max(y - bottom + SCROLL_PIXELS, 0) - Math.max(top + SCROLL_PIXELS - y, 0);
+  scroller().scrollTop += Math.round((Math.min(depth, SCROLL_PIXELS) * Math.min(elapsed, 50)) / 60);
+}
+
+/** Resting at a side of the grid turns to the days before or after. */
+function turnAtEdge(mine, now) {
+  const { left, right } = $(".grid").getBoundingClientRect();
+  const [isLeft, isRight] = [mine.at.x < left + TURN_PIXELS, mine.at.x > right - TURN_PIXELS];
+  mine.atEdgeSince = isLeft || isRight ? (mine.atEdgeSince ?? now) : null;
+  if (mine.atEdgeSince === null || now - mine.atEdgeSince < TURN_MS) return;
+  mine.atEdgeSince = null;
+  showDay(isLeft ? shownDays()[0] - DAY : shownDays().at(-1) + DAY);
+}
+
+function up(event) {
+  if (event.pointerId !== press?.pointerId) return;
+  const { state, carried, isMouse, hasChanged } = press;
+  const span = state === "dragging" && spanNow(press);
+  release();
+  if (state === "waiting") return;
+  // A mouse that only slipped has clicked.
+  if (!isMouse || state === "cancelled" || hasChanged || !isSame(span, carried.span)) swallowClick();
+  if (state === "dragging") drop(carried, span);
+}
+
+/** Letting go also counts as a click: at once for a mouse, and for a touch unless its end is refused. */
+function swallowClick() {
+  const swallow = (event) => {
+    if (event.cancelable) event.preventDefault();
+    if (event.type === "click") event.stopImmediatePropagation();
+  };
+  const listening = new AbortController();
+  for (const type of ["click", "touchend"]) addEventListener(type, swallow, { capture: true, signal: listening.signal });
+  setTimeout(() => listening.abort());
+}
+
+function release() {
+  clearTimeout(press.timer);
+  press.listening.abort();
+  press = null;
+  document.body.classList.remove("dragging");
+}
+
+function stop() {
+  if (press?.state === "dragging") cancel();
+  if (press) release();
+}
+
+function onKey(event) {
+  if (press?.state !== "dragging") return;
+  if (event.key === "Escape") {
+    press.state = "cancelled";
+    cancel();
+  }
+  if (!["j", "k"].includes(event.key)) event.stopImmediatePropagation(); // Those two turn the page under the drag.
+}
+
+export function startDragPointer() {
+  const calendar = $(".calendar");
+  calendar.addEventListener("pointerdown", down);
+  // Safari lets a touch be kept from scrolling only if someone was listening before it began.
+  calendar.addEventListener("touchmove", keepStill, { passive: false });
+  calendar.addEventListener("contextmenu", (event) => (press && !press.isMouse ? event.preventDefault() : stop()));
+  addEventListener("pointermove", move);
+  addEventListener("pointerup", up);
+  addEventListener("pointercancel", stop);
+  addEventListener("blur", stop);
+  addEventListener("keydown", onKey, { capture: true });
+}
