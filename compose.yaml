@@ -12,7 +12,7 @@ x-settings: &settings
   DAYLOOM_PUBLIC_URL: ${DAYLOOM_PUBLIC_URL:-}
   DAYLOOM_ALLOWED_HOSTS: tasks,calendar,notes,gateway,${DAYLOOM_ALLOWED_HOSTS:-}
   DAYLOOM_PRIVATE_NETWORK: "true" # True only while every port below is published on 127.0.0.1.
-  # For `dayloom connect`, which prints the way in from outside the containers.
+  # For `dayloom connect` and the page, which give the way in from outside the containers.
   DAYLOOM_COMPOSE_PROJECT: ${COMPOSE_PROJECT_NAME:-dayloom}
   DAYLOOM_COMPOSE_PORT: ${DAYLOOM_COMPOSE_PORT:-}
 

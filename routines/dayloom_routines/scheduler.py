@@ -97,14 +97,17 @@ class Scheduler:
         self.outbox = Outbox(timings.notify_urls, upcoming, self._db, clock, self._page_url)
         alerts = SyncAlerts(self.syncer, self.outbox)
         self.approvals = ApprovalAlerts(client, self.outbox, self._db, clock, self._page_url)
-        self._backups = DailyBackups(settings.data_dir, timings.backup_dir)
+        self.backups = DailyBackups(settings.data_dir, timings.backup_dir)
+        self._backup_routine = _Routine(
+            "backup", timings.backup_schedule, self._backup, after_run=BackupAlerts(self.outbox).after_run
+        )
         self._routines = [
             _Routine("mirror", timings.mirror_schedule, lambda: run_mirror(client).sentence("event"), follower.step),
             _Routine("meeting-prep", timings.meeting_prep_schedule, self._prep, self._tidy_prep),
             _Routine("plan", timings.plan_schedule, lambda: apply_plan(client, plan_week(client))[0].sentence()),
             _Routine("sync", timings.sync_schedule, self._sync, lambda: alerts.step(self._now().timestamp())),
             _Routine("digest", timings.digest_schedule, self._digest),
-            _Routine("backup", timings.backup_schedule, self._backup, after_run=BackupAlerts(self.outbox).after_run),
+            self._backup_routine,
         ]
 
     @asynccontextmanager
@@ -136,7 +139,7 @@ class Scheduler:
             return respond(success(states, f"Found {counted(len(states), 'routine')}."))
 
         def last_backup(_: Request) -> Response:
-            return respond(success(self._backups.last_good(), "This is the last good backup, if there is one."))
+            return respond(success(self.backups.last_good(), "This is the last good backup, if there is one."))
 
         return [
             Route("/api/routines", listing),
@@ -149,6 +152,19 @@ class Scheduler:
         """It changes when a run of the sync or of the backup begins or ends, or when a sync needs attention."""
         runs = [(each.running, each.last_run) for each in self._routines if each.name in ("sync", "backup")]
         return str(hash(repr((runs, self.syncer.notices()))))
+
+    def backup_state(self) -> RoutineState:
+        return self._state(self._backup_routine)
+
+    def back_up_now(self) -> LastRun:
+        """Beside the schedule, which stays as it is."""
+        routine, began = self._backup_routine, self._now()
+        try:
+            run = LastRun(at=began.astimezone(self._zone).isoformat(), success=True, message=routine.run())
+        except DayloomError as error:
+            run = self._failure(routine, began, error)
+        routine.last_run = run
+        return run
 
     def _state(self, routine: _Routine) -> RoutineState:
         return {
@@ -215,7 +231,7 @@ class Scheduler:
         return "Handed it to each channel."
 
     def _backup(self) -> str:
-        run = self._backups.run(self._client, self._clock)
+        run = self.backups.run(self._client, self._clock)
         if run.warning:
             self.outbox.post(Message("Dayloom has far fewer records than before", run.warning))
         if run.damage:

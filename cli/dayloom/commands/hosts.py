@@ -1,19 +1,16 @@
 """`dayloom connect` and `dayloom stdio`."""
 
-import ipaddress
 import shlex
-from urllib.parse import urlsplit
 
 import click
 
 from dayloom import bridge
 from dayloom.commands.clients import ACCESS, ACCESS_HELP, add_client, services_option
-from dayloom.compose import ComposeSettings
-from dayloom.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Configuration, Connection, web_configuration
 from dayloom.output import complain, say
 from dayloom_contract.clients import ACCESS_WORDS
+from dayloom_contract.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Configuration, Connection, web_configuration
 from dayloom_contract.settings import Settings
-from dayloom_errors import DayloomError, StartupError, conflict, quoted
+from dayloom_errors import DayloomError, conflict, quoted
 
 ALIASES = {
     "claude.ai": "claude-web",
@@ -48,7 +45,7 @@ def connect(host: str, access: str | None, services: list[str], name: str | None
     """
     settings = Settings.load()
     if host in WEB_HOSTS:
-        configuration = web_configuration(host, _public_address(host, settings))
+        configuration = web_configuration(host, settings)
         if access or services or name or read_only:
             complain(f"The options do nothing for {host}: you choose its access on the consent page, in step 3.")
         _print(configuration)
@@ -59,13 +56,11 @@ def connect(host: str, access: str | None, services: list[str], name: str | None
         raise click.UsageError("--services and --name describe a client, so add --access read, ask or write.")
     if read_only and not settings.read_token:
         raise click.UsageError("--read-only needs DAYLOOM_READ_TOKEN to be set.")
-    compose = ComposeSettings.load()
-    url = compose.published_url or settings.url
     if access:
         token = _new_client_token(host if name is None else name, access, services)
-        connection = Connection(url, token, None, compose.project)
+        connection = Connection.to(settings, token)
     else:
-        connection = Connection(url, settings.read_token if read_only else settings.client_token, host, compose.project)
+        connection = Connection.to(settings, settings.read_token if read_only else settings.client_token, host)
     _print(LOCAL_HOSTS[host](connection))
 
 
@@ -92,23 +87,6 @@ def _new_client_token(name: str, access: str, services: list[str]) -> str:
 def _print(configuration: Configuration) -> None:
     complain(configuration.steps)  # On standard error, so that the configuration alone can be piped.
     say(configuration.text)
-
-
-def _public_address(host: str, settings: Settings) -> str:
-    if settings.public_url and _may_be_public(str(urlsplit(settings.public_url).hostname)):
-        return f"{settings.public_url}/mcp"
-    fault = f"{settings.public_url} is a private address" if settings.public_url else "Dayloom has no public address"
-    raise StartupError(
-        f"{host} connects from the internet, and {fault}. Give the gateway a public HTTPS address, as "
-        "docs/guide/remote.md shows. Then set DAYLOOM_PUBLIC_URL to it, set DAYLOOM_TOKEN, and restart Dayloom."
-    )
-
-
-def _may_be_public(hostname: str) -> bool:
-    try:
-        return ipaddress.ip_address(hostname).is_global
-    except ValueError:
-        return "." in hostname and not hostname.endswith((".localhost", ".local"))
 
 
 @click.command()

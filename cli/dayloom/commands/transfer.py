@@ -13,19 +13,16 @@ import click
 from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.file_transfer import upload
-from dayloom.import_sources import read_source, services_for
 from dayloom.output import json_option, one_line, print_json, say
 from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.authors import IMPORT
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.import_files import DEFAULT_ENCODING, File, creation_time, pack
+from dayloom_contract.import_files import DEFAULT_ENCODING, creation_time
+from dayloom_contract.import_sources import read_source
+from dayloom_contract.importing import COUNTS, import_source
 from dayloom_contract.private_files import naming_file_errors, written_atomically
 from dayloom_contract.results import Json, counted
-from dayloom_contract.transfer import download
-from dayloom_errors import DayloomError, invalid
-
-FORMATS = {"tasks": ("csv", "ics", "json"), "calendar": ("ics", "json"), "notes": ("markdown", "json")}
-_COUNTS = ("created", "updated", "unchanged", "skipped")
+from dayloom_contract.transfer import EXPORT_FORMATS, download
+from dayloom_errors import invalid
 
 
 @click.command("import")
@@ -45,28 +42,7 @@ def import_(path: Path, as_json: bool, **options: Any) -> None:
     client = gateway_client().for_change(IMPORT)
     with naming_file_errors(path):
         source = read_source(path)
-    by_service: dict[str, list[File]] = {}
-    for file in source.files:
-        for service in services_for(file):
-            by_service.setdefault(service, []).append(file)
-    if options["calendar"] and "calendar" not in by_service:
-        raise invalid(f"{path} has no events, so nothing was imported. Leave --calendar out.")
-    options["origin"] = source.origin
-    if len(by_service) > 1 and not options["dry_run"]:  # What one service would refuse must stop the others too.
-        _send(client, by_service, options | {"dry_run": True})
-    results = _send(client, by_service, options)
-    skips = [{"place": name, "title": None, "reason": reason} for name, reason in sorted(source.skipped.items())]
-    summary: Json = {name: sum(each[name] for each in results.values()) for name in _COUNTS} | {
-        "skips": [*(skip for each in results.values() for skip in each["skips"]), *skips],
-        "warnings": [warning for each in results.values() for warning in each["warnings"]],
-        "services": {service: {name: each[name] for name in _COUNTS} for service, each in results.items()},
-        "dry_run": options["dry_run"],
-        "change_id": client.change_id if _wrote(results) and not options["dry_run"] else None,
-    }
-    summary["skipped"] += len(skips)
-    if source.attachments:
-        reason = f"{counted(source.attachments, 'attachment')} left out: Dayloom does not store them. Keep the files."
-        summary["warnings"].append({"place": source.origin.rpartition("/")[2], "title": None, "reason": reason})
+    summary = import_source(client, source, upload, **options).summary
     if as_json:
         print_json(summary)
     else:
@@ -91,7 +67,7 @@ def export(service: str, kind: str | None, output: Path, calendar: str | None) -
 
     Without --format, the file's ending tells it, or else the service's first format is used.
     """
-    formats, ending = FORMATS[service], output.suffix.lower().removeprefix(".")
+    formats, ending = EXPORT_FORMATS[service], output.suffix.lower().removeprefix(".")
     kind = kind.lower() if kind else ending if ending in formats else formats[0]
     if kind not in formats:
         raise click.BadParameter(f"for {service} it must be one of {', '.join(formats)}.", param_hint="--format")
@@ -112,30 +88,12 @@ def export(service: str, kind: str | None, output: Path, calendar: str | None) -
         say(f"Exported {counted(count, KIND_OF[service])} to {output}.")
 
 
-def _send(client: GatewayClient, by_service: dict[str, list[File]], options: Json) -> dict[str, Json]:
-    results: dict[str, Json] = {}
-    for service, files in by_service.items():
-        try:
-            results[service] = upload(client, service, "import", pack(files), **options)
-        except DayloomError as error:
-            if results and not options["dry_run"]:
-                done = f"The part for {' and '.join(results)} was imported. Importing again adds the rest."
-                undo = f" To undo that part: dayloom undo --change {client.change_id}" if _wrote(results) else ""
-                raise DayloomError(error.code, f"{error} {done}{undo}") from None
-            raise
-    return results
-
-
-def _wrote(results: dict[str, Json]) -> bool:
-    return any(each["created"] or each["updated"] for each in results.values())
-
-
 def _print_summary(summary: Json) -> None:
     for label, key in (("Skipped", "skips"), ("Warning", "warnings")):
         for each in summary[key]:
             title = f" ({each['title']})" if each["title"] else ""
             say(one_line(f"{label}: {each['place']}{title}: {each['reason']}"))
-    counts = ", ".join(f"{summary[name]:,} {name}" for name in _COUNTS)
+    counts = ", ".join(f"{summary[name]:,} {name}" for name in COUNTS)
     say(f"{' and '.join(summary['services']).capitalize()}: {counts}.")
     if summary["dry_run"]:
         say("This was a dry run, so nothing was changed.")

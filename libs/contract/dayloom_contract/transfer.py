@@ -10,6 +10,7 @@ from dayloom_contract.client import GatewayClient, admin_path
 from dayloom_contract.results import Json, checked, is_result, json_object
 from dayloom_errors import DayloomError
 
+EXPORT_FORMATS = {"tasks": ("csv", "ics", "json"), "calendar": ("ics", "json"), "notes": ("markdown", "json")}
 SILENCE_SECONDS = 620  # A little longer than the gateway waits, whose message is the better one.
 
 

@@ -4,23 +4,29 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from dayloom_contract import KIND_OF, SERVICES, VERSION
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.import_files import ZIP_FAULTS
-from dayloom_contract.private_files import naming_file_errors
+from dayloom_contract.private_files import naming_file_errors, written_atomically
 from dayloom_contract.results import Json, counted
 from dayloom_contract.transfer import download, upload
 from dayloom_errors import invalid
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
+_FAULTS = (*ZIP_FAULTS, LookupError, TypeError, ValueError, OSError)
 
 Counts = dict[str, int]  # Of records, by service.
+
+
+class Label(NamedTuple):
+    made_at: datetime
+    records: Counts
 
 
 def write_backup(client: GatewayClient, out: IO[bytes], services: Sequence[str], now: datetime) -> Counts:
@@ -35,23 +41,48 @@ def write_backup(client: GatewayClient, out: IO[bytes], services: Sequence[str],
     return counts
 
 
+def save_backup(client: GatewayClient, file: Path, services: Sequence[str], now: datetime) -> Counts:
+    with written_atomically(file) as out:
+        return write_backup(client, out, services, now)
+
+
 @contextmanager
 def opened_backup(file: Path) -> Iterator[tuple[zipfile.ZipFile, list[str]]]:
-    """The backup with its checksums checked, and the services that it holds."""
-    problem = invalid(f"{file} is not a Dayloom backup, or it is damaged. Nothing was changed.")
     with naming_file_errors(file), file.open("rb") as source:
-        try:
-            archive = zipfile.ZipFile(source)
-            with archive.open(_MANIFEST) as stream:
-                manifest = json.loads(stream.read(2**16))
-            if manifest["dayloom_backup"] != FORMAT or not set(manifest["records"]) <= set(SERVICES):
-                raise invalid(f"{file} was written by a newer release of Dayloom. Upgrade Dayloom to restore it.")
-            held = list(manifest["records"])
-            if not held or not set(map(part_name, held)) <= set(archive.namelist()) or archive.testzip():
-                raise problem
-        except (*ZIP_FAULTS, LookupError, TypeError, ValueError, OSError):
-            raise problem from None
-        yield archive, held
+        yield read_backup(source, str(file))
+
+
+def read_backup(source: IO[bytes], name: str) -> tuple[zipfile.ZipFile, list[str]]:
+    """The backup with its checksums checked, and the services that it holds."""
+    problem = invalid(f"{name} is not a Dayloom backup, or it is damaged. Nothing was changed.")
+    try:
+        archive = zipfile.ZipFile(source)
+        manifest = _manifest(archive)
+        if manifest["dayloom_backup"] != FORMAT or not set(manifest["records"]) <= set(SERVICES):
+            raise invalid(f"{name} was written by a newer release of Dayloom. Upgrade Dayloom to restore it.")
+        held = list(manifest["records"])
+        if not held or not set(map(part_name, held)) <= set(archive.namelist()) or archive.testzip():
+            raise problem
+    except _FAULTS:
+        raise problem from None
+    return archive, held
+
+
+def label_of(source: IO[bytes] | Path) -> Label | None:
+    """What a file says of itself, without reading its records. None if it does not claim to be a backup."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = _manifest(archive)
+        records = {each: int(manifest["records"][each]) for each in SERVICES if each in manifest["records"]}
+        made_at = datetime.fromisoformat(manifest["made_at"]).astimezone(UTC)
+        return Label(made_at, records) if manifest["dayloom_backup"] and records else None
+    except (*_FAULTS, OverflowError):
+        return None
+
+
+def _manifest(archive: zipfile.ZipFile) -> Any:
+    with archive.open(_MANIFEST) as stream:
+        return json.loads(stream.read(2**16))
 
 
 def check_backup(

@@ -57,7 +57,7 @@ class BackupRun:
 
 class DailyBackups:
     def __init__(self, data_dir: Path, folder: Path | None) -> None:
-        self._folder = (folder or data_dir / "backups").absolute()
+        self.folder = (folder or data_dir / "backups").absolute()
         self._db = RoutinesDb(data_dir)
         self._lock = data_dir / "backups.lock"
 
@@ -94,11 +94,11 @@ class DailyBackups:
             if previous and warning:
                 previous["before_loss"] = True
             name = "dayloom-daily" + "".join(f"-without-{each}" for each in SERVICES if each not in services)
-            file, at = unused_path(self._folder, name, now), now.isoformat(timespec="seconds")
+            file, at = unused_path(self.folder, name, now), now.isoformat(timespec="seconds")
             new = Written(name=file.name, at=at, sha256=_sha256(draft), records=counts, before_loss=False)
             self._db.set(_WRITTEN, [*written, new])  # First, so that a kill leaves no file that is not listed.
             draft.rename(file)
-            flush_folder(self._folder)
+            flush_folder(self.folder)
 
             old = surplus([*whole, new])
             for each in old:
@@ -113,7 +113,7 @@ class DailyBackups:
             make_private(self._lock)
         with FileLock(self._lock, mode=0o600):
             self._db.set(_DRAFT, name := self._db.get(_DRAFT) or f".dayloom-{secrets.token_hex(8)}.part")
-            draft = self._folder / name
+            draft = self.folder / name
             try:
                 make_private(draft)
                 try:
@@ -121,7 +121,7 @@ class DailyBackups:
                 finally:
                     draft.unlink(missing_ok=True)
             except OSError as error:
-                text = f"The folder {self._folder} cannot be used for backups: {error.strerror or error}."
+                text = f"The folder {self.folder} cannot be used for backups: {error.strerror or error}."
                 raise DayloomError("server_error", f"{text} Mend that, or set DAYLOOM_BACKUP_DIR.") from None
 
     def _loss(self, last: Written, counts: Counts) -> str | None:
@@ -137,7 +137,7 @@ class DailyBackups:
         return self._db.get(_WRITTEN) or []
 
     def _path(self, backup: Written) -> Path:
-        return self._folder / backup["name"]
+        return self.folder / backup["name"]
 
     def _is_whole(self, backup: Written) -> bool:
         try:

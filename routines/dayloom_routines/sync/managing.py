@@ -1,4 +1,4 @@
-"""Adding, sharing with and removing an account. Only a person's command leads here, and no tool."""
+"""Adding, sharing with and removing an account. Only a person's command or the page leads here, and no tool."""
 
 import threading
 from contextlib import suppress
@@ -57,7 +57,7 @@ def add(
 
 
 def share(syncer: Syncer, name: str, calendar: str | None = None, project: str | None = None) -> AccountState:
-    account = _existing(syncer, name)
+    account = existing(syncer, name)
     if account.read_only or account.one_collection:
         what = "read-only" if account.read_only else "one collection. Add its server's own address"
         raise invalid(f"Nothing can be shared with {quoted(account.name)}, since it is {what}.")
@@ -78,7 +78,7 @@ def remove(syncer: Syncer, name: str) -> str:
     """The services go first, so that a failure leaves no calendar read-only for good."""
     with _changing:
         if not (account := syncer.accounts.find(name)):  # A restored backup may still know it.
-            return name if _leave(syncer, name) else _existing(syncer, name).name
+            return name if _leave(syncer, name) else existing(syncer, name).name
         with syncer.turn(account):
             _leave(syncer, account.name)
             syncer.accounts.remove(account)
@@ -87,14 +87,16 @@ def remove(syncer: Syncer, name: str) -> str:
 
 
 def list_and_mark_seen(syncer: Syncer) -> list[AccountState]:
-    states = []
-    for account in syncer.accounts.all():
-        states.append(state := syncer.state_of(account))
-        if state["conflicts"] or state["warnings"]:
-            with open_state(syncer.accounts.state_path(account)) as stored:
-                stored.forget_notices(len(state["conflicts"]), len(state["warnings"]))
-            syncer.state_of(account)
-    return states
+    return [mark_seen(syncer, account, syncer.state_of(account)) for account in syncer.accounts.all()]
+
+
+def mark_seen(syncer: Syncer, account: Account, seen: AccountState) -> AccountState:
+    """Forget the conflicts and warnings that `seen` lists, and give it back."""
+    if seen["conflicts"] or seen["warnings"]:
+        with open_state(syncer.accounts.state_path(account)) as stored:
+            stored.forget_notices(len(seen["conflicts"]), len(seen["warnings"]))
+        syncer.state_of(account)
+    return seen
 
 
 def check(syncer: Syncer) -> list[AccountState]:
@@ -116,7 +118,7 @@ def _identity(account: Account) -> object:
     return account.kind == "file" or (account.host.lower(), account.user)
 
 
-def _existing(syncer: Syncer, name: str) -> Account:
+def existing(syncer: Syncer, name: str) -> Account:
     if account := syncer.accounts.find(name):
         return account
     raise not_found(f"There is no sync {quoted(name)}. `dayloom sync list` shows them.")

@@ -44,8 +44,11 @@ class Syncer:
         self._followers = [Follower(client, each, each, self._changed_here) for each in SERVICE_OF.values()]
         self._messages: dict[str, list[str]] = {}  # By account, as its last run left them.
 
-    def run_all(self, *, release: bool = False, discard: bool = False, scheduled: bool = False) -> SyncRun:
-        change_id, accounts = new_change_id(), self.accounts.all()
+    def run_all(
+        self, *, release: bool = False, discard: bool = False, scheduled: bool = False, only: str | None = None
+    ) -> SyncRun:
+        """`only` names the one account to run."""
+        change_id, accounts = new_change_id(), [each for each in self.accounts.all() if only in (None, each.name)]
         total = SyncRun(
             pulled=0, pushed=0, conflicts=0, held=0, accounts=len(accounts), change_id=None, errors=[], messages=[]
         )
@@ -54,7 +57,7 @@ class Syncer:
             run = self._result(future)
             for count in ("pulled", "pushed", "conflicts"):
                 total[count] += getattr(run, count, 0)
-        for state in self.states():
+        for state in (each for each in self.states() if only in (None, each["name"])):
             total["held"] += len(state["held"])
             total["errors"] += [f"{state['name']}: {each}" for each in errors_of(state)]
             total["messages"] += [f"{state['name']}: {each}" for each in state["messages"]]

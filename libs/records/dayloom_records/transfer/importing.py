@@ -137,6 +137,7 @@ class Import(ABC, Generic[C, T]):
             record = self.stored.get(item.uid)
             if item.uid in self.new_ids:
                 item.content = content = self.content_to_store(service, item, None)
+                self.summary.name("created", content.title)
                 linked += [item] if content.links else []
                 self.planned.packed[self.new_ids[item.uid]] = item.packed
             elif record is None or (item.withdrawn and record.trashed):
@@ -168,9 +169,11 @@ class Import(ABC, Generic[C, T]):
             self.skip(item, f"{edited} --overwrite takes the file's version.")
         elif item.withdrawn:
             self.withdrawn.append(record.id)
+            self.summary.name("updated", record.content.title)
             self.summary.warn(item.place, item.content.title, f"{item.withdrawn} Id {record.id} goes to the trash.")
         else:
             self.updated.append(record.id)
+            self.summary.name("updated", record.content.title)
             item.content = content
             self.planned.packed[record.id] = item.packed
             if not item.revision and self.is_another(item, record.content):

@@ -21,6 +21,7 @@ NO_TITLE = "(no title)"
 COPY = "#copy-"
 _UID_LIMIT = 500
 _MOST_REMARKS = 10_000  # Skips, and warnings.
+_MOST_TITLES = 50
 _MOST_WARNINGS = 20  # About one item.
 
 
@@ -51,6 +52,11 @@ class ImportSummary(BaseModel):
     skipped: int = 0
     skips: list[Remark] = []
     warnings: list[Remark] = []
+    titles: dict[str, list[str]] = {"created": [], "updated": []}  # The first few of each, for a preview.
+
+    def name(self, outcome: str, title: str) -> None:
+        if len(self.titles[outcome]) < _MOST_TITLES:
+            self.titles[outcome].append(title)
 
     def skip(self, place: str, title: str | None, reason: str) -> None:
         self.skipped += 1

@@ -1,22 +1,26 @@
 """Finding the files of an import, and which service each belongs to."""
 
+import io
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from dayloom_contract.import_files import File, check_amount, unpack
+from dayloom_contract.results import counted
 from dayloom_errors import invalid
 
 _MARKDOWN = (".md", ".markdown")
 _ICALENDAR = (".ics", ".ical", ".icalendar")
 _JSON = (".json", ".jsonl")
 _KNOWN = (*_MARKDOWN, *_ICALENDAR, *_JSON, ".csv", ".tsv")
+SUFFIXES = (*_KNOWN, ".zip")
 _KINDS = "Dayloom imports .ics, .csv, .json and .md files, and a folder or a zip of them."
 
 
 @dataclass
 class Source:
+    name: str  # Of the file, the folder or the zip.
     origin: str  # The folder or the zip that the names are relative to.
     files: list[File] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # Each name, and why.
@@ -40,25 +44,56 @@ class Source:
         self.attachments = len(visible) - len(chosen) if vault else 0
         return chosen
 
+    def by_service(self) -> dict[str, list[File]]:
+        found: dict[str, list[File]] = {}
+        for file in self.files:
+            for service in _services_for(file):
+                found.setdefault(service, []).append(file)
+        return found
+
 
 def read_source(path: Path) -> Source:
     path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     if path.is_dir():
         source = _folder(path)
     elif _suffix(path.name) == ".zip":
-        source = Source(_name(path))
-        source.files = unpack(path, _name(path.name), source.choose)
-    elif _suffix(path.name) in _KNOWN:
-        check_amount([path.stat().st_size])
-        source = Source(_name(path.parent), [_file(_name(path.name), path)])
+        source = Source(_name(path.name), _name(path))
+        source.files = unpack(path, source.name, source.choose)
     else:
-        raise invalid(f"{_name(path.name)} is not a kind of file that can be imported. {_KINDS}")
+        _check_kind(name := _name(path.name))
+        check_amount([path.stat().st_size])
+        source = Source(name, _name(path.parent), [_file(name, path)])
+    return _unless_empty(source)
+
+
+def uploaded_source(files: list[File], folder: str | None, place: str) -> Source:
+    """One file, several, or those of `folder`. A browser does not say where they lie, so `place` stands for that."""
+    if folder or len(files) != 1:
+        source = Source(folder or f"A set of {counted(len(files), 'file')}", f"{place}/{folder or ''}")
+        chosen = set(source.choose([each.name for each in files]))
+        source.files = [each for each in files if each.name in chosen]
+    elif files[0].suffix == ".zip":
+        source = Source(files[0].name, f"{place}/{files[0].name}")
+        source.files = unpack(io.BytesIO(files[0].data), source.name, source.choose)
+    else:
+        _check_kind(files[0].name)
+        source = Source(files[0].name, place, files)
+    check_amount([len(each.data) for each in source.files])
+    return _unless_empty(source)
+
+
+def _check_kind(name: str) -> None:
+    if _suffix(name) not in _KNOWN:
+        raise invalid(f"{name} is not a kind of file that can be imported. {_KINDS}")
+
+
+def _unless_empty(source: Source) -> Source:
     if not source.files:
-        raise invalid(f"{_name(path.name)} holds nothing to import. {_KINDS}")
+        raise invalid(f"{source.name} holds nothing to import. {_KINDS}")
     return source
 
 
-def services_for(file: File) -> list[str]:
+def _services_for(file: File) -> list[str]:
     """The services that a file is for, going by its keywords. Only they decode it, and say what is wrong with it."""
     if file.suffix in _MARKDOWN:
         return ["notes"]
@@ -73,7 +108,7 @@ def services_for(file: File) -> list[str]:
 
 
 def _folder(root: Path) -> Source:
-    source = Source(_name(root))
+    source = Source(_name(root.name), _name(root))
     paths = {}
 
     def unreadable(error: OSError) -> None:

@@ -1,15 +1,18 @@
 """What each MCP host must be given to reach Dayloom, in the host's own format."""
 
+import ipaddress
 import json
 import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.resources import files
+from urllib.parse import urlsplit
 
-from dayloom import bridge
 from dayloom_contract.authors import AUTHOR_HEADER
+from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import Json
-from dayloom_contract.settings import bearer
+from dayloom_contract.settings import Settings, bearer
 from dayloom_errors import StartupError
 
 
@@ -18,7 +21,12 @@ class Connection:
     url: str
     token: str | None
     label: str | None  # The author of the host's changes. A client's token names its own.
-    compose_project: str | None  # Set if this command runs in one of Compose's containers.
+    compose_project: str | None  # Set if this runs in one of Compose's containers.
+
+    @classmethod
+    def to(cls, settings: Settings, token: str | None, label: str | None = None) -> "Connection":
+        compose = ComposeSettings.load()
+        return cls(compose.published_url or settings.url, token, label, compose.project)
 
     @property
     def label_header(self) -> dict[str, str]:
@@ -46,7 +54,8 @@ def _claude_desktop(connection: Connection) -> Configuration:
     else:
         # Claude Desktop has neither the shell's PATH nor its folder, so everything is spelled out.
         environment = {"DAYLOOM_URL": connection.url} | environment
-        server = {"command": sys.executable, "args": ["-I", bridge.__file__], "env": environment}
+        bridge = files("dayloom") / "bridge.py"  # It stays with the command, where hosts have been told to find it.
+        server = {"command": sys.executable, "args": ["-I", str(bridge)], "env": environment}
     file = "claude_desktop_config.json (Settings > Developer > Edit Config)"
     return _json(f"Add this to {file}, then restart Claude Desktop.", {"mcpServers": {"dayloom": server}})
 
@@ -149,7 +158,24 @@ WEB_HOSTS = {
 }
 
 
-def web_configuration(host: str, url: str) -> Configuration:
+def web_configuration(host: str, settings: Settings) -> Configuration:
     consent = "Dayloom's consent page opens. Enter your DAYLOOM_TOKEN there, and choose the access."
     steps = (f"{number}. {step}" for number, step in enumerate([*WEB_HOSTS[host], consent], 1))
-    return Configuration("\n".join(steps), url)
+    return Configuration("\n".join(steps), _public_address(host, settings))
+
+
+def _public_address(host: str, settings: Settings) -> str:
+    if settings.public_url and _may_be_public(str(urlsplit(settings.public_url).hostname)):
+        return f"{settings.public_url}/mcp"
+    fault = f"{settings.public_url} is a private address" if settings.public_url else "Dayloom has no public address"
+    raise StartupError(
+        f"{host} connects from the internet, and {fault}. Give the gateway a public HTTPS address, as "
+        "docs/guide/remote.md shows. Then set DAYLOOM_PUBLIC_URL to it, set DAYLOOM_TOKEN, and restart Dayloom."
+    )
+
+
+def _may_be_public(hostname: str) -> bool:
+    try:
+        return ipaddress.ip_address(hostname).is_global
+    except ValueError:
+        return "." in hostname and not hostname.endswith((".localhost", ".local"))

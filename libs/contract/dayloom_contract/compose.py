@@ -1,4 +1,4 @@
-"""What compose.yaml tells a command that runs in one of its containers."""
+"""What compose.yaml tells a process that runs in one of its containers."""
 
 from pydantic_settings import SettingsConfigDict
 

@@ -1,0 +1,64 @@
+"""An import across the services, as the command and the page both make it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dayloom_contract.client import GatewayClient
+from dayloom_contract.import_files import File, pack
+from dayloom_contract.import_sources import Source
+from dayloom_contract.results import Json, counted
+from dayloom_contract.transfer import upload
+from dayloom_errors import DayloomError, invalid
+
+COUNTS = ("created", "updated", "unchanged", "skipped")
+
+
+class Imported(NamedTuple):
+    summary: Json  # As `dayloom import --json` prints it.
+    parts: dict[str, Json]  # What each service answered.
+
+
+def import_source(
+    client: GatewayClient, source: Source, send: Callable[..., Json] = upload, *, dry_run: bool, **options: Any
+) -> Imported:
+    """`client` names the change. `options` are those of a service's `ImportOptions`."""
+    by_service = source.by_service()
+    if options.get("calendar") and "calendar" not in by_service:
+        raise invalid(f"{source.name} has no events, so nothing was imported. Leave --calendar out.")
+    options |= {"origin": source.origin, "dry_run": dry_run}
+    if len(by_service) > 1 and not dry_run:  # What one service would refuse must stop the others too.
+        _send(client, send, by_service, options | {"dry_run": True})
+    parts = _send(client, send, by_service, options)
+    skips = [{"place": name, "title": None, "reason": reason} for name, reason in sorted(source.skipped.items())]
+    summary: Json = {name: sum(each[name] for each in parts.values()) for name in COUNTS} | {
+        "skips": [*(skip for each in parts.values() for skip in each["skips"]), *skips],
+        "warnings": [warning for each in parts.values() for warning in each["warnings"]],
+        "services": {service: {name: each[name] for name in COUNTS} for service, each in parts.items()},
+        "dry_run": dry_run,
+        "change_id": client.change_id if _wrote(parts) and not dry_run else None,
+    }
+    summary["skipped"] += len(skips)
+    if source.attachments:
+        reason = f"{counted(source.attachments, 'attachment')} left out: Dayloom does not store them. Keep the files."
+        summary["warnings"].append({"place": source.name, "title": None, "reason": reason})
+    return Imported(summary, parts)
+
+
+def _send(
+    client: GatewayClient, send: Callable[..., Json], by_service: dict[str, list[File]], options: Json
+) -> dict[str, Json]:
+    parts: dict[str, Json] = {}
+    for service, files in by_service.items():
+        try:
+            parts[service] = send(client, service, "import", pack(files), **options)
+        except DayloomError as error:
+            if parts and not options["dry_run"]:
+                done = f"The part for {' and '.join(parts)} was imported. Importing again adds the rest."
+                undo = f" To undo that part: dayloom undo --change {client.change_id}" if _wrote(parts) else ""
+                raise DayloomError(error.code, f"{error} {done}{undo}") from None
+            raise
+    return parts
+
+
+def _wrote(parts: dict[str, Json]) -> bool:
+    return any(each["created"] or each["updated"] for each in parts.values())
