@@ -1,13 +1,17 @@
 """What one area of the page, such as the calendar, adds to the routes."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+
+from starlette.requests import Request
+from starlette.responses import Response
 
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 
 View = Callable[[PageContext, Form], str]
 Action = Callable[[PageContext, Form], ActionResult]
+Transfer = Callable[[PageContext, Request], Awaitable[Response]]
 
 
 @dataclass(frozen=True)
@@ -16,3 +20,4 @@ class Area:
 
     views: dict[str, View] = field(default_factory=dict)
     actions: dict[str, Action] = field(default_factory=dict)
+    transfers: dict[tuple[str, str], Transfer] = field(default_factory=dict)  # Of files, by method and key.

@@ -14,6 +14,7 @@ from dayloom_contract.tools import LARGEST_LIMIT, Returns, tool_name
 from dayloom_routines.planning.plan import Plan
 from dayloom_routines.scheduler import Scheduler
 from dayloom_time.clock import Clock
+from dayloom_web.settings.pending import Pending
 
 
 class Preview(NamedTuple):
@@ -31,6 +32,7 @@ class PageContext:
     settings: Settings
     scheduler: Scheduler
     previews: deque[Preview] = field(default_factory=lambda: deque(maxlen=10))  # Newest first.
+    pending: Pending = field(default_factory=Pending)
 
     def first_records(
         self, count: int, tool: Callable[P, Returns[ListResult[R]]], /, *_: P.args, **filters: P.kwargs

@@ -8,6 +8,7 @@ from typing import Any
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError
 from dayloom_time.rule_words import rule_words
+from dayloom_web.settings.advice import on_the_page
 
 # The user's own text, as `quoted` gives it. A long one ends in an ellipsis instead of a quote.
 _QUOTED = re.compile(r'("(?:[^"\\]|\\.){0,58}"|".{59}…)')
@@ -50,7 +51,7 @@ def result_for_people(result: Mapping[str, Any], zone: tzinfo) -> Json:
 
 def without_backticks(text: str) -> str:
     """For a text that is otherwise shown to the letter."""
-    return _COMMAND.sub(r"“\1”", text)
+    return _COMMAND.sub(r"“\1”", on_the_page(text))
 
 
 def _reworded(text: str, zone: tzinfo) -> str:

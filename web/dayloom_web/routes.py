@@ -40,6 +40,7 @@ from dayloom_web.rendering import render
 from dayloom_web.retrying import made_already
 from dayloom_web.search.routes import AREA as SEARCH
 from dayloom_web.settings.routes import AREA as SETTINGS
+from dayloom_web.settings.routes import shell_values
 from dayloom_web.tasks.routes import AREA as TASKS
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -100,6 +101,8 @@ class PageRoutes:
                 self._add("GET", f"/page/{path}", partial(self._view, path.split("/")[0], view))
             for path, action in area.actions.items():
                 self._add("POST", f"/page/{path}", partial(self._action, path.split("/")[0], action))
+            for (method, path), transfer in area.transfers.items():
+                self._add(method, f"/page/{path}", partial(transfer, self._context))
         for file in (files("dayloom_web") / "static").iterdir():
             if media_type := _FILE_TYPES.get(file.name.rpartition(".")[2]):
                 endpoint = partial(_file, file.read_bytes(), media_type)
@@ -148,6 +151,7 @@ class PageRoutes:
         html = render(
             "shell.html",
             zone=self._context.clock.zone.key,
+            settings=shell_values(self._context),
             locked=self._context.settings.token is not None,
             model=None if self._model.missing() else self._model.model,
             needs_key=bool(self._model.model and self._model.missing()),

@@ -1,4 +1,4 @@
-"""The page's Undo and Redo. A change that is made on the page lies in one service, so only that one is asked."""
+"""The page's Undo and Redo. Only a change's own service is asked. An import or a restore names none, and asks all."""
 
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import PAGE
@@ -23,12 +23,12 @@ def undo(context: PageContext, form: Form) -> ActionResult:
 def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = False) -> ActionResult:
     """`done` is the word for it in the toast."""
     service, change_id = form["service"], form["change_id"]
-    if service not in SERVICES or not change_id:
+    if service not in (*SERVICES, "") or not change_id:
         raise invalid("That names no change to undo.")
-    report = undo_changes(context.client, PAGE, change_ids=[change_id], services=[service])
+    report = undo_changes(context.client, PAGE, change_ids=[change_id], services=[service] if service else SERVICES)
     if report["errors"]:
         again = undo_button(service, change_id, "Try again", redo=bool(form["redo"]))
-        text = f"{report['errors'][service]} Once it is back, trying again finishes this."
+        text = f"{' '.join(report['errors'].values())} Once it is back, trying again finishes this."
         raise DayloomError("connection_error", text, button=again)
     if not report["found"]:
         raise not_found("That change is no longer in the history: the trash was emptied, or a backup was restored.")

@@ -157,6 +157,19 @@ WEB_HOSTS = {
     ),
 }
 
+HOST_NAMES = {
+    "claude-desktop": "Claude Desktop",
+    "claude-code": "Claude Code",
+    "claude-web": "Claude on the web",
+    "chatgpt": "ChatGPT",
+    "codex": "Codex",
+    "cursor": "Cursor",
+    "gemini-cli": "Gemini CLI",
+    "opencode": "OpenCode",
+    "vscode": "VS Code",
+    "open-webui": "Open WebUI",
+}
+
 
 def web_configuration(host: str, settings: Settings) -> Configuration:
     consent = "Dayloom's consent page opens. Enter your DAYLOOM_TOKEN there, and choose the access."

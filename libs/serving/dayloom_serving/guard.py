@@ -32,6 +32,7 @@ HEALTH_PATHS = ("/healthz", "/readyz")
 # Internal, in seconds since 1970. Each answer tells its process's time, so a deadline can be given on that clock.
 TIME_HEADER, DEADLINE_HEADER = "Dayloom-Time", "Dayloom-Deadline"
 
+_STREAMED_PATHS = ("/admin/", "/page/files/")  # Files go through these routes, which have their own limits.
 _SECONDS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,9})?")
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::\d+)?")
 ID = re.compile(r"[\w-]{8,64}", re.ASCII)
@@ -108,8 +109,7 @@ class Guard:
             self._check_host_and_origin(headers)
             client = await self._client(path, headers)
             may_write = client.access != "read" if client else self._may_write(path, headers)
-            # Files stream through /admin, whose routes have their own limits.
-            if scope["method"] not in ("GET", "HEAD") and not path.startswith("/admin/"):
+            if scope["method"] not in ("GET", "HEAD") and not path.startswith(_STREAMED_PATHS):
                 body = await _checked_body(Request(scope, receive))
                 if await _has_left(receive):
                     return None

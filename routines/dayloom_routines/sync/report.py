@@ -12,8 +12,9 @@ from dayloom_routines.sync.remote import Collection
 from dayloom_routines.sync.run import notice
 from dayloom_routines.sync.state import Item, State
 
-_DECIDE = "`dayloom sync list` shows what. `dayloom run sync --release` lets it go, and --discard takes it back."
-_MISSING = "The server no longer lists it. Its records stay here, and `dayloom run sync --release` stops syncing it."
+_RELEASE = "`dayloom run sync --release`"
+_DECIDE = f"`dayloom sync list` shows what. {_RELEASE} lets it go, and --discard takes it back."
+_MISSING = f"The server no longer lists it. Its records stay here, and {_RELEASE} stops syncing it."
 
 
 def account_state(account: Account, state: State) -> AccountState:
@@ -41,7 +42,7 @@ def account_state(account: Account, state: State) -> AccountState:
         if why
     ]
     if progress.hold_all and all(each.held != progress.hold_all for each in held):
-        holds.append(f"Changes here are held until `dayloom run sync --release`, since {REASONS[progress.hold_all]}.")
+        holds.append(f"Changes here are held until {_RELEASE}, since {REASONS[progress.hold_all]}.")
     found["messages"] = [*errors_of(found), *holds, *_others(found)]
     found["state"] = "failing" if errors_of(found) or found["refused"] else "held" if holds else found["state"]
     return found
@@ -51,6 +52,11 @@ def errors_of(account: AccountState) -> list[str]:
     """What keeps the account, or one of its collections, from being synced."""
     own = [f"{quoted(each['name'])}: {each['error']}" for each in account["collections"] if each["error"]]
     return [account["error"], *own] if account["error"] else own
+
+
+def waits_for_release(account: AccountState) -> bool:
+    """Whether a run that releases or discards has anything to decide."""
+    return bool(account["refused"]) or any(_RELEASE in each for each in account["messages"])
 
 
 def _others(account: AccountState) -> Iterator[str]:

@@ -1,5 +1,64 @@
 """The addresses of the settings."""
 
-from dayloom_web.area import Area
+from functools import partial
 
-AREA = Area()
+from dayloom_contract.compose import ComposeSettings
+from dayloom_contract.import_files import IMPORT_BYTES
+from dayloom_contract.import_sources import SUFFIXES
+from dayloom_contract.settings_file import settings_path
+from dayloom_contract.transfer import EXPORT_FORMATS
+from dayloom_web.area import Area
+from dayloom_web.context import PageContext
+from dayloom_web.settings import assistants, backups, downloads, importing, notifications, sync, uploads
+
+
+def shell_values(context: PageContext) -> dict[str, object]:
+    """What section.html shows that no change alters."""
+    return {
+        "data_dir": context.settings.data_dir.absolute(),
+        "backup_dir": context.scheduler.backups.folder,
+        "file": None if ComposeSettings.load().project else settings_path(),
+        "formats": EXPORT_FORMATS,
+        "suffixes": SUFFIXES,
+        "limit": IMPORT_BYTES,
+        "too_large": uploads.TOO_LARGE,
+    }
+
+
+AREA = Area(
+    views={
+        "import/preview": importing.preview,
+        "export/calendars": downloads.calendars,
+        "backups/list": backups.listing,
+        "backups/confirm": backups.confirm,
+        "sync/list": sync.listing,
+        "sync/editor": sync.editor,
+        "sync/sharing": sync.share_form,
+        "sync/held": sync.held_form,
+        "sync/removing": sync.remove_form,
+        "clients/list": assistants.listing,
+        "clients/connecting": assistants.connect_form,
+        "clients/removing": assistants.remove_form,
+    },
+    actions={
+        "import/apply": importing.apply,
+        "backups/make": backups.back_up,
+        "backups/restore": backups.restore,
+        "sync/add": sync.add,
+        "sync/sign-in": sync.sign_in_again,
+        "sync/run": sync.run,
+        "sync/share": sync.share,
+        "sync/release": partial(sync.decide, release=True),
+        "sync/discard": partial(sync.decide, release=False),
+        "sync/seen": sync.mark_seen,
+        "sync/remove": sync.remove,
+        "clients/connect": assistants.connect,
+        "clients/remove": assistants.remove,
+        "notifications/test": notifications.send_test,
+    },
+    transfers={
+        ("POST", "files/upload"): uploads.receive,
+        ("GET", "files/export"): downloads.export,
+        ("GET", "files/backup"): downloads.backup,
+    },
+)

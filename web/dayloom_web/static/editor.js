@@ -67,6 +67,11 @@ function submit(form, action = form.getAttribute("action"), extra = {}) {
     const result = await write(form, action, valuesOf(form), { changed: changedNames(), extra, replaces: true });
     fields.inert = false;
     if (!form.isConnected || !editor.open) return report({ ...result, go: null, reveal: null });
+    if (result.next) {
+      fill(result.next); // What the write has to show, in place of a toast.
+      $("[autofocus]", editor).focus();
+      return refresh({ everything: true });
+    }
     if (result.success || result.partly) {
       close();
       return report(result);

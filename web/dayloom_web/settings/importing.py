@@ -1,0 +1,108 @@
+"""Importing what was dropped: a preview, and then one change."""
+
+import re
+from functools import partial
+
+from dayloom_contract import KIND_OF
+from dayloom_contract.authors import IMPORT
+from dayloom_contract.import_sources import Source, uploaded_source
+from dayloom_contract.importing import Imported, import_source
+from dayloom_contract.results import Json, counted, success
+from dayloom_errors import DayloomError, conflict
+from dayloom_time.zones import zone_names
+from dayloom_web.context import PageContext
+from dayloom_web.forms import ActionResult, Form, fingerprint
+from dayloom_web.messages import without_backticks
+from dayloom_web.rendering import render
+from dayloom_web.undo import undo_button
+
+# A service raises a question by naming the command's option that answers it.
+_QUESTIONS = {
+    "day_first": "--day-first",
+    "encoding": "--encoding",
+    "timezone": "--timezone",
+    "overwrite": "--overwrite",
+}
+_ID = re.compile(r" \(id \d+\)")
+
+
+def preview(context: PageContext, form: Form) -> str:
+    source = _source(context, form)
+    try:
+        return _form(context, form, source, _run(context, form, source, dry_run=True))
+    except DayloomError as error:
+        return _form(context, form, source, None, error.plain)
+
+
+def apply(context: PageContext, form: Form) -> ActionResult:
+    return context.pending.once(form["upload"], partial(_apply, context, form))
+
+
+def _apply(context: PageContext, form: Form) -> ActionResult:
+    source = _source(context, form)
+    planned = _run(context, form, source, dry_run=True)
+    if _fingerprint(planned) != form["fingerprint"]:
+        text = "Nothing was imported, since the preview was out of date. This is what would happen now."
+        raise conflict(text, form=_form(context, form, source, planned))
+    done = _run(context, form, source, dry_run=False)
+    context.pending.uploads.pop(form["upload"], None)
+    return success(True, _sentence(done), button=undo_button("", done.summary["change_id"]))
+
+
+def _source(context: PageContext, form: Form) -> Source:
+    """A note is known again by its file's place. So files count as from one folder, unless the person says not."""
+    upload = context.pending.upload(form["upload"])
+    return uploaded_source(upload.files, upload.folder, f"upload:{form['upload'] if form['as_new'] else ''}")
+
+
+def _run(context: PageContext, form: Form, source: Source, *, dry_run: bool) -> Imported:
+    """The upload names the change, so one Undo reverses an import that took two tries."""
+    options: Json = {name: form[name].strip() or None for name in ("calendar", "day_first", "encoding", "timezone")}
+    client = context.client.for_change(IMPORT, form["upload"])
+    return import_source(client, source, dry_run=dry_run, overwrite=bool(form["overwrite"]), **options)
+
+
+def _form(context: PageContext, form: Form, source: Source, planned: Imported | None, problem: str = "") -> str:
+    remarks: Json = {name: planned.summary[name] if planned else [] for name in ("skips", "warnings")}
+    said = " ".join([problem, *(each["reason"] for kind in remarks.values() for each in kind)])
+    asked = {*form["asked"].split(), *(name for name, option in _QUESTIONS.items() if option in said)}
+    notes = planned and planned.parts.get("notes")
+    if notes and notes["updated"] and not any(each.suffix == ".json" for each in source.files):
+        asked.add("as_new")
+    has_events = "calendar" in source.by_service()
+    return render(
+        "settings/import.html",
+        form=form,
+        name=source.name,
+        asked=sorted(asked),
+        problem=_plain(problem),
+        parts={KIND_OF[service]: part for service, part in planned.parts.items()} if planned else {},
+        remarks={name: [_remark(each) for each in kind] for name, kind in remarks.items()},
+        skipped=planned.summary["skipped"] if planned else 0,
+        changes=planned.summary["created"] + planned.summary["updated"] if planned else 0,
+        fingerprint=planned and _fingerprint(planned),
+        calendars=context.client.admin("GET", "calendar", "calendars")["data"] if has_events else None,
+        zones=[(name, name) for name in sorted(zone_names().values())],
+    )
+
+
+def _fingerprint(planned: Imported) -> str:
+    return fingerprint([planned.summary["services"], [each["titles"] for each in planned.parts.values()]])
+
+
+def _remark(remark: Json) -> Json:
+    return {**remark, "reason": _plain(remark["reason"])}
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\bId \d+ goes", "It goes", _ID.sub("", without_backticks(text)))
+
+
+def _sentence(done: Imported) -> str:
+    said = [
+        f"{verb} {' and '.join(found)}."
+        for outcome, verb in (("created", "Imported"), ("updated", "Updated"))
+        if (found := [counted(part[outcome], KIND_OF[name]) for name, part in done.parts.items() if part[outcome]])
+    ]
+    skipped = f" Skipped {done.summary['skipped']:,}." if done.summary["skipped"] else ""
+    return (" ".join(said) or "Nothing was new.") + skipped

@@ -1,0 +1,163 @@
+"""The sync's accounts. Of an address only the host is ever shown, since the rest may be a secret."""
+
+from functools import partial
+
+from dayloom_contract.authors import new_change_id
+from dayloom_contract.results import counted, success
+from dayloom_contract.sync import AccountState, SyncRun
+from dayloom_contract.tasks import ListTasks
+from dayloom_errors import DayloomError, conflict, invalid, quoted
+from dayloom_routines.sync import managing
+from dayloom_routines.sync.report import waits_for_release
+from dayloom_web.context import PageContext
+from dayloom_web.forms import ActionResult, Form, fingerprint
+from dayloom_web.rendering import render
+
+
+def listing(context: PageContext, _: Form) -> str:
+    syncer = context.scheduler.syncer
+    accounts = [(each, syncer.state_of(each)) for each in syncer.accounts.all()]
+    rows = [
+        {
+            **state,
+            "may_share": not (account.read_only or account.one_collection),
+            "waits": waits_for_release(state),
+            "notices": _notices(state),
+        }
+        for account, state in accounts
+    ]
+    return render("settings/sync.html", accounts=rows)
+
+
+def editor(context: PageContext, form: Form) -> str:
+    account = _state(context, form) if form["name"] else None
+    return render("settings/sync_account.html", account=account, ticket=new_change_id())
+
+
+def add(context: PageContext, form: Form) -> ActionResult:
+    return context.pending.once(form["ticket"], partial(_add, context, form))
+
+
+def _add(context: PageContext, form: Form) -> ActionResult:
+    syncer = context.scheduler.syncer
+    if earlier := syncer.accounts.find(form["name"]):  # A file's new address would take the old one's events away.
+        raise conflict(f"There is a sync {quoted(earlier.name)} already. Choose another name.")
+    flags = bool(form["read_only"]), bool(form["allow_http"])
+    state = managing.add(syncer, form["name"], form["url"], *_credentials(form), *flags)
+    if not state["collections"]:
+        return success(True, f"Added {quoted(state['name'])}. It has no calendar or list yet: Share makes one.")
+    return _synced(context, state["name"], f"Added {quoted(state['name'])}.")
+
+
+def sign_in_again(context: PageContext, form: Form) -> ActionResult:
+    syncer = context.scheduler.syncer
+    account = managing.existing(syncer, form["name"])
+    url, (user, password) = form["url"].strip() or account.url, _credentials(form)
+    managing.add(syncer, account.name, url, user, password, account.read_only, account.allow_http)
+    return _synced(context, account.name, f"Saved {quoted(account.name)}.")
+
+
+def run(context: PageContext, form: Form) -> ActionResult:
+    return _result(context.scheduler.syncer.run_all(only=_state(context, form)["name"]))
+
+
+def share_form(context: PageContext, form: Form) -> str:
+    account, states = _state(context, form), context.scheduler.syncer.states()
+    synced = [each for state in states for each in state["collections"]]
+    calendars = context.client.admin("GET", "calendar", "calendars")["data"]
+    projects = context.client.call(ListTasks, labels=True, limit=1).get("projects", [])
+    choices = {
+        "calendar": [each["name"] for each in calendars if each["name"] not in {one["calendar"] for one in synced}],
+        "project": [each["name"] for each in projects if each["name"] not in {one["project"] for one in synced}],
+    }
+    return render("settings/sync_share.html", account=account, choices=choices, ticket=new_change_id())
+
+
+def share(context: PageContext, form: Form) -> ActionResult:
+    kind, _, what = form["what"].partition(":")
+    if kind not in ("calendar", "project") or not what:
+        raise invalid("Choose a calendar or a project.")
+
+    def work() -> ActionResult:
+        state = managing.share(context.scheduler.syncer, form["name"], **{kind: what})
+        return _synced(context, state["name"], f"Shared {quoted(what)} with {quoted(state['name'])}.")
+
+    return context.pending.once(form["ticket"], work)
+
+
+def held_form(context: PageContext, form: Form) -> str:
+    return _held_form(_state(context, form))
+
+
+def decide(context: PageContext, form: Form, *, release: bool) -> ActionResult:
+    state = _state(context, form)
+    if not waits_for_release(state):
+        return success(True, "That was decided already.")
+    if _held(state) != form["fingerprint"]:
+        raise conflict("Nothing was done, since what is held has changed. This is it now.", form=_held_form(state))
+    return _result(context.scheduler.syncer.run_all(release=release, discard=not release, only=state["name"]))
+
+
+def mark_seen(context: PageContext, form: Form) -> ActionResult:
+    syncer, state = context.scheduler.syncer, _state(context, form)
+    if not (state["conflicts"] or state["warnings"]):
+        return success(True, "They were cleared already.")
+    if _notices(state) != form["fingerprint"]:
+        raise conflict("There are new ones, so nothing was cleared. Look at them first.")
+    managing.mark_seen(syncer, managing.existing(syncer, state["name"]), state)
+    return success(True, "Cleared.")
+
+
+def remove_form(context: PageContext, form: Form) -> str:
+    return render("settings/sync_remove.html", account=_state(context, form))
+
+
+def remove(context: PageContext, form: Form) -> ActionResult:
+    try:
+        name = managing.remove(context.scheduler.syncer, form["name"])
+    except DayloomError as error:
+        if error.code != "not_found":
+            raise
+        return success(True, "It was removed already.")
+    return success(True, f"Removed {quoted(name)}. Its events and tasks stay, here and on the server.")
+
+
+def _state(context: PageContext, form: Form) -> AccountState:
+    syncer = context.scheduler.syncer
+    return syncer.state_of(managing.existing(syncer, form["name"]))
+
+
+def _credentials(form: Form) -> tuple[str | None, str | None]:
+    if form["password"] and not form["user"].strip():
+        raise invalid("A password needs a user name.")
+    return form["user"].strip() or None, form["password"] or None
+
+
+def _held_form(state: AccountState) -> str:
+    return render("settings/sync_held.html", account=state, fingerprint=_held(state))
+
+
+def _held(state: AccountState) -> str:
+    return fingerprint([state["held"], state["refused"], [each["error"] for each in state["collections"]]])
+
+
+def _notices(state: AccountState) -> str:
+    return fingerprint([state["conflicts"], state["warnings"]])
+
+
+def _synced(context: PageContext, name: str, done: str) -> ActionResult:
+    """Syncs at once, since the schedule may be off. What was done stands, even if that fails."""
+    run = context.scheduler.syncer.run_all(only=name)
+    return success(True, done if run["errors"] else f"{done} {_sentence(run)}", warnings=run["messages"])
+
+
+def _result(run: SyncRun) -> ActionResult:
+    if run["errors"]:
+        raise conflict("Not everything could be synced.", warnings=run["messages"])
+    return success(True, _sentence(run), warnings=run["messages"])
+
+
+def _sentence(run: SyncRun) -> str:
+    if not (run["pulled"] or run["pushed"]):
+        return "Nothing came in or went out."
+    return f"{counted(run['pulled'], 'change')} came in, and {run['pushed']:,} went out."

@@ -1,0 +1,45 @@
+// The forms of the settings: a preview that follows its fields, and secrets that do not linger.
+
+import { $, on, paragraph, parse, patch, valuesOf } from "./dom.js";
+import { startFiles } from "./files.js";
+import { getHtml } from "./server.js";
+
+const editor = $("#editor");
+let asking;
+let typing;
+
+function stopRedrawing() {
+  clearTimeout(typing);
+  asking?.abort();
+}
+
+async function redraw(form) {
+  const request = (asking = new AbortController());
+  const result = await getHtml(`${form.dataset.previewAt}?${new URLSearchParams(valuesOf(form))}`, request.signal);
+  if (request.signal.aborted) return;
+  if (result.success) patch(form, $("form", parse(result.html)));
+  else $(".problem", form).replaceChildren(paragraph(result.error));
+}
+
+async function copy(button) {
+  const text = document.getElementById(button.dataset.copy);
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(text); // A page that is not on https or this machine has no clipboard.
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it yourself";
+  }
+}
+
+export function startSettings() {
+  startFiles();
+  on("input", "form[data-preview-at]", (form, { target }) => {
+    stopRedrawing();
+    $(".outcome", form).ariaBusy = "true";
+    typing = setTimeout(redraw, target.type === "text" ? 400 : 0, form);
+  });
+  on("submit", "form[data-preview-at]", stopRedrawing); // A late preview would wipe out what the write has to say.
+  on("click", "[data-copy]", copy);
+  editor.addEventListener("close", () => editor.open || $(".settings-form", editor)?.remove());
+}
