@@ -7,7 +7,7 @@ import { MINUTE, isSame, readTime, spanWords, timeText } from "./drag_spans.js";
 import { openEditor } from "./editor.js";
 import { refresh } from "./views.js";
 
-const STATUS_MS = 2500;
+const STATUS_MS = 4000;
 let shown = {}; // The preview's span and marks.
 let statusTimer;
 
@@ -41,9 +41,9 @@ export function preview(carried, span, hint = "") {
   return shown.marks;
 }
 
-export function cancel() {
+export function cancel(why = "Nothing was changed.") {
   clearPreview();
-  say("Nothing was changed.");
+  say(why);
   statusTimer = setTimeout(say, STATUS_MS, "");
 }
 

@@ -43,7 +43,8 @@ function onKey(event) {
     lift(event.target);
     held.carried.record ? step(event) : show(dayOf(held.span.start)); // A task first shows where it would go.
   } else if (!held) {
-    return;
+    if (!isArrow || !event.target.dataset.fixed) return;
+    cancel(event.target.dataset.fixed);
   } else if (isArrow) {
     step(event);
   } else if (event.key === "Enter") {

@@ -12,10 +12,11 @@ const SCROLL_PIXELS = 36;
 const TURN_PIXELS = 20;
 let press; // From pointerdown until pointerup. Its `state` is waiting, dragging or cancelled.
 
-/** What a press would carry, and how a place gives its span. */
+/** What a press would carry, and how a place gives its span. Or else why it cannot be carried. */
 function grip({ target, x, y }) {
   const element = target.closest("[data-drag], .event");
-  if (element ? !element.dataset.drag : !target.closest("[data-day]")) return null;
+  if (element?.dataset.fixed) return { refusal: element.dataset.fixed };
+  if (!element && !target.closest("[data-day]")) return null;
   if (!$("#place-new")) return null; // The calendar could not be drawn.
   const carried = pickUp(element);
   const [{ span }, from, { edge }] = [carried, placeAt({ x, y }), target.dataset];
@@ -42,6 +43,10 @@ function keepStill(event) {
 }
 
 function lift() {
+  if (press.refusal) {
+    press.state = "cancelled";
+    return cancel(press.refusal);
+  }
   press.state = "dragging";
   document.body.classList.add("dragging");
   if (!press.isMouse) navigator.vibrate?.(10);

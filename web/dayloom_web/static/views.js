@@ -96,11 +96,9 @@ async function load(element, state, url, key) {
   const temporary = ["connection_error", "unauthorized"].includes(result.code);
   if (temporary) state.key = null;
   if (result.success) {
-    const first = !state.shown;
     patch(element, parse(result.html));
     scrollToTopIfOther(element, state.shown, url);
     state.shown = url;
-    if (first) element.dispatchEvent(new Event("drawn", { bubbles: true }));
   } else if (!temporary || state.shown !== url) {
     patch(element, { childNodes: [paragraph(result.error, "nothing")] });
     state.shown = null;
