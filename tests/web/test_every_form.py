@@ -96,7 +96,7 @@ def edit_event(case):
 @form
 def edit_note(case):
     note = made(case.site, "note", title=case.name, content="Old")
-    return f"/notes?note={note['id']}", editing(".reader [data-open]", Text="Typed")
+    return f"/notes?note={note['id']}", editing(".reader [data-key=e]", Text="Typed")
 
 
 @form
@@ -146,6 +146,11 @@ def drag_event(case):
 
     made(case.site, "event", title=case.name, start_time=f"{case.day} 10:00", recurrence="FREQ=DAILY;COUNT=2")
     return f"/?date={case.day}", fill_in
+
+
+@form
+def rename_project(case):
+    return with_tasks(case), editing("#rename-project", Name=f"{case.name} renamed")
 
 
 def drawn(page):

@@ -1,6 +1,5 @@
 """The page's routes, with no browser: who may use them, and what forms become."""
 
-import html
 import json
 import re
 from datetime import timedelta
@@ -231,18 +230,7 @@ def test_a_question_shows_related_notes_and_saving_one_keeps_its_folder_and_prop
     listed = user.request("GET", "/page/notes/list?q=who+does+the+grouting").body.decode()
     assert listed.index("With some of the words") < listed.index(f'id="note-{note["id"]}"')
     shown = user.request("GET", f"/page/notes/reader?note={note['id']}").body.decode()
-    assert all(each in shown for each in ("in Home/&lt;i&gt;", "tiler: &lt;b&gt;Acme", ">Jobs</a>"))
+    assert all(each in shown for each in ("in Home/&lt;i&gt;", ">tiler<", "&lt;b&gt;Acme", ">Jobs</a>"))
     user.act("notes/save", ["content"], id=note["id"], version=1, title="Grouting", content="White", tags="")
     saved = site.client.call("get_note", note_id=note["id"])["data"]
     assert {name: saved[name] for name in ("content", *fields)} == {"content": "White", **fields}
-
-
-def test_a_link_in_a_note_opens_the_note_that_it_names(site, user):
-    for folder in ("Home", "Work"):
-        made(site, "note", title="Tiles & co", content=f"At {folder}", folder=folder)
-    text = "[[work/tiles & co#Grey|<b>]] [[Tiles & co]] `[[code]]` ![[a.png]]"
-    shown = user.request("GET", f"/page/notes/reader?note={made(site, 'note', title='a', content=text)['id']}")
-    links = re.findall(r'<a href="/notes(\?q=[^"]*)">(.*?)</a>', shown.body.decode())
-    assert [label for _, label in links] == ["&lt;b&gt;", "Tiles &amp; co"]
-    one, either = (user.request("GET", f"/page/notes/reader{html.unescape(query)}").body for query, _ in links)
-    assert (b"At Work" in one, b"Choose a note" in either) == (True, True)

@@ -217,8 +217,7 @@ def test_it_is_worked_by_keyboard_from_a_new_note_to_the_trash_and_back(site, vi
     page.keyboard.press("n")
     expect(field(page, "Title")).to_be_focused()
     page.keyboard.type("By keys")
-    for _ in range(2):
-        page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
     page.keyboard.type("No mouse")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".reader h2")).to_have_text("By keys")

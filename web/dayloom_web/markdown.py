@@ -4,19 +4,17 @@ import re
 import time
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlencode
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.ruler import StateBase
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from dayloom_web.markdown_links import Leads, add_link_rules, lead_links, mark_heading
+
 _LINK = re.compile("https?://|mailto:", re.IGNORECASE)
-_WIKILINK = re.compile(r"(?<!!)\[\[([^\[\]|\n]{1,500})(?:\|([^\[\]\n]{1,500}))?\]\](?!\()")
-_HEADING = re.compile(r"#\S.*")  # Not the rest of a title such as `C# notes`.
 # The tooltip is the true address, whatever title the author gave.
 _ANCHOR = Markup('<a href="{0}" title="{0}" target="_blank" rel="noopener noreferrer">')
 _AS_WRITTEN = Markup(
@@ -59,23 +57,6 @@ def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *unused: Any) -
     return f"{_ANCHOR.format(image.attrs['src'])}Image: {escape(image.content or 'not loaded')}</a>"
 
 
-def _read_wikilink(state: StateInline, silent: bool) -> bool:
-    """`[[Plan#Costs|label]]`. One with `!` before it is mostly an attachment, and stays text."""
-    found = _WIKILINK.match(state.src, state.pos, state.posMax)
-    if not (found and (name := _HEADING.sub("", found[1]).strip())) or state.linkLevel:
-        return False
-    if not silent:
-        token = state.push("wikilink", "a", 0)
-        token.content = found[2] or found[1]
-        token.attrs["href"] = f"/notes?{urlencode({'q': name.rpartition('/')[2].removesuffix('.md'), 'named': name})}"
-    state.pos = found.end()
-    return True
-
-
-def _wikilink(_: RendererHTML, tokens: Sequence[Token], index: int, *unused: Any) -> str:
-    return str(Markup('<a href="{}">{}</a>').format(tokens[index].attrs["href"], tokens[index].content))
-
-
 def _add_classes_and_checkboxes(state: StateCore) -> None:
     for index, token in enumerate(state.tokens):
         if alignment := token.attrs.pop("style", None):  # The page's policy forbids inline styles.
@@ -90,17 +71,33 @@ def _add_classes_and_checkboxes(state: StateCore) -> None:
 _parser = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
 _parser.add_render_rule("link_open", _link)
 _parser.add_render_rule("image", _image)
-_parser.add_render_rule("wikilink", _wikilink)
-_parser.inline.ruler.before("link", "wikilink", _read_wikilink)
+add_link_rules(_parser)
 _parser.block.ruler.before("table", "time", _check_time, {"alt": ["paragraph", "reference", "blockquote", "list"]})
 _parser.inline.ruler.before("text", "time", _check_time)
 _parser.core.ruler.push("classes_and_checkboxes", _add_classes_and_checkboxes)
 
 
-def markdown(text: str) -> Markup:
+_links_only = _Parser("zero")
+_links_only.add_render_rule("link_open", _link)
+add_link_rules(_links_only)
+
+
+def markdown(text: str, leads: Leads | None = None, heading: str = "") -> Markup:
+    """Without `leads`, a `[[link]]` is a search for its note. The page scrolls to `heading`."""
     if (tokens := _tokens(text)) is None:
         return _AS_WRITTEN.format(text)
+    if leads:
+        lead_links(tokens, leads)
+    if heading:
+        mark_heading(tokens, heading)
     return Markup(_parser.renderer.render(tokens, _parser.options, {}))
+
+
+def with_links(texts: Sequence[str], leads: Leads) -> list[Markup]:
+    """Plain texts, in which only `[[links]]` and addresses count."""
+    parsed = [_links_only.parseInline(text) for text in texts]
+    lead_links([token for tokens in parsed for token in tokens], leads)
+    return [Markup(_links_only.renderer.render(tokens, _links_only.options, {})) for tokens in parsed]
 
 
 def plain(text: str) -> str:

@@ -11,7 +11,7 @@ from dayloom_web.forms import Form, Readers
 from dayloom_web.rendering import render
 from dayloom_web.search.hits import Hit, Kind
 
-OFFERED = 4  # Of each kind.
+OFFERED, MOST_LINKING = 4, 50  # Of each kind.
 
 
 def _read_minutes(text: str) -> list[int]:
@@ -27,7 +27,14 @@ REMINDERS_AND_LINKS: Readers = {"remind_minutes": _read_minutes, **LINKS}
 
 def linked(kind: Kind, context: PageContext, query: Form) -> str:
     """The rows of those `links` that are of one kind."""
-    return render("links/linked.html", hits=linked_hits(kind, context, query["links"].split()), kind=kind.name)
+    hits = _linked_hits(kind, context, query["links"].split())
+    return render("links/linked.html", hits=hits, only_shown=query["only_shown"])
+
+
+def linking(kind: Kind, context: PageContext, query: Form) -> str:
+    """The records of one kind that hold `link`. Events that link to a task are time booked for it."""
+    hits, more = kind.linking(context, query["link"], MOST_LINKING)
+    return render("links/linking.html", hits=hits, more=more, kind=kind.name, link=query["link"])
 
 
 def linkable(kind: Kind, context: PageContext, query: Form) -> str:
@@ -38,7 +45,7 @@ def linkable(kind: Kind, context: PageContext, query: Form) -> str:
     return render("links/linkable.html", hits=hits[:OFFERED], kind=kind.name)
 
 
-def linked_hits(kind: Kind, context: PageContext, links: list[str]) -> list[Hit]:
+def _linked_hits(kind: Kind, context: PageContext, links: list[str]) -> list[Hit]:
     hits, is_down = [], False
     one = "An event" if kind.name == "event" else f"A {kind.name}"
     for record_id in linked_ids(distinct_links(links), kind.name):

@@ -1,4 +1,4 @@
-"""The page's Undo and Redo. Only a change's own service is asked. An import or a restore names none, and asks all."""
+"""The page's Undo and Redo. Only the services in `service`, with spaces between, are asked. None means all."""
 
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import PAGE
@@ -23,9 +23,9 @@ def undo(context: PageContext, form: Form) -> ActionResult:
 def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = False) -> ActionResult:
     """`done` is the word for it in the toast."""
     service, change_id = form["service"], form["change_id"]
-    if service not in (*SERVICES, "") or not change_id:
+    if not {*service.split()} <= {*SERVICES} or not change_id:
         raise invalid("That names no change to undo.")
-    report = undo_changes(context.client, PAGE, change_ids=[change_id], services=[service] if service else SERVICES)
+    report = undo_changes(context.client, PAGE, change_ids=[change_id], services=service.split() or SERVICES)
     if report["errors"]:
         again = undo_button(service, change_id, "Try again", redo=bool(form["redo"]))
         text = f"{' '.join(report['errors'].values())} Once it is back, trying again finishes this."

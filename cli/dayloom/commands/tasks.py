@@ -8,12 +8,11 @@ from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.output import complain, json_option, print_json, say, say_result
 from dayloom.rows import user_now
-from dayloom_contract import KIND_OF
 from dayloom_contract.authors import CLI
 from dayloom_contract.client import GatewayClient
-from dayloom_contract.results import counted
+from dayloom_contract.renaming import rename_label
 from dayloom_contract.tasks import CreateTask, usual_repeat_mode
-from dayloom_errors import DayloomError, not_found, quoted
+from dayloom_errors import DayloomError
 
 _OPTIONS = {"due_date": "--due", "recurrence": "--repeat", "project": "--project", "tags": "--tag"}
 
@@ -63,15 +62,11 @@ def _by_option(text: str) -> str:
 
 def _first_date(client: GatewayClient, text: str) -> str | None:
     """None if the words name their own start."""
-    from dayloom_time.repeats import read_repeat  # The other commands start without the grammar.
-    from dayloom_time.schedule import Schedule
+    from dayloom_time.first_date import first_date  # The other commands start without the grammar.
+    from dayloom_time.repeats import read_repeat
 
-    now = user_now(client)
-    repeat = read_repeat(text, now)
-    if repeat.start_day or repeat.clocks:
-        return None
-    schedule = Schedule.of(repeat.rule(now.date()), now.date(), str(now.tzinfo))
-    return str(now if schedule.rule.within_days else schedule.first_match() or now.date()).replace(" ", "T")
+    repeat = read_repeat(text, user_now(client))
+    return None if repeat.start_day or repeat.clocks else first_date(repeat).isoformat()
 
 
 @click.command()
@@ -103,31 +98,11 @@ def rename(kind: str, old: str, new: str, as_json: bool) -> None:
     """Rename a project, or a tag of tasks and notes, as one change. A name that exists joins the two."""
     if not (old.strip() and new.strip()):
         raise click.UsageError("Neither name may be empty.")
-    client, counts = gateway_client().for_change(CLI), {}
-    is_another = old.strip().casefold() != new.strip().casefold()
-    joins = is_another and client.result("list_tasks", {kind: new, "limit": 1}).get("data")
-    for service in ("tasks", "notes") if kind == "tag" else ("tasks",):
-        try:
-            counts[service] = client.post_admin(service, "rename", {"kind": kind, "old": old, "new": new}, 600)["data"]
-        except DayloomError as error:
-            so_far = (
-                " The tasks have the new name. Run the command again for the notes." if any(counts.values()) else ""
-            )
-            raise DayloomError(error.code, f"{error.plain}{so_far}") from None
-    if not any(counts.values()):
-        found = client.call("list_tasks", **{kind: old}, limit=1)
-        if not found["data"]:
-            nearest = found.get("nearest")
-            hint = f" The nearest is {quoted(nearest)}." if nearest else ""
-            raise not_found(f"There is no {kind} {quoted(old)}, so nothing was renamed.{hint}")
-    change_id = client.change_id if any(counts.values()) else None
+    renamed = rename_label(gateway_client().for_change(CLI), kind, old, new)
     if as_json:
-        print_json({"renamed": counts, "change_id": change_id})
-    elif change_id:
-        where = " and ".join(counted(count, KIND_OF[service]) for service, count in counts.items() if count)
-        say(f"Renamed the {kind} {quoted(old)} to {quoted(new)} in {where}.")
-        if joins:
-            say(f"There was a {kind} {quoted(new)} already, so the two are now one.")
-        say(f"To undo it: dayloom undo --change {change_id}")
-    else:
-        say(f"The {kind} has that name already.")
+        print_json({"renamed": renamed.counts, "change_id": renamed.change_id})
+        return
+    for sentence in renamed.sentences:
+        say(sentence)
+    if renamed.change_id:
+        say(f"To undo it: dayloom undo --change {renamed.change_id}")

@@ -9,6 +9,7 @@ from dayloom_contract.results import Json, Label, ListResult, RecordBase, Result
 from dayloom_contract.tools import Returns, about, number, text
 
 NOTE_LIMIT = 1_000_000
+MOST_LINK_TARGETS = 2_000  # In one request for the notes that links name.
 RELATED = 5  # With fewer hits than this, a search adds this many related notes.
 
 

@@ -31,12 +31,15 @@ def linked_names(text: str, folder: str) -> Iterator[str]:
         return
     prose = _prose(text)
     for link in _WIKILINK.findall(prose):
-        target = link.partition("|")[0].removesuffix("\\")  # In a table the bar is escaped.
-        yield _resolved(target.partition("#")[0], folder)
-        if re.search(r"# |#$", target):  # A title such as `C# notes`.
-            yield link_key(target)
+        yield from target_names(link.partition("|")[0].removesuffix("\\"), folder)  # In a table the bar is escaped.
     for bracketed, plain in _MARKDOWN_LINK.findall(prose):
         yield _resolved(unquote(bracketed or plain).replace("\0", ""), folder)
+
+
+def target_names(target: str, folder: str) -> list[str]:
+    """What `Work/Plan#Costs` may name. A title such as `C# notes` gives a second, which has no heading."""
+    names = [_resolved(target.partition("#")[0], folder)]
+    return [*names, link_key(target)] if re.search(r"# |#$", target) else names
 
 
 def link_key(name: str) -> str:

@@ -1,67 +1,39 @@
-"""The notes view, and what can be done in it."""
+"""The editor of a note."""
 
-from dayloom_contract.notes import RELATED, CreateNote, DeleteNote, GetNote, ListNotes, NoteRecord, SearchNotes
+import re
+from collections.abc import Sequence
+
+from dayloom_contract.notes import CreateNote, DeleteNote, GetNote, NoteRecord
 from dayloom_errors import DayloomError, conflict
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, read_tags, save_changes, tags_text
 from dayloom_web.rendering import address, render
+from dayloom_web.shared_fields import LINKS
 
-PAGE_SIZE = 50
-
-_FIELDS: Readers = {"title": str.strip, "content": str, "tags": read_tags}
-
-
-def view(context: PageContext, query: Form) -> str:
-    words, tag, count = query["q"].strip(), query["tag"], query.number("show") or PAGE_SIZE
-    related: list[NoteRecord] = []
-    if words:
-        first = context.client.call(SearchNotes, query=words, tag=tag, limit=RELATED)
-        notes, more, related = first["data"], False, first.get("related", [])
-        if first["next_cursor"]:
-            notes, more = context.first_records(count, SearchNotes, query=words, tag=tag)
-    else:
-        notes, more = context.first_records(count, ListNotes, tag=tag)
-    return render(
-        "notes/list.html",
-        notes=notes,
-        related=related,
-        more=more and count + PAGE_SIZE,
-        shown=query["show"],
-        words=words,
-        tag=tag,
-        chosen=query.number("note"),
-        today=context.clock.now().date(),
-    )
-
-
-def reader(context: PageContext, query: Form) -> str:
-    """A very long note is rendered whole only on request, since that can take seconds."""
-    if not (note_id := query.number("note") or _titled(context, query["named"])):
-        return render("notes/reader.html", note=None)
-    found = context.client.call(GetNote, note_id=note_id)
-    note = _whole(context, note_id) if query["whole"] else found["data"]
-    return render("notes/reader.html", note=note, backlinks=found["backlinks"])
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def editor(context: PageContext, query: Form) -> str:
     if not query["id"]:
-        return render("notes/editor.html", note={"id": None, "title": "", "content": ""}, tags="")
-    note = _whole(context, query.number("id"))
-    return render("notes/editor.html", note=note, tags=tags_text(note["tags"]))
+        new = {"id": None, "title": query["title"], "content": "", "folder": query["folder"], "links": ()}
+        return render("notes/editor.html", note=new, tags="", properties="")
+    note = whole_note(context, query.number("id"))
+    properties = "\n".join(map(_on_one_line, note["properties"]))
+    return render("notes/editor.html", note=note, tags=tags_text(note["tags"]), properties=properties)
 
 
 def save(context: PageContext, form: Form) -> ActionResult:
     if form["id"] and not form["as_new"]:
         try:
-            note = _whole(context, form.number("id"), form.number("version"))
-            changes = form.arguments(_FIELDS, note)
-            return save_changes(context, "note", note, changes, lambda: _whole(context, note["id"]))
+            note = whole_note(context, form.number("id"), form.number("version"))
+            changes = form.arguments(_readers(note["properties"]), note)
+            return save_changes(context, "note", note, changes, lambda: whole_note(context, note["id"]))
         except DayloomError as error:
             if error.code != "not_found":
                 raise
             gone = "This note was deleted meanwhile, so nothing was saved. What you typed is still here."
             raise conflict(gone, choices=render("newer.html", kind="note", newer=None, differences=[])) from None
-    result = context.client.call(CreateNote, **form.arguments(_FIELDS))
+    result = context.client.call(CreateNote, **form.arguments(_readers()))
     return {**result, "go": address("/notes", note=result["data"]["id"])}
 
 
@@ -70,20 +42,25 @@ def delete(context: PageContext, form: Form) -> ActionResult:
     return {**result, "go": "/notes"}
 
 
-def _titled(context: PageContext, link: str) -> int | None:
-    """The note that a `[[link]]` names, if that is just one. Otherwise the list beside it has the likely ones."""
-    path = link.casefold().removesuffix(".md").lstrip("./")
-    if not (title := path.rpartition("/")[2].strip()):
-        return None
-    hits = context.client.call(SearchNotes, query=title)["data"]
-    ids = [each["id"] for each in hits if f"/{each['folder'] or ''}/{each['title']}".casefold().endswith(f"/{path}")]
-    return ids[0] if len(ids) == 1 else None
-
-
-def _whole(context: PageContext, note_id: int, version: int | None = None) -> NoteRecord:
+def whole_note(context: PageContext, note_id: int, version: int | None = None) -> NoteRecord:
     """Every part comes from one version, whatever is written meanwhile."""
     note = context.client.call(GetNote, note_id=note_id, version=version)["data"]
     while offset := note["next_offset"]:
         part = context.client.call(GetNote, note_id=note_id, version=note["version"], offset=offset)["data"]
         note |= {"content": note["content"] + part["content"], "next_offset": part["next_offset"]}
     return note
+
+
+def _readers(properties: Sequence[str] = ()) -> Readers:
+    """A line that was not touched gives its property to the letter, so that the file keeps its spelling."""
+    untouched = {_on_one_line(each): each for each in properties}
+
+    def read_properties(text: str) -> list[str]:
+        return [untouched.get(line) or line.strip().replace("↵", "\n") for line in text.split("\n") if line.strip()]
+
+    plain: Readers = {"title": str.strip, "content": str, "tags": read_tags, "folder": str.strip}
+    return {**plain, "properties": read_properties, **LINKS}
+
+
+def _on_one_line(text: str) -> str:
+    return _LINE_END.sub("↵", text)

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 from dayloom_contract.events import EventRecord, GetEvent, ListEvents
 from dayloom_contract.links import link_to
-from dayloom_contract.notes import GetNote, NoteRecord, SearchNotes
+from dayloom_contract.notes import GetNote, ListNotes, NoteRecord, SearchNotes
 from dayloom_contract.source_keys import mirrored_task
 from dayloom_contract.task_search import matching_tasks
-from dayloom_contract.tasks import GetTask, TaskRecord
+from dayloom_contract.tasks import GetTask, ListTasks, TaskRecord
 from dayloom_contract.tools import LARGEST_LIMIT
-from dayloom_time.moments import from_iso, instant
+from dayloom_time.moments import from_iso, instant, spoken_minutes
 from dayloom_web.context import PageContext
 from dayloom_web.rendering import address
 from dayloom_web.search.event_dates import next_or_latest
 from dayloom_web.wording import relative_day
+
+_READ_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,9 @@ def event_hits(context: PageContext, events: Iterable[EventRecord]) -> list[Hit]
     """Those to come, soonest first, and then the past ones, latest first. A deadline would only repeat its task."""
     now, zone, ranked = context.clock.now(), context.clock.zone, []
     for event in (each for each in events if mirrored_task(each["source_key"]) is None):
-        is_cut = event.get("truncated") and event.get("exceptions")
-        start, occurrence = next_or_latest(_event(context, event["id"]) if is_cut else event, now)
+        start, occurrence = next_or_latest(event, now)
         editor = address("/page/calendar/editor", id=event["id"], occurrence=occurrence)
-        when, facts = relative_day(start, now.date()), (event["location"], event["calendar"])
+        when, facts = relative_day(start, now.date()), (_length(context, event), event["location"], event["calendar"])
         hit = Hit(link_to("event", event["id"]), event["title"], editor, when, facts, repeats=bool(occurrence))
         ahead = instant(start, zone) - instant(now.date(), zone)
         ranked.append((ahead < 0, abs(ahead), hit))
@@ -56,12 +57,22 @@ def note_hit(note: NoteRecord, *, related: bool = False) -> Hit:
     return Hit(link, note["title"], reader, facts=(note["folder"],), snippet=note.get("snippet", ""), related=related)
 
 
-def _event(context: PageContext, event_id: int) -> EventRecord:
-    return context.client.call(GetEvent, event_id=event_id)["data"]
+def _length(context: PageContext, event: EventRecord) -> str | None:
+    start, end = (instant(from_iso(each), context.clock.zone) for each in (event["start_time"], event["end_time"]))
+    return None if event["all_day"] else spoken_minutes((end - start) // 60)
+
+
+def _with_exceptions(context: PageContext, events: list[EventRecord]) -> list[EventRecord]:
+    """A listing leaves out which dates of a series were moved or cancelled."""
+    ids = [str(each["id"]) for each in events if each["recurrence"] and not each["occurrence"]]
+    parts = (",".join(ids[start : start + _READ_AT_ONCE]) for start in range(0, len(ids), _READ_AT_ONCE))
+    found = (context.client.admin("GET", "calendar", "records", ids=part)["data"] for part in parts)
+    whole = {event["id"]: event for part in found for event in part}
+    return [whole.get(each["id"], each) for each in events]
 
 
 def _get_event(context: PageContext, event_id: int) -> Hit:
-    event = _event(context, event_id)
+    event = context.client.call(GetEvent, event_id=event_id)["data"]
     return event_hits(context, [{**event, "source_key": None}])[0]  # A link to a deadline is shown too.
 
 
@@ -76,7 +87,7 @@ def _find_events(context: PageContext, words: str, count: int) -> tuple[list[Hit
     if more:
         coming = context.client.call(ListEvents, query=words, limit=min(3 * count, LARGEST_LIMIT))["data"]
         events = list({each["id"]: each for each in (*events, *reversed(coming))}.values())
-    hits = event_hits(context, events)
+    hits = event_hits(context, _with_exceptions(context, events))
     return hits[:count], more or len(hits) > count
 
 
@@ -88,15 +99,42 @@ def _find_notes(context: PageContext, words: str, count: int) -> tuple[list[Hit]
     return [*map(note_hit, notes), *(note_hit(each, related=True) for each in found.get("related", ()))], more
 
 
+def _linking_tasks(context: PageContext, link: str, count: int) -> tuple[list[Hit], bool]:
+    tasks, more = context.first_records(count, ListTasks, linked_to=link)
+    return [task_hit(context, each) for each in tasks], more
+
+
+def _linking_events(context: PageContext, link: str, count: int) -> tuple[list[Hit], bool]:
+    events, more = context.first_records(count, ListEvents, linked_to=link)
+    return event_hits(context, _with_exceptions(context, events)), more
+
+
+def _linking_notes(context: PageContext, link: str, count: int) -> tuple[list[Hit], bool]:
+    notes, more = context.first_records(count, ListNotes, linked_to=link)
+    return list(map(note_hit, notes)), more
+
+
+def _get_task(context: PageContext, task_id: int) -> Hit:
+    return task_hit(context, context.client.call(GetTask, task_id=task_id)["data"])
+
+
+def _get_note(context: PageContext, note_id: int) -> Hit:
+    return note_hit(context.client.call(GetNote, note_id=note_id)["data"])
+
+
+Finder = Callable[[PageContext, str, int], tuple[list[Hit], bool]]  # Gives so many hits, and whether there are more.
+
+
 @dataclass(frozen=True)
 class Kind:
     name: str
     get: Callable[[PageContext, int], Hit]
-    find: Callable[[PageContext, str, int], tuple[list[Hit], bool]]  # So many hits, and whether there are more.
+    find: Finder  # By words.
+    linking: Finder  # By a link that they hold.
 
 
 KINDS = {  # By service.
-    "tasks": Kind("task", lambda it, id: task_hit(it, it.client.call(GetTask, task_id=id)["data"]), _find_tasks),
-    "calendar": Kind("event", _get_event, _find_events),
-    "notes": Kind("note", lambda it, id: note_hit(it.client.call(GetNote, note_id=id)["data"]), _find_notes),
+    "tasks": Kind("task", _get_task, _find_tasks, _linking_tasks),
+    "calendar": Kind("event", _get_event, _find_events, _linking_events),
+    "notes": Kind("note", _get_note, _find_notes, _linking_notes),
 }

@@ -64,6 +64,6 @@ function patchNode(node, model) {
   for (const { name, value } of model.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   }
-  patchChildren(node, model);
+  node.localName === "live-part" ? node.load() : patchChildren(node, model);
   return node;
 }

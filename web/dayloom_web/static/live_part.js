@@ -28,7 +28,7 @@ class LivePart extends HTMLElement {
     const result = url ? await getHtml(url, signal) : { success: true, html: "" };
     if (signal.aborted) return;
     this.toggleAttribute("data-loading", false);
-    patch(this, result.success ? parse(result.html) : { childNodes: [paragraph(this.dataset.failed, "quiet")] });
+    patch(this, result.success ? parse(result.html) : { childNodes: [paragraph(this.dataset.failed ?? "", "quiet")] });
   }
 }
 

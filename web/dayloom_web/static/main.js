@@ -1,3 +1,4 @@
+import { startArrivals } from "./arrivals.js";
 import { startCalendar } from "./calendar.js";
 import { startChat } from "./chat.js";
 import { startClicks } from "./clicks.js";
@@ -63,6 +64,7 @@ startLiveParts();
 startSharedFields();
 startCalendar();
 startSettings();
+startArrivals();
 startChat();
 startViews();
 startLive();

@@ -1,6 +1,7 @@
 // A form outside the editor. It is emptied at once, so the next entry can be typed while this one is on its way.
 
-import { $, $$, on, paragraph, valuesOf } from "./dom.js";
+import { $, on, paragraph, valuesOf } from "./dom.js";
+import { showReading, shownReading, startEntryReading, withFilters } from "./entry_reading.js";
 import { report, write } from "./writes.js";
 
 const unsent = new Set(); // Entries that are on their way, or were refused and are not back in their form.
@@ -12,11 +13,11 @@ export const hasUnsent = () => unsent.size > 0;
 
 /** Empty the form, and give its entry. */
 function take(form) {
-  const entry = Object.assign(returned.get(form) ?? {}, { values: valuesOf(form) });
+  const entry = Object.assign(returned.get(form) ?? {}, { values: valuesOf(form), shown: shownReading(form) });
   returned.delete(form);
   entry.row?.remove();
   form.reset();
-  for (const preview of $$("output", form)) preview.replaceChildren();
+  showReading(form);
   unsent.add(entry);
   return entry;
 }
@@ -25,6 +26,7 @@ function putBack(form, entry) {
   if (isEmpty(form)) returned.get(form)?.row.remove();
   else setAside(form, take(form), "It is not added yet.");
   for (const [name, value] of Object.entries(entry.values)) form.elements[name].value = value;
+  showReading(form);
   $("button", entry.row)?.remove();
   returned.set(form, entry);
   unsent.delete(entry);
@@ -37,7 +39,7 @@ function setAside(form, entry, why) {
     putBack(form, entry);
     $("input", form).focus();
   });
-  entry.row = paragraph(`“${Object.values(entry.values).filter(Boolean).join(", ")}”: ${why} `);
+  entry.row = paragraph(`“${[entry.values.title, entry.values.due_date].filter(Boolean).join(", ")}”: ${why} `);
   entry.row.append(button);
   $(".problem", form).append(entry.row);
 }
@@ -47,9 +49,9 @@ function add(form, event) {
   if (form.contains(document.activeElement)) $("input", form).focus();
   if (isEmpty(form)) return;
   const entry = take(form);
-  const values = { ...Object.fromEntries(new URLSearchParams(location.search)), ...entry.values };
+  const [values, extra] = [withFilters(entry.values), { shown: entry.shown }];
   queue = queue.then(async () => {
-    const result = await write(entry, form.getAttribute("action"), values);
+    const result = await write(entry, form.getAttribute("action"), values, { extra });
     if (result.success) {
       unsent.delete(entry);
       return void report(result);
@@ -60,6 +62,7 @@ function add(form, event) {
 }
 
 export function startQuickAdd() {
+  startEntryReading();
   on("submit", "form.quick-add", add);
   addEventListener("beforeunload", (event) => hasUnsent() && event.preventDefault());
 }

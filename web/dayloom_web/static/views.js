@@ -22,6 +22,7 @@ function withParams(changes) {
 
 function show() {
   keepingFocus(showView);
+  dispatchEvent(new Event("navigated"));
   return refresh();
 }
 

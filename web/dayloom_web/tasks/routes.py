@@ -1,15 +1,24 @@
 """The addresses of the tasks."""
 
 from dayloom_web.area import Area
-from dayloom_web.tasks import tasks
+from dayloom_web.tasks import listing, quick_add, renaming, tasks
 
 AREA = Area(
-    views={"tasks/list": tasks.view, "tasks/editor": tasks.editor, "dates/preview": tasks.due_preview},
+    views={
+        "tasks/list": listing.view,
+        "tasks/filters": listing.filters,
+        "tasks/projects": listing.projects,
+        "tasks/reading": quick_add.preview,
+        "tasks/editor": tasks.editor,
+        "dates/preview": tasks.due_preview,
+        "labels/editor": renaming.editor,
+    },
     actions={
-        "tasks/add": tasks.add,
+        "tasks/add": quick_add.add,
         "tasks/save": tasks.save,
         "tasks/tick": tasks.tick,
         "tasks/skip": tasks.skip,
         "tasks/delete": tasks.delete,
+        "labels/rename": renaming.rename,
     },
 )

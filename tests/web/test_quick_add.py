@@ -1,0 +1,130 @@
+"""Quick add, subtasks, and the lists of tasks."""
+
+import html
+import re
+from datetime import timedelta
+
+import pytest
+from playwright.sync_api import expect
+
+from dayloom_web.tasks.entry_words import split_entry
+from tests.support.stack import MONDAY_MORNING
+from tests.web.helpers import Visitor, click, made, press, stored
+
+
+@pytest.fixture(scope="module")
+def user(site):
+    return Visitor(site)
+
+
+def task_of(site, title):
+    [task] = [each for each in site.client.records("list_tasks", query=title) if each["title"] == title]
+    return task
+
+
+def rows(user, **query):
+    found = re.findall(r'depth-(\d).*?class="title"[^>]*>(.*?)<', user.view("tasks/list", **query).text, re.DOTALL)
+    return ["-" * int(depth) + title for depth, title in found]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        *("Read Friday Night Lights", "Buy sun cream", "Fix issue #12", "Call May", "March for science", "Chapter 3"),
+        *("Call Tom", "Enjoy the sun", "Movie night", "Slides for friday 3pm", "Read John 3:16", "Read The Daily"),
+        *("Black Friday", "Friday", "Plan Christmas", "Book seat 3a", "Upgrade to 3.11", "Vote +1", "Ask in #general"),
+        *("Check every door", "Swim twice weekly", "Buy 2 march tickets", "Mix 1/2", "#home", "Prepare the SAT"),
+    ],
+)
+def test_an_ordinary_title_stays_whole(title):
+    assert split_entry(title, MONDAY_MORNING) == (title, [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "title", "due", "rule"),
+    [
+        ("Movie night friday", "Movie night", "2027-01-08", None),
+        ("Chapter 3 tomorrow 3pm", "Chapter 3", "2027-01-05T15:00:00-05:00", None),
+        ("Tax by 31 jan", "Tax", "2027-01-31", None),
+        ("Bins every thursday", "Bins", "2027-01-07", "FREQ=WEEKLY;BYDAY=TH"),
+        ("Pills every day at 7am", "Pills", "2027-01-05T07:00:00-05:00", "FREQ=DAILY"),
+        ("Gym every monday at 7am", "Gym", "2027-01-11T07:00:00-05:00", "FREQ=WEEKLY;BYDAY=MO"),
+        ("Mum friday at 7", "Mum friday at 7", None, None),
+        ("Meet friday 9 jan", "Meet friday 9 jan", None, None),
+    ],
+)
+def test_an_entry_that_was_not_previewed_says_how_it_was_read(site, user, typed, title, due, rule):
+    warnings = " ".join(user.act("tasks/add", title=typed)["warnings"])
+    task = task_of(site, title)
+    assert (task["due_date"], task["recurrence"]) == (due, rule)
+    assert ('Read "' if due else "it is part of the title") in warnings
+
+
+def test_what_was_shown_is_saved_though_the_day_and_the_projects_have_changed(site, user):
+    typed = "Sweep tomorrow #yard every! 2 weeks"
+    [shown] = re.findall(r'<data value="(.*?)"', user.view("tasks/reading", title=typed).text)
+    made(site, "task", title="Rake", project="Yard")
+    site.clock.source.now = MONDAY_MORNING + timedelta(days=1)
+    user.act("tasks/add", title=typed, shown=html.unescape(shown))
+    user.act("tasks/add", title="Mow tomorrow #yard", shown=html.unescape(shown))
+    site.clock.source.now = MONDAY_MORNING
+    sweep, mow = task_of(site, "Sweep"), task_of(site, "Mow")
+    assert (sweep["due_date"], sweep["tags"], sweep["repeat_mode"]) == ("2027-01-05", ["yard"], "after_completion")
+    assert (mow["due_date"], mow["tags"], mow["project"]) == ("2027-01-06", [], "Yard")
+
+
+def test_the_reading_shows_words_can_be_kept_and_subtasks_are_added_and_ticked(site, visit):
+    page = visit(site, "/tasks?project=Flat")
+    entry, chips = page.get_by_label("New task"), page.locator(".entry-reading .chip")
+    entry.fill("Pay rent friday #home every month")
+    expect(chips).to_have_text(["Fri 8 Jan 2027", "every month", "Project Flat", "Tag #home"])
+    entry.press("Enter")
+    entry.fill("Watch Freaky Friday")
+    click(page.locator("[data-keep=Friday]"))
+    expect(page.locator(".entry-reading b")).to_have_text("Watch Freaky Friday")
+    page.keyboard.press("Enter")
+    expect(page.locator("#tasks .title")).to_have_text(["Pay rent", "Watch Freaky Friday"])
+    wanted = {"due_date": "2027-01-08", "tags": ["home"], "recurrence": "FREQ=MONTHLY", "repeat_mode": "skip_missed"}
+    assert wanted.items() <= task_of(site, "Pay rent").items()
+
+    click(page.locator(".row", has_text="Pay rent"))
+    click(page.get_by_role("link", name="Add a subtask"))
+    page.keyboard.type("Find the account\n")
+    press(page, "Complete Find the account")
+    expect(page.locator(".is-done.depth-1 .title")).to_have_text("Find the account")
+    subtask = task_of(site, "Find the account")
+    assert (subtask["parent_id"], subtask["project"]) == (task_of(site, "Pay rent")["id"], "Flat")
+
+
+def test_a_subtask_is_under_its_parent_unless_it_is_more_pressing(site, user):
+    trip = made(site, "task", title="Trip", tags=["trip"], due_date="2027-02-01", project="Away")
+    pack = made(site, "task", title="Pack", tags=["trip"], parent_id=trip["id"])
+    made(site, "task", title="Socks", tags=["trip"], parent_id=pack["id"], due_date="2027-01-20")
+    made(site, "task", title="Visa", tags=["trip"], parent_id=trip["id"], due_date="2027-01-01", project="Away")
+    assert rows(user, tag="trip") == ["Visa", "Trip", "-Pack", "--Socks"]
+    assert rows(user, tag="trip", inbox=1) == ["Socks", "Pack"]
+    user.act("tasks/save", ["parent_id"], id=pack["id"], version=1, parent_id="")
+    assert stored(site, "task", pack)["parent_id"] is None
+
+
+def test_done_is_newest_first_with_dates(site, user):
+    for title, days in (("Middle", 3), ("Oldest", 9), ("Newest", 0)):
+        site.clock.source.now = MONDAY_MORNING - timedelta(days=days)
+        made(site, "task", title=title, project="Past", status="completed")
+    assert rows(user, project="Past", done=1) == ["Newest", "Middle", "Oldest"]
+    dates = re.findall(r'"due">(.*?)<', user.view("tasks/list", project="Past", done=1).text)
+    assert dates == ["Done today", "Done Fri 1 Jan", "Done Sat 26 Dec 2026"]
+
+
+def test_a_tag_is_renamed_in_tasks_and_notes_and_one_undo_takes_both_back(site, user):
+    task, note = made(site, "task", title="T", tags=["wrok"]), made(site, "note", title="N", content="x", tags=["wrok"])
+
+    def tags():
+        return stored(site, "task", task)["tags"] + stored(site, "note", note)["tags"]
+
+    assert "#wrok" in user.view("tasks/filters").text
+    result = user.act("labels/rename", kind="tag", old="wrok", new="#work")
+    assert (tags(), result["go"]) == (["work", "work"], "/tasks?tag=work")
+    assert "#wrok" not in user.view("tasks/filters").text
+    user.act("history/undo", **result["button"]["values"])
+    assert tags() == ["wrok", "wrok"]

@@ -1,0 +1,152 @@
+"""Adding a task from one line. The form shows its reading, and sends that back, so what is saved is what was shown."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pydantic import BaseModel, ValidationError
+
+from dayloom_contract.tasks import CreateTask, GetTask, RepeatMode, usual_repeat_mode
+from dayloom_errors import DayloomError, invalid
+from dayloom_time.first_date import first_date
+from dayloom_time.moments import When, day_of
+from dayloom_time.phrases import read_when
+from dayloom_time.repeats import read_repeat
+from dayloom_time.rule_words import rule_words
+from dayloom_web.context import PageContext
+from dayloom_web.forms import ActionResult, Form
+from dayloom_web.labels import task_labels
+from dayloom_web.messages import for_people
+from dayloom_web.rendering import render
+from dayloom_web.tasks.entry_words import Detail, date_words, split_entry
+from dayloom_web.wording import hashtag
+
+_TYPED = ("title", "due_date", "keep", "project", "tag", "parent")  # The form's fields, and the view's filters.
+
+
+class NewTask(BaseModel):
+    title: str
+    due_date: str | None = None
+    recurrence: str | None = None
+    repeat_mode: RepeatMode | None = None
+    project: str | None = None
+    tags: list[str] = []
+    parent_id: int | None = None
+
+
+class Reading(BaseModel):
+    """What an entry stands for. It counts only for what was `typed`."""
+
+    typed: list[str]
+    task: NewTask
+    warnings: list[str] = []
+
+
+@dataclass
+class Sources:
+    """The words of the entry that each value came from."""
+
+    date: str = ""
+    repeat: str = ""
+    project: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
+    kept: list[str] = field(default_factory=list)  # They would be details, but the user wants them as text.
+    repeat_words: str = ""
+
+
+def preview(context: PageContext, query: Form) -> str:
+    zone = context.clock.zone
+    try:
+        reading, sources = _read(context, query)
+    except DayloomError as error:
+        is_unfinished = error.field == "due_date" and error.reason != "ambiguous"
+        problem = "Not a date yet" if is_unfinished else for_people(error.plain, zone)
+        kept = [each.words for each in split_entry(query["title"], context.clock.now())[1] if not is_unfinished]
+        return render("tasks/reading.html", reading=None, problem=problem, details=kept)
+    warnings = [for_people(each, zone) for each in reading.warnings]
+    return render("tasks/reading.html", reading=reading, task=reading.task, sources=sources, warnings=warnings)
+
+
+def add(context: PageContext, form: Form) -> ActionResult:
+    """If Enter came before the reading did, the toast says which words were taken."""
+    if not form["title"].strip():
+        raise invalid("The title may not be empty.")
+    if not (reading := _shown(form)):
+        reading, sources = _read(context, form)
+        if taken := _taken(sources):
+            reading.warnings.append(f"Read {', '.join(taken)}.")
+    result = context.client.call(CreateTask, **reading.task.model_dump())
+    return {**result, "warnings": [*reading.warnings, *result.get("warnings", ())]}
+
+
+def _shown(form: Form) -> Reading | None:
+    with suppress(ValidationError):
+        if (reading := Reading.model_validate_json(form["shown"])).typed == [form[name] for name in _TYPED]:
+            return reading
+    return None
+
+
+def _taken(sources: Sources) -> list[str]:
+    meanings = {sources.date: "the due date", sources.repeat: "the repeat", sources.project: "the project"}
+    meanings |= dict.fromkeys(sources.tags.values(), "a tag")
+    return [f'"{words}" as {meaning}' for words, meaning in meanings.items() if words]
+
+
+def _read(context: PageContext, form: Form) -> tuple[Reading, Sources]:
+    """A task that is added under a filter takes its project, tag or parent, so that it does not vanish."""
+    title, details = split_entry(form["title"], context.clock.now(), with_date=not form["due_date"].strip())
+    task = NewTask(title=title, project=form["project"] or None, parent_id=form.number("parent") or None)
+    reading, sources = Reading(typed=[form[name] for name in _TYPED], task=task), Sources()
+    if task.parent_id and not task.project:
+        task.project = context.client.call(GetTask, task_id=task.parent_id)["data"]["project"]
+    for detail in details:
+        if detail.words in form["keep"].split("\n"):
+            sources.kept.append(detail.words)
+        elif detail.doubt:
+            reading.warnings.append(f"{detail.doubt.plain} Until then it is part of the title.")
+        elif _take(context, detail, task, sources):
+            continue
+        task.title += f" {detail.words}"
+    task.tags = [*filter(None, [form["tag"]]), *sources.tags]
+    _set_dates(context, reading, sources, form["due_date"].strip() or date_words(sources.date))
+    return reading, sources
+
+
+def _take(context: PageContext, detail: Detail, task: NewTask, sources: Sources) -> bool:
+    """`#name` is a project if there is one of that name, and else a tag. `+name` is a project, new or not."""
+    if detail.kind != "label":
+        setattr(sources, detail.kind, detail.words)
+        return True
+    sign, name = detail.words[0], detail.words[1:]
+    names = [each["name"] for each in task_labels(context)[0]]
+    alike = [each for each in names if _spaceless(each) == _spaceless(name)]
+    project = min(alike, key=lambda each: each.casefold() != name.casefold(), default=name if sign == "+" else None)
+    if project and not sources.project:
+        task.project, sources.project = project, detail.words
+    elif sign == "#":
+        sources.tags[name] = hashtag(name)
+    else:
+        return False
+    return True
+
+
+def _spaceless(name: str) -> str:
+    """One word must do for a name of several."""
+    return re.sub(r"[\s_-]", "", name.casefold())
+
+
+def _set_dates(context: PageContext, reading: Reading, sources: Sources, due_words: str) -> None:
+    now, zone, task, warn = context.clock.now(), context.clock.zone, reading.task, reading.warnings.append
+    typed = read_when("due_date", due_words, now, warn=warn) if due_words else None
+    due: When | None = typed.wall(zone, now.date()) if typed else None
+    if sources.repeat:
+        repeat = read_repeat(sources.repeat, now, warn)
+        due = first_date(repeat, typed)
+        task.recurrence = repeat.rule(day_of(due))
+        task.repeat_mode = "after_completion" if repeat.from_completion else usual_repeat_mode(None)
+        sources.repeat_words = (
+            rule_words(task.recurrence, zone, due) + ", from when it is done" * repeat.from_completion
+        )
+    if due:
+        task.due_date = (due.replace(tzinfo=zone) if isinstance(due, datetime) else due).isoformat()
