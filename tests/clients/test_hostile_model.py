@@ -14,7 +14,7 @@ KINDS = ("task", "event", "note")
 ROUTES = (
     *("access", "history", "authors", "last-change", "changes", "trash", "undo", "rename", "settle", "import"),
     *("export", "backup", "restore", "hold", "ask", "approved", "calendars", "feed", "reminders", "booked-tasks"),
-    *("deleted-occurrences", "sync-changes", "sync-items", "sync-share", "sync-leave", "link-targets"),
+    *("deleted-occurrences", "sync-changes", "sync-items", "sync-share", "sync-leave", "link-targets", "activity"),
 )
 PATHS = [
     *(f"/admin/{service}/{route}" for service in SERVICES for route in ROUTES),

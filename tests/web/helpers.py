@@ -2,6 +2,7 @@ import json
 from urllib.parse import urlencode
 
 from dayloom_agent.models.settings import ModelSettings
+from dayloom_contract.client import GatewayClient
 from dayloom_web.app import agent_app
 from tests.support.http import request
 
@@ -30,6 +31,12 @@ class Visitor:
 
 def made(stack, kind, **fields):
     return stack.client.call(f"create_{kind}", **fields)["data"]
+
+
+def asking_host(stack, name):
+    """A new client with the access `ask`."""
+    token = stack.client.post_admin("gateway", "clients", {"name": name, "access": "ask"})["data"]["token"]
+    return GatewayClient(stack.url, token)
 
 
 def stored(stack, kind, record, **more):

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.web.hazards import PHONE, answer_lost, double_click, second_tab, slow_server
-from tests.web.helpers import button, click, field, made, press
+from tests.web.helpers import asking_host, button, click, field, made, press
 
 FORMS = {}
 _numbers = count(1)
@@ -24,11 +24,13 @@ class Case:
     day: date
 
     def changes(self):
-        """The ids of all that the page and the planner have changed."""
+        """The ids of all that the page, the planner and this case's host have changed."""
         histories = (
             self.site.client.admin("GET", each, "history", limit=200) for each in ("tasks", "calendar", "notes")
         )
-        return {row["change_id"] for each in histories for row in each["data"] if row["by"] in ("page", "plan")}
+        return {
+            row["change_id"] for each in histories for row in each["data"] if row["by"] in ("page", "plan", self.name)
+        }
 
 
 @pytest.fixture
@@ -153,6 +155,61 @@ def rename_project(case):
     return with_tasks(case), editing("#rename-project", Name=f"{case.name} renamed")
 
 
+def changed_by_a_host(case):
+    """The task, once a host has renamed it."""
+    task = made(case.site, "task", title="Old", project=case.name)
+    return case.site.client.for_change(case.name).call("update_task", task_id=task["id"], title="New")["data"]
+
+
+@form
+def undo_in_activity(case):
+    changed_by_a_host(case)
+    return f"/activity?by={case.name}", lambda page: page.locator(".changes .undo")
+
+
+@form
+def undo_all_since(case):
+    changed_by_a_host(case)
+    return f"/activity?by={case.name}", editing(".changes .bar button", "Undo")
+
+
+@form
+def restore_a_version(case):
+    def fill_in(page):
+        click(page.locator(".deed .record"))
+        press(page, "Restore…")
+        return button(page, "Restore")
+
+    changed_by_a_host(case)
+    return f"/activity?by={case.name}", fill_in
+
+
+def asked(case, count):
+    for each in case.site.client.admin("GET", "gateway", "approvals")["data"]:
+        case.site.client.post_admin("gateway", "deny", {"id": each["approval_id"]})
+    host = asking_host(case.site, case.name)
+    for _ in range(count):
+        host.result("complete_task", {"task_id": made(case.site, "task", title=case.name)["id"]})
+    return "/activity"
+
+
+@form
+def approve(case):
+    return asked(case, 2), lambda page: page.locator(
+        f"#{page.locator('.approvals li').first.get_attribute('id')} .primary"
+    )
+
+
+@form
+def approve_several(case):
+    def fill_in(page):
+        press(page, "Answer several…")
+        page.locator("#editor").get_by_role("checkbox").first.uncheck()
+        return page.locator("#editor").get_by_role("button", name="Approve")
+
+    return asked(case, 2), fill_in
+
+
 def drawn(page):
     page.evaluate("import('/static/views.js').then((views) => views.refresh())")
 
@@ -184,7 +241,7 @@ def test_on_a_phone_a_lost_answer_and_then_a_slow_one_write_once(case, visit, na
     page = visit(case.site, path, **PHONE)
     control = fill_in(page)
     before = case.changes()
-    page.route("**/page/*/{list,trash}?*", lambda route: route.abort())  # Else the button would go with its row.
+    page.route("**/page/*/{list,trash,feed}?*", lambda route: route.abort())  # Else the button would go with its row.
     drawn(page)
     with answer_lost(page):
         click(control)

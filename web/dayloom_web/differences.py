@@ -8,9 +8,9 @@ from difflib import SequenceMatcher
 from os.path import commonprefix
 from typing import Any
 
-from dayloom_contract.results import counted
+from dayloom_contract.change_words import occurrence_details, value_words
+from dayloom_contract.results import Diff, counted
 from dayloom_time.moments import from_iso, spoken
-from dayloom_time.rule_words import rule_words
 from dayloom_web.reminder_words import reminder_words
 
 _LABELS = {
@@ -29,18 +29,21 @@ _LABELS = {
     "remind_minutes": "Reminders",
     "links": "Linked to",
     "calendar_visible": "Show on the calendar",
+    "repeat_mode": "The next one",
+    "extra_occurrences": "Extra dates",
 }
+_OF_A_SERIES = ("exceptions", "start_time", "recurrence")
 _TEXTS = ("content", "description")
 _CONTEXT = 60
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One changed place in a field, with the text on either side of it."""
+    """One changed place in a field, with the text on either side of it. A label may say it all."""
 
     label: str
-    removed: str
-    added: str
+    removed: str = ""
+    added: str = ""
     before: str = ""
     after: str = ""
 
@@ -49,7 +52,22 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any], zone: tzinfo) ->
     for name, label in _LABELS.items():
         if old.get(name) != new.get(name):
             was, now = (_shown(name, each.get(name), zone) for each in (old, new))
-            yield from _in_text(label, was, now) if name in _TEXTS else [Difference(label, was, now)]
+            if name in _TEXTS:
+                yield from _in_text(label, was, now)
+            else:
+                yield Difference(label, was, now) if was != now else Difference(f"{label} changed")
+    if (parents := (old.get("parent_id"), new.get("parent_id")))[0] != parents[1]:
+        yield Difference("Under another task" if all(parents) else "A subtask" if parents[1] else "No longer a subtask")
+    series: Diff = {name: {"from": old.get(name) or [], "to": new.get(name) or []} for name in _OF_A_SERIES}
+    series = {name: each for name, each in series.items() if each["from"] != each["to"]}
+    if "exceptions" in series:
+        yield from (Difference(line[0].upper() + line[1:]) for line in occurrence_details(series, zone))
+
+
+def in_diff(diff: Diff, zone: tzinfo) -> Iterator[Difference]:
+    """The same for a row of the history, whose long values are cut short."""
+    old, new = ({name: values[side] for name, values in diff.items()} for side in ("from", "to"))
+    return differences(old, new, zone)
 
 
 def _shown(name: str, value: Any, zone: tzinfo) -> str:
@@ -65,8 +83,8 @@ def _shown(name: str, value: Any, zone: tzinfo) -> str:
         return ", ".join(map(reminder_words, value))
     if name == "links":
         return ", ".join(counted(count, kind) for kind, count in Counter(each.split(":")[0] for each in value).items())
-    if name == "recurrence":
-        return rule_words(value, zone)
+    if name in ("recurrence", "repeat_mode", "extra_occurrences"):
+        return value_words(name, value, zone)
     return ", ".join(value) if isinstance(value, list) else str(value)
 
 

@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dayloom_contract.results import compact, counted
 from dayloom_time.moments import from_iso, spoken, spoken_minutes
 from dayloom_time.reminders import MOST_REMINDERS
+from dayloom_web.activity.words import author_words, deed_words
+from dayloom_web.differences import in_diff
 from dayloom_web.markdown import markdown, plain
 from dayloom_web.messages import without_backticks
 from dayloom_web.reminder_words import reminder_choices
@@ -30,7 +32,10 @@ _templates = Environment(
 _templates.globals |= {"address": address, "hours_text": hours_text}
 _templates.globals |= {"reminder_choices": reminder_choices, "MOST_REMINDERS": MOST_REMINDERS}
 _templates.filters |= {
+    "author": author_words,
     "compact": compact,
+    "deed": deed_words,
+    "in_diff": in_diff,
     "counted": counted,
     "duration": spoken_minutes,
     "hashtag": hashtag,

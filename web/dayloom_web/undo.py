@@ -3,7 +3,7 @@
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import PAGE
 from dayloom_contract.results import Json, success
-from dayloom_contract.undo import undo_changes
+from dayloom_contract.undo import UndoReport, undo_changes
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
@@ -21,17 +21,21 @@ def undo(context: PageContext, form: Form) -> ActionResult:
 
 
 def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = False) -> ActionResult:
-    """`done` is the word for it in the toast."""
+    """`done` is the word for it in the toast. `change_id` may name several, with spaces between."""
     service, change_id = form["service"], form["change_id"]
-    if not {*service.split()} <= {*SERVICES} or not change_id:
+    if not {*service.split()} <= {*SERVICES} or not change_id.split():
         raise invalid("That names no change to undo.")
-    report = undo_changes(context.client, PAGE, change_ids=[change_id], services=service.split() or SERVICES)
+    report = undo_changes(context.client, PAGE, change_ids=change_id.split(), services=service.split() or SERVICES)
     if report["errors"]:
         again = undo_button(service, change_id, "Try again", redo=bool(form["redo"]))
         text = f"{' '.join(report['errors'].values())} Once it is back, trying again finishes this."
         raise DayloomError("connection_error", text, button=again)
     if not report["found"]:
         raise not_found("That change is no longer in the history: the trash was emptied, or a backup was restored.")
+    return undo_result(report, service, done, offers_redo=offers_redo, message=f"{done.capitalize()}.")
+
+
+def undo_result(report: UndoReport, service: str, done: str, *, offers_redo: bool, message: str) -> ActionResult:
     skips = [f"Skipped {each['kind']} {quoted(each['title'])}. {each['reason']}" for each in report["skipped"]]
     if not report["undone"]:
         if skips:
@@ -39,7 +43,7 @@ def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = 
         return success(True, f"It was {done} already.")
     return success(
         True,
-        f"Partly {done}." if skips else f"{done.capitalize()}.",
+        f"Partly {done}." if skips else message,
         warnings=skips + report["warnings"],
         button=undo_button(service, report["change_id"], "Redo" if offers_redo else "Undo", redo=offers_redo),
     )

@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from dayloom.changes import authors, latest_changes, who_there_is
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_rows, say, say_how_many_more
 from dayloom_contract import SERVICES
 from dayloom_contract.change_words import details, headline
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry
+from dayloom_contract.merged_history import authors, latest_changes, who_there_is
 from dayloom_contract.results import counted
 from dayloom_time.moments import spoken_iso
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import click
 
-from dayloom.changes import authors, latest_changes, moment, who_there_is
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, complain, json_option, one_line, print_json, print_rows, say, say_how_many_more
 from dayloom_contract.authors import AGENT, CLI, MIRROR, PREP
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.history import HistoryEntry
+from dayloom_contract.merged_history import authors, latest_changes, moment, who_there_is
 from dayloom_contract.results import counted
 from dayloom_contract.undo import UndoneRecord, UndoReport, undo_changes
 from dayloom_errors import DayloomError, not_found, quoted

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection, Engine, create_engine, func, insert, make_url, select
+from sqlalchemy import Connection, Engine, create_engine, func, insert, inspect, make_url, select
 from sqlalchemy.exc import DBAPIError
 
 from dayloom_contract.private_files import make_durable, make_private
@@ -88,6 +88,8 @@ class GatewayDatabase:
         elif stored > FORMAT:
             raise DayloomError("server_error", "The gateway's database is from a newer Dayloom. Upgrade to use it.")
         metadata.create_all(connection)
+        if "audience" not in {each["name"] for each in inspect(connection).get_columns("tokens")}:
+            connection.exec_driver_sql("ALTER TABLE tokens ADD COLUMN audience VARCHAR")  # A file from before OAuth.
 
     def _new_engine(self) -> Engine:
         if self._path:

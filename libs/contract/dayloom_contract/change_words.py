@@ -44,7 +44,7 @@ def headline(change: HistoryEntry) -> str:
 def details(diff: Diff, zone: tzinfo) -> Iterator[str]:
     for name, values in diff.items():
         if name == "exceptions":
-            yield from _occurrences(diff, zone)
+            yield from occurrence_details(diff, zone)
         elif name not in _IMPLIED:
             old, new = value_words(name, values["from"], zone), value_words(name, values["to"], zone)
             if old != new:
@@ -53,7 +53,7 @@ def details(diff: Diff, zone: tzinfo) -> Iterator[str]:
                 yield f"{field_words(name)}: {values['from']} → {values['to']}"  # The words leave out what differs.
 
 
-def _occurrences(diff: Diff, zone: tzinfo) -> Iterator[str]:
+def occurrence_details(diff: Diff, zone: tzinfo) -> Iterator[str]:
     """A series that gets a new time takes its exceptions along, so they are then matched by day."""
     old, new, retimed = diff["exceptions"]["from"], diff["exceptions"]["to"], "start_time" in diff
     before, after = ({each["occurrence"][: 10 if retimed else None]: each for each in side} for side in (old, new))

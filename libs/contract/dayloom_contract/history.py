@@ -31,6 +31,17 @@ class HistoryEntry(Entry):
     undone: bool  # Whether an undo has reversed it since.
 
 
+class ActivityEntry(HistoryEntry):
+    dates: str  # The record's, in words.
+
+
+class Change(TypedDict):
+    """What one change wrote in one service."""
+
+    writes: int
+    entries: list[ActivityEntry]  # The first few.
+
+
 class DeletedOccurrence(Entry):
     """A part of a series that was deleted, and is still missing."""
 

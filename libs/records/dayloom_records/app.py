@@ -16,6 +16,7 @@ from dayloom_contract.results import Readiness, Result, json_object, success
 from dayloom_contract.undo import ServiceUndo
 from dayloom_errors import DayloomError, invalid
 from dayloom_records import asking, following, history, journal
+from dayloom_records.activity import activity
 from dayloom_records.backend import Backend, Endpoint
 from dayloom_records.service import AnyService
 from dayloom_records.storage.dialect import Damaged
@@ -110,6 +111,7 @@ def _admin_routes(backend: Backend[Any]) -> list[Route]:
     endpoints: dict[tuple[str, str], Endpoint] = {
         ("GET", "/access"): _access,
         ("GET", "/history"): _history,
+        ("GET", "/activity"): _activity,
         ("GET", "/authors"): partial(_respond_with, history.authors),
         ("GET", "/last-change"): partial(_respond_with, history.last_change),
         ("GET", "/changes"): following.changes,
@@ -141,6 +143,11 @@ async def _history(backend: Backend[Any], request: Request) -> Response:
     query = read_arguments(_HISTORY_QUERY, request.query_params)
     wanted = query.get("limit", 25), query.get("id"), query.get("by"), query.get("since"), query.get("restores", False)
     return await _respond_with(lambda service: history.history(service, *wanted), backend, request)
+
+
+async def _activity(backend: Backend[Any], request: Request) -> Response:
+    query = read_arguments(_HISTORY_QUERY, request.query_params)
+    return await _respond_with(lambda each: activity(each, query.get("limit", 25), query.get("by")), backend, request)
 
 
 async def _undo(backend: Backend[Any], request: Request) -> Response:

@@ -31,11 +31,9 @@ def history(
     where = journal.made(by, start)
     if record_id:
         where.append(versions.c.record_id == record_id)
-    found = {each.change: _history_entry(service, each) for each in journal.writes(service.store, *where, limit=limit)}
+    found = {each.change: history_entry(service, each) for each in journal.writes(service.store, *where, limit=limit)}
     if with_restores and not record_id:
-        found |= {
-            each.change: _restore_entry(service, each) for each in journal.restores_made(service.store, by, start)
-        }
+        found |= {each.change: restore_entry(service, each) for each in journal.restores_made(service.store, by, start)}
     entries = [found[change] for change in sorted(found, reverse=True)[:limit]]
     return Result(success=True, data=entries, message=f"Found {counted(len(entries), 'change')}.")
 
@@ -76,7 +74,7 @@ def entry(service: AnyService, record: Record[Any]) -> Entry:
     return Entry(kind=service.noun, id=record.id, title=record.content.title, at=when, by=record.updated_by)
 
 
-def _history_entry(service: AnyService, write: Write) -> HistoryEntry:
+def history_entry(service: AnyService, write: Write) -> HistoryEntry:
     record = service.load_version(write.record_id, write.version)
     previous = service.store.find_version(record, record.version - 1) or record
     now, then = service.values(record.content), service.values(previous.content)
@@ -92,7 +90,7 @@ def _history_entry(service: AnyService, write: Write) -> HistoryEntry:
     }
 
 
-def _restore_entry(service: AnyService, restore: Restore) -> HistoryEntry:
+def restore_entry(service: AnyService, restore: Restore) -> HistoryEntry:
     """One row for the whole restore, since the records keep the history that their backup held."""
     store, number = service.store, restore.change
     removals = [each.change for each in journal.writes(store, versions.c.change_id == restore.change_id, limit=1)]

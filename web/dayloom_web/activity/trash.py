@@ -1,13 +1,15 @@
-"""The trash view, and restoring from it."""
+"""The trash: what it holds, bringing back a part of a series, and emptying it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from operator import itemgetter
 
-from dayloom_contract import KIND_OF
-from dayloom_contract.results import Json
+from dayloom_contract import KIND_OF, SERVICES
+from dayloom_contract.history import TrashEntry
+from dayloom_contract.results import Json, counted, success
 from dayloom_contract.source_keys import MIRROR
+from dayloom_errors import conflict
 from dayloom_web.context import PageContext
-from dayloom_web.forms import ActionResult, Form
+from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.rendering import render
 from dayloom_web.undo import reverse
 
@@ -48,12 +50,33 @@ def _family(parent: Json, subtasks: defaultdict[int, list[Json]]) -> list[Json]:
     return family[1:]
 
 
-def restore(service: str, context: PageContext, form: Form) -> ActionResult:
-    kind, version = KIND_OF[service], form["version"]
-    target = {f"{kind}_id": form["id"]}
-    return context.client.call(f"update_{kind}", **target, restore_version=version, expected_version=version)
-
-
 def restore_occurrence(context: PageContext, form: Form) -> ActionResult:
     """A deleted part of a series is no record of its own. It comes back when its deletion is undone."""
     return reverse(context, form, "restored")
+
+
+def emptying(context: PageContext, _: Form) -> str:
+    return _question(_contents(context))
+
+
+def empty(context: PageContext, form: Form) -> ActionResult:
+    if not (contents := _contents(context)):
+        return success(True, "The trash is empty already.")
+    if form["fingerprint"] != _fingerprint(contents):
+        raise conflict("The trash has changed meanwhile, so nothing was erased.", form=_question(contents))
+    erased = sum(context.client.admin("DELETE", service, "trash")["data"] for service in SERVICES)
+    return success(True, f"Erased {counted(erased, 'record')} for good.")
+
+
+def _contents(context: PageContext) -> list[TrashEntry]:
+    return [each for service in SERVICES for each in context.client.admin("GET", service, "trash")["data"]]
+
+
+def _fingerprint(contents: list[TrashEntry]) -> str:
+    """The routines may add to the trash at any time, and nothing of theirs is a loss."""
+    return fingerprint([each for each in contents if each["cause"] != "routine"])
+
+
+def _question(contents: list[TrashEntry]) -> str:
+    counts = Counter(each["kind"] for each in contents)
+    return render("activity/emptying.html", counts=counts, fingerprint=_fingerprint(contents))

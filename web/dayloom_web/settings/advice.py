@@ -26,6 +26,9 @@ _ON_THE_PAGE = {
     r"To undo that part: dayloom undo --change \w+": "Activity can undo that part.",
     r"Its SEQUENCE says": "The file says",
     r"a block that `dayloom plan` made": "a block that the planner made",
+    # Approvals.
+    r"To reverse it: dayloom undo --change \w+": "Activity can undo it.",
+    r"`dayloom approvals` shows": "Activity shows",
     # Backups.
     r"`dayloom restore[^`]*` brings": "Backups in Settings brings",
     r"with `dayloom restore[^`]*`": "in Settings",

@@ -17,7 +17,7 @@ function changedNames() {
   return Object.keys(values).filter((name) => name !== "scope" && values[name] !== shown[name]);
 }
 
-export const hasEdits = () => changedNames().length > 0;
+export const hasEdits = () => changedNames().length > 0 && !$("[data-no-typing]", editor);
 const mayDiscard = () => !hasEdits() || confirm("Discard what you typed?");
 const close = () => keepingFocus(() => editor.close());
 

@@ -1,0 +1,182 @@
+"""The activity, approvals, a record's history and emptying the trash. It is Monday 4 January 2027."""
+
+import json
+from datetime import timedelta
+
+import pytest
+from lxml import html
+from playwright.sync_api import expect
+
+from tests.web.helpers import Visitor, asking_host, button, click, made, press, stored
+from tests.web.settings_helpers import dropped, fields_of, text_of
+
+
+@pytest.fixture
+def site(serve):
+    return serve()
+
+
+@pytest.fixture
+def user(site):
+    return Visitor(site)
+
+
+def by(site, author, tool, **arguments):
+    return site.client.for_change(author).call(tool, **arguments)["data"]
+
+
+def later(site, **time):
+    site.clock.source.now += timedelta(**time)
+
+
+def groups(user, **query):
+    sections = html.fromstring(user.view("activity/feed", **query).text).xpath("//section")
+    return [[text_of(html.tostring(each, encoding=str)) for each in one.xpath(".//h2|.//li")] for one in sections]
+
+
+def press_undo(user, row):
+    values = html.fromstring(user.view("activity/feed").text).xpath("//*[@data-post]/@data-values")[row]
+    return user.act("history/undo", **json.loads(values))
+
+
+def test_changes_are_grouped_by_author_and_time_and_say_from_and_to(site, user):
+    task = by(site, "page", "create_task", title="<b>Rent</b>", due_date="friday")
+    series = by(site, "page", "create_event", title="Gym", start_time="tomorrow 7am", recurrence="weekly")
+    later(site, hours=1)
+    by(site, "claude", "update_task", task_id=task["id"], due_date="saturday", recurrence="monthly")
+    later(site, minutes=5)
+    by(site, "claude", "delete_event", event_id=series["id"], occurrence="2027-01-12", scope="this")
+    later(site, hours=1)
+    by(site, "claude", "complete_task", task_id=task["id"])
+
+    latest, earlier, first = groups(user)
+
+    assert latest[0] == "claude Today 10:05"
+    assert "Completed the task <b>Rent</b>" in latest[1]
+    assert "Added the task <b>Rent</b> due Tue 9 Feb 2027" in latest[1]
+    assert earlier[0] == "claude Today 09:00–09:05"
+    assert "Cancelled the occurrence on Tue 12 Jan 2027 07:00" in earlier[1]
+    assert "Repeats: every month Due: Fri 8 Jan 2027 → Sat 9 Jan 2027" in earlier[2]
+    assert (first[0], len(first)) == ("You Today 08:00", 3)
+    assert groups(user, by="page") == [first]
+
+
+def test_an_import_is_one_row_that_hides_nothing_older_and_is_undone_and_redone_whole(site, user):
+    by(site, "claude", "create_task", title="Before it")
+    later(site, minutes=1)
+    files = {f"note {n}.md": "Text" for n in range(60)} | {"todo.csv": "title\nOne\nTwo\n"}
+    assert user.act("files/import", **fields_of(dropped(user, files)))["success"]
+
+    [_, imported], [_, older] = groups(user)
+    assert ("And 58 more" in imported, "Before it" in older) == (True, True)
+
+    later(site, minutes=1)
+    assert press_undo(user, 0)["message"] == "Undone."
+    assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "note")] == [1, 0]
+    assert press_undo(user, 0)["message"] == "Redone."
+    assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "note")] == [3, 60]
+
+
+def test_a_change_whose_writes_are_not_in_a_row_is_listed_once_and_hides_none_between(site, user):
+    one_change = site.client.for_change("agent")
+    one_change.call("create_task", title="First half")
+    by(site, "claude", "create_task", title="Between")
+    one_change.call("create_task", title="Second half")
+
+    rows = sorted(row for group in groups(user) for row in group[1:])
+
+    assert rows == ["Added the task Between Undo", "Added the task First half Added the task Second half Undo"]
+
+
+def test_undoing_all_since_does_only_what_was_shown(site, user):
+    kept, renamed, shared = (by(site, "page", "create_task", title=title) for title in ("Kept", "Mine", "Shared"))
+    by(site, "claude", "update_task", task_id=kept["id"], priority="high")
+    later(site, hours=1)
+    for task in (renamed, shared):
+        by(site, "claude", "update_task", task_id=task["id"], title="Claude's")
+    by(site, "page", "update_task", task_id=shared["id"], title="Mine again")
+    shown = user.view("history/since", by="claude", **{"from": "2027-01-04T09:00:00"})
+    assert "changes to 1 record" in text_of(shown)
+    assert "It leaves 1 record alone Mine again" in text_of(shown)
+    note = by(site, "claude", "create_note", title="Meanwhile", content="x")
+
+    refused = user.act("history/undo-since", **fields_of(shown))
+    assert "Meanwhile The note goes to the trash" in text_of(refused["form"])
+    assert stored(site, "note", note)["trashed"] is False
+    form = dict(html.fromstring(refused["form"]).form_values())
+    wider = user.act("history/undo-since", ["since"], **form | {"since": "yesterday"})
+    assert "changes to 3 records" in text_of(wider["form"])
+
+    assert user.act("history/undo-since", **form)["message"] == "Partly undone."
+    tasks = [stored(site, "task", each) for each in (kept, renamed, shared)]
+    assert [each["title"] for each in tasks] == ["Kept", "Mine", "Mine again"]
+    assert (tasks[0]["priority"], list(site.client.records("list_notes"))) == ("high", [])
+
+
+def test_a_version_is_shown_before_it_is_restored_and_comes_out_of_the_trash(site, user):
+    note = by(site, "page", "create_note", title="Plan", content="Ask Ann\nBook room")
+    by(site, "claude", "update_note", note_id=note["id"], content="Ask Bob\nBook room")
+    shown = user.view("notes/version", id=note["id"], wanted=1)
+    assert "Text: Ask Bob → Ann" in text_of(shown)
+    by(site, "claude", "delete_note", note_id=note["id"])
+
+    refused = user.act("notes/restore", **fields_of(shown))
+    assert "It comes out of the trash" in text_of(refused["form"])
+    assert "claude Today 08:00 Deleted the note" in text_of(user.view("notes/history", id=note["id"]))
+
+    assert user.act("notes/restore", **dict(html.fromstring(refused["form"]).form_values()))["success"]
+    assert stored(site, "note", note)["content"] == "Ask Ann\nBook room"
+
+
+def test_emptying_the_trash_erases_nothing_that_was_not_counted(site, user):
+    first, second = (made(site, "task", title=title) for title in ("First", "Second"))
+    site.client.call("delete_task", task_id=first["id"])
+    shown = user.view("trash/emptying")
+    site.client.call("delete_task", task_id=second["id"])
+
+    refused = user.act("trash/empty", **fields_of(shown))
+    assert "This erases 2 tasks" in text_of(refused["form"])
+
+    form = dict(html.fromstring(refused["form"]).form_values())
+    messages = [user.act("trash/empty", **form)["message"] for _ in range(2)]
+    assert messages == ["Erased 2 records for good.", "The trash is empty already."]
+
+
+def test_the_rest_is_listed_while_a_service_is_down(site, user):
+    by(site, "claude", "create_task", title="Still here")
+    site.stop("notes")
+
+    shown = text_of(user.view("activity/feed"))
+
+    assert ("changes in notes are missing" in shown, "Still here" in shown) == (True, True)
+
+
+def test_approvals_arrive_on_every_view_and_are_answered_singly_or_together(site, visit):
+    tasks = [made(site, "task", title=title) for title in ('task 9, "<i>Rent</i>"', "Milk", "Stale", "Tax")]
+    note, claude = made(site, "note", title="Diary", content="Old"), asking_host(site, "claude")
+    page = visit(site, "/tasks")
+    for task in tasks:
+        claude.result("complete_task", {"task_id": task["id"]})
+    claude.result("update_note", {"note_id": note["id"], "content": "Start " + "word " * 100 + "MIDDLE" + " w" * 200})
+    site.client.call("update_task", task_id=tasks[2]["id"], title="Changed since")
+    expect(page.locator("#waiting-count")).to_have_text("5")
+
+    click(page.locator("[data-tab=Activity]"))
+    expect(page.locator(".asked").first).to_contain_text('Complete the task "task 9, \\"<i>Rent</i>\\""')
+    press(page, "Deny")
+    expect(page.locator("#waiting-count")).to_have_text("4")
+    press(page, "Answer several…")
+    click(page.locator("#editor").get_by_role("button", name="Approve"))
+    expect(page.locator(".toast").first).to_contain_text("Approved 2 changes. 1 could not be made.")
+    assert [stored(site, "task", each)["status"] == "completed" for each in tasks] == [False, True, False, True]
+
+    click(page.locator(".toast").first.get_by_role("button", name="Undo"))
+    page.get_by_text("Undone.").wait_for()
+    assert {stored(site, "task", each)["status"] for each in tasks} == {"pending"}
+
+    expect(button(page, "Approve")).to_have_count(0)
+    press(page, "Read all of it…")
+    expect(page.locator("#editor")).to_contain_text("MIDDLE")
+    press(page, "Approve")
+    expect(page.locator("#waiting-count")).to_be_hidden()
+    assert "MIDDLE" in stored(site, "note", note)["content"]

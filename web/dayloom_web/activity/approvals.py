@@ -1,0 +1,66 @@
+"""The changes that wait for the person's approval, and answering them. The gateway makes each only once."""
+
+import re
+
+from dayloom_contract.clients import Approval
+from dayloom_contract.results import Json, counted, success
+from dayloom_errors import DayloomError, invalid
+from dayloom_web.context import PageContext
+from dayloom_web.forms import ActionResult, Form
+from dayloom_web.rendering import render
+from dayloom_web.undo import undo_button
+
+SHOWN = 5  # More would push the activity out of sight. "Answer several" lists them all.
+_CHOSEN = "chosen-"
+# Stored text, which stays to the letter, or else a record's id, which the page does not show.
+_QUOTED_OR_ID = re.compile(r'("(?:[^"\\]|\\.)*")|\b((?:sub)?task|event|note) \d+, ')
+
+
+def view(context: PageContext, _: Form) -> str:
+    return _render("approvals.html", context, waiting=_waiting(context), shown=SHOWN)
+
+
+def several(context: PageContext, _: Form) -> str:
+    """The list stands still, so nothing that is asked later is answered unseen."""
+    return _render("approve_several.html", context, waiting=_waiting(context), chosen=_CHOSEN)
+
+
+def whole(context: PageContext, query: Form) -> str:
+    approval = context.client.admin("GET", "gateway", "approval", id=query["id"])["data"]
+    return _render("approval.html", context, approval=approval, chosen=_CHOSEN)
+
+
+def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
+    ids = [name.removeprefix(_CHOSEN) for name, ticked in form.values.items() if name.startswith(_CHOSEN) and ticked]
+    if not ids:
+        raise invalid("Tick at least one change.")
+    done: list[Json] = []
+    failures: list[DayloomError] = []
+    for approval_id in ids:
+        try:
+            done.append(context.client.post_admin("gateway", verb, {"id": approval_id}))
+        except DayloomError as error:
+            failures.append(error)
+    if len(ids) == 1 and failures:
+        raise failures[0]
+    undo = undo_button("", " ".join(each["change_id"] for each in done if each.get("change_id")))
+    if len(ids) == 1:
+        return {**done[0], "button": undo} if verb == "approve" else success(True, "Denied, so nothing was changed.")
+    text = f"{'Approved' if verb == 'approve' else 'Denied'} {counted(len(done), 'change')}."
+    warnings = [*(each.plain for each in failures), *(line for each in done for line in each.get("warnings", ()))]
+    if failures:
+        text += f" {len(failures)} could not be {'made' if verb == 'approve' else 'denied'}."
+        return {"success": False, "partly": True, "error": text, "warnings": warnings, "button": undo}
+    return success(True, text, warnings=warnings, button=undo)
+
+
+def _waiting(context: PageContext) -> list[Approval]:
+    return list(context.client.admin("GET", "gateway", "approvals")["data"])
+
+
+def _render(template: str, context: PageContext, **values: object) -> str:
+    return render(f"activity/{template}", today=context.clock.now().date(), without_ids=_without_ids, **values)
+
+
+def _without_ids(text: str) -> str:
+    return _QUOTED_OR_ID.sub(lambda found: found[1] or f"{'the ' * (found[2] != 'subtask')}{found[2]} ", text)

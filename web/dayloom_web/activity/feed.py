@@ -1,0 +1,84 @@
+"""Who changed what: the three services' changes as one list, by day and author."""
+
+import heapq
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from dayloom_contract import SERVICES
+from dayloom_contract.authors import MIRROR
+from dayloom_contract.history import ActivityEntry, Change
+from dayloom_contract.merged_history import moment
+from dayloom_errors import DayloomError
+from dayloom_web.context import PageContext
+from dayloom_web.forms import Form
+from dayloom_web.rendering import render
+
+PAGE_SIZE = 20
+MOST_SHOWN = 500
+_PAUSE = timedelta(minutes=30)  # A longer one begins a new group.
+
+
+@dataclass
+class Row:
+    """One change, in all the services that it wrote to."""
+
+    id: str
+    by: str | None
+    at: datetime
+    services: list[str] = field(default_factory=list)
+    writes: int = 0
+    entries: list[ActivityEntry] = field(default_factory=list)
+
+    @property
+    def is_undone(self) -> bool:
+        return all(each["undone"] for each in self.entries)
+
+
+def view(context: PageContext, query: Form) -> str:
+    count, by = min(query.number("show") or PAGE_SIZE, MOST_SHOWN), query["by"] or None
+    changes, names, missing = [], set[str](), []
+    for service in SERVICES:
+        try:
+            found: list[Change] = context.client.admin("GET", service, "activity", limit=count + 1, by=by)["data"]
+            names.update(context.client.admin("GET", service, "authors")["data"])
+        except DayloomError as error:
+            if "service" not in error.details:
+                raise
+            missing.append(service)
+        else:
+            changes.append([(service, each) for each in found])
+    rows = _rows(changes)
+    return render(
+        "activity/feed.html",
+        groups=_groups(rows[:count]),
+        more=count + PAGE_SIZE if rows[count:] else None,
+        most=MOST_SHOWN,
+        by=by,
+        authors=sorted(names - {MIRROR} | {by} if by else names - {MIRROR}),
+        missing=missing,
+        today=context.clock.now().date(),
+        zone=context.clock.zone,
+    )
+
+
+def _rows(changes: list[list[tuple[str, Change]]]) -> list[Row]:
+    """Newest first."""
+    rows: dict[str, Row] = {}
+    for service, change in heapq.merge(*changes, key=lambda each: moment(each[1]["entries"][0]), reverse=True):
+        first = change["entries"][0]
+        row = rows.setdefault(first["change_id"], Row(first["change_id"], first["by"], moment(first)[0]))
+        row.services.append(service)
+        row.writes += change["writes"]
+        row.entries += change["entries"]
+    return list(rows.values())
+
+
+def _groups(rows: list[Row]) -> list[list[Row]]:
+    groups: list[list[Row]] = []
+    for row in rows:
+        later = groups[-1][-1] if groups else None
+        if later and (later.by, later.at.date()) == (row.by, row.at.date()) and later.at - row.at <= _PAUSE:
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+    return groups

@@ -1,0 +1,65 @@
+"""Undoing all that one author did since a time. It is shown first, and a yes counts only for what was shown."""
+
+from datetime import datetime
+
+from dayloom_contract.authors import PAGE
+from dayloom_contract.results import counted
+from dayloom_contract.undo import UndoReport, undo_changes
+from dayloom_errors import DayloomError, conflict, invalid
+from dayloom_time.phrases import read_since
+from dayloom_web.context import PageContext
+from dayloom_web.forms import ActionResult, Form, fingerprint
+from dayloom_web.messages import for_people
+from dayloom_web.rendering import render
+from dayloom_web.undo import undo_result
+from dayloom_web.wording import as_typed
+
+
+def editor(context: PageContext, query: Form) -> str:
+    since = _since(context, query)
+    return _form(context, query["by"], since, _undo(context, query["by"], since, dry_run=True))
+
+
+def undo(context: PageContext, form: Form) -> ActionResult:
+    by, since = form["by"], _since(context, form)
+    planned = _undo(context, by, since, dry_run=True)
+    if planned["undone"] and form["fingerprint"] != _fingerprint(planned):
+        text = "Nothing is undone yet. This is what it would undo now: check it, and press Undo again."
+        raise conflict(text, form=_form(context, by, since, planned))
+    if not planned["found"]:
+        raise conflict("Nothing was changed since then.", form=_form(context, by, since, planned))
+    report = _undo(context, by, since, dry_run=False)
+    done = f"Undid the changes to {counted(len(report['undone']), 'record')}."
+    return undo_result(report, "", "undone", offers_redo=True, message=done)
+
+
+def _since(context: PageContext, form: Form) -> datetime:
+    """`from` is exact, while the typed words can name either of two hours when the clocks go back."""
+    typed = form["since"].strip() if "since" in form.changed else form["from"]
+    if not (typed and form["by"]):
+        raise invalid("Say since when, such as yesterday or 9am.")
+    return read_since("Since", typed, context.clock.now())
+
+
+def _undo(context: PageContext, by: str, since: datetime, *, dry_run: bool) -> UndoReport:
+    report = undo_changes(context.client, PAGE, by=by, since=since.isoformat(), dry_run=dry_run)
+    if report["errors"]:
+        done = "" if dry_run else " The rest is undone, and trying again finishes this."
+        raise DayloomError("connection_error", " ".join(report["errors"].values()) + done)
+    return report
+
+
+def _fingerprint(report: UndoReport) -> str:
+    return fingerprint([report["found"], report["undone"], report["moves"]])
+
+
+def _form(context: PageContext, by: str, since: datetime, report: UndoReport) -> str:
+    return render(
+        "activity/undo_since.html",
+        by=by,
+        since=since.isoformat(),
+        typed=as_typed(since),
+        report=report,
+        plainly=lambda text: for_people(text, context.clock.zone),
+        fingerprint=_fingerprint(report),
+    )
