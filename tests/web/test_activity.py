@@ -64,17 +64,20 @@ def test_changes_are_grouped_by_author_and_time_and_say_from_and_to(site, user):
 def test_an_import_is_one_row_that_hides_nothing_older_and_is_undone_and_redone_whole(site, user):
     by(site, "claude", "create_task", title="Before it")
     later(site, minutes=1)
-    files = {f"note {n}.md": "Text" for n in range(60)} | {"todo.csv": "title\nOne\nTwo\n"}
-    assert user.act("files/import", **fields_of(dropped(user, files)))["success"]
+    parts = [("VEVENT", "DTSTART")] * 60 + [("VTODO", "DUE")] * 2
+    items = (f"BEGIN:{a}\nUID:{n}\nSUMMARY:S\n{b}:20270201T100000Z\nEND:{a}\n" for n, (a, b) in enumerate(parts))
+    files = {"both.ics": f"BEGIN:VCALENDAR\n{''.join(items)}END:VCALENDAR\n"}
+    assert user.act("import/apply", **fields_of(dropped(user, files)))["success"]
 
     [_, imported], [_, older] = groups(user)
-    assert ("And 58 more" in imported, "Before it" in older) == (True, True)
+    assert "And 58 more" in imported
+    assert "Before it" in older
 
     later(site, minutes=1)
     assert press_undo(user, 0)["message"] == "Undone."
-    assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "note")] == [1, 0]
+    assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "event")] == [1, 0]
     assert press_undo(user, 0)["message"] == "Redone."
-    assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "note")] == [3, 60]
+    assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "event")] == [3, 60]
 
 
 def test_a_change_whose_writes_are_not_in_a_row_is_listed_once_and_hides_none_between(site, user):

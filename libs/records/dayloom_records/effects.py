@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import tzinfo
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import update
@@ -18,6 +19,8 @@ from dayloom_records.storage.tables import versions
 
 _NOT_ALONE = "It would change something that is not just its own work."
 _COPIES = "It would copy something that is not just its own work."
+# A waiting question holds a hash of these, and must still be approvable after an upgrade.
+_FINGERPRINTED = attrgetter("id", "uid", "version_before", "action", "trashed", "dates", "before", "after", "accounts")
 _SHARED = "shared"  # No client has this id.
 _ROUTINE_KEY = "It uses a key of Dayloom's routines, which would take it for their own."
 
@@ -54,7 +57,7 @@ class Effects:
 
     def fingerprint(self) -> str:
         """It leaves out `others`: of two changes that make one calendar, the second may follow the first."""
-        return hashlib.sha256(compact([astuple(each) for each in self.records]).encode()).hexdigest()
+        return hashlib.sha256(compact(list(map(_FINGERPRINTED, self.records))).encode()).hexdigest()
 
 
 def effects_of(service: AnyService, arguments: Json) -> Effects:

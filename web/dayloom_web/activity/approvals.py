@@ -50,7 +50,7 @@ def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
     warnings = [*(each.plain for each in failures), *(line for each in done for line in each.get("warnings", ()))]
     if failures:
         text += f" {len(failures)} could not be {'made' if verb == 'approve' else 'denied'}."
-        return {"success": False, "partly": True, "error": text, "warnings": warnings, "button": undo}
+        raise DayloomError(failures[0].code, text, partly=bool(done), warnings=warnings, button=undo)
     return success(True, text, warnings=warnings, button=undo)
 
 

@@ -77,7 +77,7 @@ function submit(form, action = form.getAttribute("action"), extra = {}) {
       return report(result);
     }
     if (result.form) fill(result.form);
-    $(".problem", editor).replaceChildren(paragraph(result.error), parse(result.choices ?? ""));
+    $(".problem", editor).replaceChildren(...[result.error, ...(result.warnings ?? [])].map((text) => paragraph(text)), parse(result.choices ?? ""));
     (focused.isConnected ? focused : $("footer > button:last-child", editor)).focus();
     refresh({ everything: true });
   });
