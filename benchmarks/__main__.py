@@ -28,6 +28,7 @@ from benchmarks import (
     stalls,
     starting,
     sync,
+    views,
     weight,
 )
 from benchmarks.measuring import Report
@@ -40,6 +41,7 @@ PARTS = (
     "weight",
     "scale",
     "mirror",
+    "views",
     "notes",
     "load",
     "importing",
@@ -78,6 +80,7 @@ def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path
             "weight": lambda: weight.measure(report, Path(scratch, "weight"), release, quick),
             "scale": lambda: scale.measure(report, seeded("tenth", size // 10), seeded("full", size), turns),
             "mirror": lambda: mirror.measure(report, Path(scratch, "mirror"), size // 2, turns),
+            "views": lambda: views.measure(report, Path(scratch, "views"), size // 2, turns),
             "notes": lambda: notes.measure(report, Path(scratch, "notes"), seeded("full", size), turns),
             "load": lambda: load.measure(report, seeded("full", size), 10 if quick else 60),
             "importing": lambda: [

@@ -14,7 +14,16 @@ KINDS = ("task", "event", "note")
 ROUTES = (
     *("access", "history", "authors", "last-change", "changes", "trash", "undo", "rename", "settle", "import"),
     *("export", "backup", "restore", "hold", "ask", "approved", "calendars", "feed", "reminders", "booked-tasks"),
-    *("deleted-occurrences", "sync-changes", "sync-items", "sync-share", "sync-leave", "link-targets", "activity"),
+    *(
+        "deleted-occurrences",
+        "sync-changes",
+        "sync-items",
+        "sync-share",
+        "sync-leave",
+        "link-targets",
+        "activity",
+        "shown-days",
+    ),
 )
 PATHS = [
     *(f"/admin/{service}/{route}" for service in SERVICES for route in ROUTES),

@@ -126,8 +126,10 @@ class Calendars:
 
     def rows(self) -> list[CalendarRow]:
         """The default calendar, and then by name each that has events or was set up."""
-        query = select(event_index.c.calendar, func.count()).filter_by(trashed=False).group_by(event_index.c.calendar)
-        events: dict[str, int] = dict(self._store.connection.execute(query).all())
+        # With `trashed` as a filter the planner would take another index, and look up every event.
+        groups = event_index.c.calendar, event_index.c.trashed
+        counts = self._store.connection.execute(select(*groups, func.count()).group_by(*groups))
+        events: dict[str, int] = {key: count for key, trashed, count in counts if not trashed}
         default = self.find(self.default_name) or self._unused(self.default_name)
         every = {key: _new(key, key, 0) for key in events} | self._by_key | {default.key: default}
         shown = (each for each in every.values() if each is default or each.set_up or each.key in events)

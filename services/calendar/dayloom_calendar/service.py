@@ -1,6 +1,6 @@
 """The calendar tools, each in one transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from dayloom_calendar.listing import EventListing
 from dayloom_calendar.models import Event, Override
 from dayloom_calendar.occurrences import as_single, find_original
 from dayloom_calendar.series import edited_series, split, with_occurrence, with_override
+from dayloom_calendar.shown_days import shown_days
 from dayloom_calendar.undo_fields import event_from_undo_fields, event_undo_fields
 from dayloom_calendar.views import EventViews, spoken_span
 from dayloom_contract import events
@@ -35,6 +36,7 @@ from dayloom_records.diffs import diff_of
 from dayloom_records.paging import Pager
 from dayloom_records.reminders import list_reminders
 from dayloom_records.service import Service, with_diff, with_record_fields
+from dayloom_records.storage.queries import SortKey
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.sync.collections import Joined
@@ -88,12 +90,7 @@ class Calendar(Service[Event, events.EventRecord]):
         window = ("start_date", "end_date", "free_minutes", "labels")
         pager = Pager(arguments, self.now, key_size=KEY_SIZE, window=window)
         listing = EventListing(self.store, self.calendars, pager.filters, pager.began, self.warn)
-        views = replace(self._views, viewer=listing.zone)
-        rows = (
-            (key, self.view(record, views.occurrence(record.content, original)))
-            for key, record, original in listing.items(pager.start)
-        )
-        items = ((key, listing.changed.with_version_before(row)) for key, row in rows)
+        items = ((key, listing.changed.with_version_before(row)) for key, row in self.rows(listing, pager.start))
         beside: dict[str, Any] = {"now": self.now.astimezone(listing.zone).isoformat(), "timezone": listing.zone.key}
         beside["default_calendar"] = self._default_calendar
         if arguments.labels:
@@ -103,6 +100,11 @@ class Calendar(Service[Event, events.EventRecord]):
             result["free_slots"], sentence = listing.free_slots(self._availability(), minutes)
             result["message"] += sentence
         return result
+
+    def rows(self, listing: EventListing, start: SortKey | None) -> Iterator[tuple[SortKey, events.EventRecord]]:
+        views = replace(self._views, viewer=listing.zone)
+        for key, record, original in listing.items(start):
+            yield key, self.view(record, views.occurrence(record.content, original))
 
     def update_event(self, arguments: events.UpdateEvent) -> WriteResult[events.EventRecord]:
         arguments.check()
@@ -306,6 +308,7 @@ _ROUTES: dict[tuple[str, str], Endpoint] = {
     ("GET", "/feed"): feed,
     ("GET", "/booked-tasks"): booked_tasks,
     ("GET", "/deleted-occurrences"): deleted_occurrences,
+    ("GET", "/shown-days"): shown_days,
     ("GET", "/calendars"): list_calendars,
     ("POST", "/calendars"): change_calendar,
     ("GET", "/reminders"): partial(list_reminders, reminders.candidates, reminders.occasions),

@@ -1,7 +1,7 @@
 """The calendar as a week, a day or a month."""
 
 from dayloom_contract.events import EventRecord
-from dayloom_contract.shown_events import NOT_ALL_SHOWN, shown_events
+from dayloom_contract.shown_events import NOT_ALL_SHOWN
 from dayloom_contract.source_keys import MIRROR, PLAN, mirrored_task
 from dayloom_web.calendar import grid
 from dayloom_web.calendar.calendars import all_calendars, hidden_names
@@ -14,7 +14,9 @@ from dayloom_web.rendering import render
 
 def view(context: PageContext, query: Form) -> str:
     now, period = context.clock.now(), Period.asked(query, context.clock)
-    records, more = shown_events(context.client, *period.bounds)
+    first, last = period.bounds
+    shown = context.client.admin("GET", "calendar", "shown-days", first=first, last=last)
+    records: list[EventRecord] = shown["data"]
     calendars = {each["name"]: each for each in all_calendars(context)}
     hidden = [name for name in hidden_names(query) if name in calendars]
     events = [grid.LocalEvent.of(each, context.clock.zone) for each in records if each["calendar"] not in hidden]
@@ -34,7 +36,7 @@ def view(context: PageContext, query: Form) -> str:
         period=period,
         now=now.replace(tzinfo=None),
         usual_start=usual_start(period.chosen, now),
-        notice=NOT_ALL_SHOWN if more else "",
+        notice=NOT_ALL_SHOWN if shown["more"] else "",
         calendars=calendars,
         hidden=hidden,
         tray_is_open=bool(query["tray"]),
