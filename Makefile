@@ -4,7 +4,7 @@ BIN := .venv/bin
 PRODUCT := .venv/product.stamp
 TOOLS := .venv/tools.stamp
 
-.PHONY: run demo install test lint e2e e2e-compose conformance soak bench eval docs
+.PHONY: run demo install test lint e2e e2e-compose browsers conformance soak bench eval docs
 
 run: $(PRODUCT)
 	$(BIN)/dayloom up
@@ -32,6 +32,10 @@ e2e: $(TOOLS)
 
 e2e-compose: $(TOOLS)
 	$(BIN)/pytest tests/e2e/test_whole_system.py tests/e2e/test_compose.py --compose
+
+browsers: $(TOOLS)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[browsers]'
+	$(BIN)/pytest tests/browsers/axe.py tests/browsers/firefox.py
 
 conformance: $(TOOLS)
 	$(BIN)/python -m tests.conformance

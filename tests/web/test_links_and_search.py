@@ -33,7 +33,7 @@ def test_reminders_and_links_are_chosen_by_their_words(site, visit):
     assert stored(site, "task", task)["remind_minutes"] == [-1]
     click(page.locator(".row").first)
     click(page.locator("#editor a.hit"))
-    expect(page.locator(".reader h2")).to_have_text("Boiler manual")
+    expect(page.locator(".reader .bar h1")).to_have_text("Boiler manual")
     expect(page.locator("#editor")).to_be_hidden()
 
 

@@ -220,7 +220,7 @@ def test_it_is_worked_by_keyboard_from_a_new_note_to_the_trash_and_back(site, vi
     page.keyboard.press("Tab")
     page.keyboard.type("No mouse")
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".reader h2")).to_have_text("By keys")
+    expect(page.locator(".reader .bar h1")).to_have_text("By keys")
     page.keyboard.press("u")
     page.keyboard.press("4")
     page.get_by_role("link", name="Trash").click()
@@ -246,7 +246,7 @@ def test_a_phone_shows_a_day_at_a_time_and_nothing_sticks_out(site, visit):
         page.locator(ready).first.wait_for()
         assert page.evaluate(widest) <= 360
     page.locator(ready).click()
-    page.locator(".reader h2").wait_for()
+    page.locator(".reader .bar h1").wait_for()
     assert page.evaluate(widest) <= 360
 
 
@@ -258,7 +258,7 @@ def test_stored_text_stays_text(site, visit):
     made(site, "task", **texts, project=mark, tags=[mark], amount=mark)
     note = made(site, "note", title=mark, content=f"</textarea>{mark}\n\n{links}\n\n|a|\n|-:|\n|b|", tags=[mark])
     page = visit(site, f"/notes?note={note['id']}")
-    expect(page.locator(".reader h2")).to_have_text(mark)
+    expect(page.locator(".reader .bar h1")).to_have_text(mark)
     assert page.locator(".prose a").evaluate_all("all => all.map(a => a.href)") == ["https://example.invalid/c.png"]
     planted = page.locator("body script, img:not([src='/static/icon.svg'])")
     for path, opener in ((None, ".reader button[data-open]"), ("/?date=2027-06-01", ".event"), ("/tasks", ".row")):

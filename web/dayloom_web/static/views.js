@@ -33,6 +33,7 @@ function showView() {
   document.body.classList.toggle("reading", params.has("note"));
   // The chat is a view of its own only on a narrow screen. On a wide one it has the week beside it.
   for (const view of $$(".view")) view.hidden = view.dataset.path !== (pathname === "/chat" ? "/" : pathname);
+  $("#chat").role = $("main").checkVisibility() ? null : "main";
   for (const field of $$(".view:not([hidden]) [data-param]")) {
     if (field !== document.activeElement) field.value = params.get(field.dataset.param) ?? "";
   }
