@@ -96,7 +96,8 @@ def violations(page, axe):
 @pytest.mark.parametrize("state", STATES)
 def test_a_view(page, axe, demo, state):
     reach(page, demo, *STATES[state])
-    assert not (found := violations(page, axe)), "\n".join(found)
+    found = violations(page, axe)
+    assert not found, "\n".join(found)
 
 
 def test_signing_in_the_welcome_an_import_and_a_toast(page, axe, tmp_path):
@@ -113,4 +114,5 @@ def test_signing_in_the_welcome_an_import_and_a_toast(page, axe, tmp_path):
         found += violations(page, axe)
         click(page.locator("#editor .primary"))
         page.locator(".toast").wait_for()
-        assert not (found := found + violations(page, axe)), "\n".join(found)
+        found += violations(page, axe)
+    assert not found, "\n".join(found)

@@ -74,9 +74,12 @@ def test_an_import_is_one_row_that_hides_nothing_older_and_is_undone_and_redone_
     assert "Before it" in older
 
     later(site, minutes=1)
-    assert press_undo(user, 0)["message"] == "Undone."
+    assert press_undo(user, 0)["message"].startswith('Undone: "S" and 61 more')
+    assert groups(user)[1][1].endswith("Undone")
     assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "event")] == [1, 0]
-    assert press_undo(user, 0)["message"] == "Redone."
+    later(site, minutes=1)
+    assert press_undo(user, 0)["message"].startswith("Redone")
+    assert [row.split()[-1] for row in groups(user)[0][1:]] == ["Undo", "Undone"]
     assert [len(list(site.client.records(f"list_{kind}s"))) for kind in ("task", "event")] == [3, 60]
 
 
@@ -171,6 +174,7 @@ def test_approvals_arrive_on_every_view_and_are_answered_singly_or_together(site
     press(page, "Answer several…")
     click(page.locator("#editor").get_by_role("button", name="Approve"))
     expect(page.locator(".toast").first).to_contain_text("Approved 2 changes. 1 could not be made.")
+    expect(page.locator(".toast .warning")).to_contain_text('Complete task "Stale"')
     assert [stored(site, "task", each)["status"] == "completed" for each in tasks] == [False, True, False, True]
 
     click(page.locator(".toast").first.get_by_role("button", name="Undo"))
@@ -183,3 +187,28 @@ def test_approvals_arrive_on_every_view_and_are_answered_singly_or_together(site
     press(page, "Approve")
     expect(page.locator("#waiting-count")).to_be_hidden()
     assert "MIDDLE" in stored(site, "note", note)["content"]
+
+
+def test_a_click_is_dropped_when_another_rows_undo_has_just_come_under_the_mouse(site, visit):
+    by(site, "claude", "create_task", title="Older")
+    page = visit(site, "/activity")
+    page.locator(".notices").evaluate("row => row.hidden = true")
+    page.locator(".changes .undo").hover()
+    page.evaluate("performance.now = () => 0")  # However slow this machine is, no time passes for the page.
+    later(site, seconds=1)
+    by(site, "claude", "create_task", title="Newer")
+    expect(page.locator(".changes .undo")).to_have_count(2)
+
+    page.mouse.down()
+    page.mouse.up()
+    click(page.locator(".changes .undo").last)
+
+    expect(page.locator(".toast p")).to_have_text(['Undone: "Older".'])
+    assert [each["title"] for each in site.client.records("list_tasks")] == ["Newer"]
+
+
+def test_restoring_a_series_that_was_split_says_that_the_other_half_stays(site, user):
+    series = by(site, "page", "create_event", title="Piano", start_time="tomorrow 7am", recurrence="daily")
+    by(site, "page", "update_event", event_id=series["id"], occurrence="friday", scope="following", start_time="6am")
+
+    assert "you would have both" in text_of(user.view("calendar/version", id=series["id"], wanted=1))

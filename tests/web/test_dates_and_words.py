@@ -130,7 +130,7 @@ def test_a_service_that_is_down_is_named_without_backticks(site, user):
     site.stop("notes")
     error = user.act("notes/save", title="x", content="y")["error"]
     site.start("notes")
-    assert "“dayloom status” shows" in error
+    assert "Try again once it is back" in error
 
 
 def test_an_event_over_several_days_says_which(site, user):

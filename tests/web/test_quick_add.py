@@ -34,6 +34,7 @@ def rows(user, **query):
         *("Call Tom", "Enjoy the sun", "Movie night", "Slides for friday 3pm", "Read John 3:16", "Read The Daily"),
         *("Black Friday", "Friday", "Plan Christmas", "Book seat 3a", "Upgrade to 3.11", "Vote +1", "Ask in #general"),
         *("Check every door", "Swim twice weekly", "Buy 2 march tickets", "Mix 1/2", "#home", "Prepare the SAT"),
+        "Trip jan 5 - jan 9",
     ],
 )
 def test_an_ordinary_title_stays_whole(title):
@@ -45,6 +46,9 @@ def test_an_ordinary_title_stays_whole(title):
     [
         ("Movie night friday", "Movie night", "2027-01-08", None),
         ("Chapter 3 tomorrow 3pm", "Chapter 3", "2027-01-05T15:00:00-05:00", None),
+        ("Call Sue tomorrow.", "Call Sue", "2027-01-05", None),
+        ("Meet Anna at 12am", "Meet Anna", "2027-01-05T00:00:00-05:00", None),
+        ("Meet Bob at 9am", "Meet Bob", "2027-01-04T09:00:00-05:00", None),
         ("Tax by 31 jan", "Tax", "2027-01-31", None),
         ("Bins every thursday", "Bins", "2027-01-07", "FREQ=WEEKLY;BYDAY=TH"),
         ("Pills every day at 7am", "Pills", "2027-01-05T07:00:00-05:00", "FREQ=DAILY"),

@@ -44,7 +44,7 @@ def test_the_trash_folds_leftovers_away_and_brings_back_parts_of_a_series(site, 
     made(site, "event", title="Dentist", start_time="2027-05-04 09:00")
 
     page = visit(site, "/trash")
-    expect(page.locator("#trash li", has_text="Old chore")).to_contain_text("by claude")
+    expect(page.locator("#trash li", has_text="Old chore")).to_contain_text("claude")
     typo = page.locator("#trash li", has_text="Typo")
     expect(typo).to_be_hidden()
     page.get_by_text("1 task left over").click()

@@ -27,6 +27,9 @@ _REWORDED = {
     r"the next is task \d+,": "the next is",
     r"\b(?:Task|Event|Note) \d+ (?=is|was|has|does|repeats)": "It ",
     r"\b(task|event|note) \d+": r"that \1",
+    r"last by (page|cli)\b": "last by you",
+    r"properties takes name: value, not": "A property needs a name, a colon and a value, unlike",
+    r"Send a list, each with a colon and a space:": "Write one on each line, such as",
     # Names of arguments.
     r"^due_date": "The due date",
     r"^[Rr]ecurrence": "Repeats",

@@ -32,7 +32,11 @@ def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = 
         raise DayloomError("connection_error", text, button=again)
     if not report["found"]:
         raise not_found("That change is no longer in the history: the trash was emptied, or a backup was restored.")
-    return undo_result(report, service, done, offers_redo=offers_redo, message=f"{done.capitalize()}.")
+    message = f"{done.capitalize()}."
+    if form["name_it"] and (records := report["undone"]):  # In a list, a wrong row's button is easily pressed.
+        more = f" and {len(records) - 1:,} more" if records[1:] else ""
+        message = f"{done.capitalize()}: {quoted(records[0]['title'])}{more}."
+    return undo_result(report, service, done, offers_redo=offers_redo, message=message)
 
 
 def undo_result(report: UndoReport, service: str, done: str, *, offers_redo: bool, message: str) -> ActionResult:

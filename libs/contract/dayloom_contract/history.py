@@ -29,6 +29,7 @@ class HistoryEntry(Entry):
     diff: Diff
     change_id: str
     undone: bool  # Whether an undo has reversed it since.
+    redo: bool  # Whether it undid an undo, and so made the first change again.
 
 
 class ActivityEntry(HistoryEntry):
@@ -39,6 +40,7 @@ class Change(TypedDict):
     """What one change wrote in one service."""
 
     writes: int
+    undone: bool  # All of it.
     entries: list[ActivityEntry]  # The first few.
 
 

@@ -20,12 +20,14 @@ _ENTRIES_PER_CHANGE = 4
 def activity(service: AnyService, limit: int, by: str | None) -> Result[list[Change]]:
     """Newest first. The mirror's are left out unless they are asked for: they only repeat what was done to tasks."""
     restores = {each.change_id: each for each in journal.restores_made(service.store, by, None)}
-    found = {
-        each.change: Change(writes=1, entries=[{**restore_entry(service, each), "dates": ""}])
-        for each in restores.values()
-    }
+    found = {}
+    for restore in restores.values():
+        entry = restore_entry(service, restore)
+        found[restore.change] = Change(writes=1, undone=entry["undone"], entries=[{**entry, "dates": ""}])
     for last, count in islice(_last_writes(service, by, set(restores)), limit):
-        found[last.change] = Change(writes=count, entries=_entries(service, last, count))
+        entries = _entries(service, last, count)
+        undone = all(each["undone"] for each in entries) and (count == len(entries) or _undos(service, last) >= count)
+        found[last.change] = Change(writes=count, undone=undone, entries=entries)
     changes = [found[number] for number in sorted(found, reverse=True)[:limit]]
     return Result(success=True, data=changes, message=f"Found {counted(len(changes), 'change')}.")
 
@@ -62,3 +64,10 @@ def _entries(service: AnyService, last: Write, count: int) -> list[ActivityEntry
 
 def _dates(service: AnyService, write: Write) -> str:
     return service.describe_dates(service.load_version(write.record_id, write.version).content).removeprefix(", ")
+
+
+def _undos(service: AnyService, last: Write) -> int:
+    """How many of a change's writes have been undone at some time."""
+    own = select(versions.c.change).filter_by(change_id=last.change_id)
+    query = select(func.count(versions.c.undoes.distinct())).where(versions.c.change > last.change)
+    return service.store.connection.execute(query.where(versions.c.undoes.in_(own))).scalar_one()

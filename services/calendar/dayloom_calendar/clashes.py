@@ -62,7 +62,7 @@ class Clashes:
         sentences = [self._overlap_sentence(after, each) for each in groups[:_MOST_WARNINGS]]
         if rest := [clash for each in groups[_MOST_WARNINGS:] for clash in each]:
             more = counted(len(groups) - _MOST_WARNINGS, "more event")
-            sentences.append(f"It overlaps {more}, on {_spoken_days(self._days(after, rest))}.")
+            sentences.append(f"It overlaps {more}, on {spoken_days(self._days(after, rest))}.")
         return sentences
 
     def _clashes(self, before: Event | None, after: Event) -> Iterator[Clash]:
@@ -128,7 +128,7 @@ class Clashes:
 
     def _overlap_sentence(self, event: Event, clashes: Sequence[Clash]) -> str:
         other, days = clashes[0].other, self._days(event, clashes)
-        dates = f" They overlap on {_spoken_days(days)}." if len(days) > 1 else ""
+        dates = f" They overlap on {spoken_days(days)}." if len(days) > 1 else ""
         return f"{quoted(event.title)} overlaps event {other.record.id}, {self._described(other)}.{dates}"
 
     def _refusal(self, event: Event, clashes: Sequence[Clash]) -> DayloomError:
@@ -136,7 +136,7 @@ class Clashes:
         overlaps = self._each_described(clashes)
         if event.is_series:
             slots = self._slots_for_series(event)
-            offer = f"The series clashes on {_spoken_days(days)}. "
+            offer = f"The series clashes on {spoken_days(days)}. "
             offer += (
                 "Every occurrence is free if it starts {}." if slots else "No other time of day suits every occurrence."
             )
@@ -201,7 +201,7 @@ class Clashes:
         return free
 
 
-def _spoken_days(days: Sequence[date]) -> str:
+def spoken_days(days: Sequence[date]) -> str:
     more = f", and {len(days) - _MOST_NAMED:,} more" if len(days) > _MOST_NAMED else ""
     return ", ".join(map(spoken, days[:_MOST_NAMED])) + more
 

@@ -1,8 +1,11 @@
 """Changing a series: one occurrence, those from one on, or all of them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from itertools import islice
 
+from dayloom_calendar.clashes import spoken_days
 from dayloom_calendar.editing import Edit
 from dayloom_calendar.models import Event, Override, exception_key
 from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, originals, originals_on
@@ -10,6 +13,7 @@ from dayloom_calendar.series_exceptions import with_exceptions_moved
 from dayloom_calendar.series_rule import first_day_after_edit, with_rule, with_rule_shifted
 from dayloom_time.moments import DAY, When, as_datetime, day_of, from_iso, is_timed, spoken, wall_text
 
+_MOST_COMPARED = 1_000
 _DETAILS = ("title", "description", "location", "attendees", "busy", "url", "remind_minutes", "ical")
 
 
@@ -50,6 +54,23 @@ def split(event: Event, original: When) -> tuple[Event | None, Event]:
     before = {key: each for key, each in event.exceptions.items() if key < exception_key(original)}
     after = {key: each for key, each in event.exceptions.items() if key not in before}
     return head and head.with_exceptions(before), tail.with_exceptions(after)
+
+
+def dates_lost_or_doubled(head: Event, tail: Event, moved: Event) -> Iterator[str]:
+    """Warnings for a `tail` whose start was moved past other occurrences of its series."""
+    begins = day_of(moved.start)
+    passed = _days(tail, tail.start, begins + DAY)
+    if len(passed) > 1:
+        lost = spoken_days([day for day in passed if day < begins])
+        yield f"The series begins again on {spoken(begins)}, so it no longer has {lost}."
+    again = set(_days(moved, begins, day_of(tail.start) + DAY))
+    if twice := [day for day in _days(head, begins, day_of(tail.start) + DAY) if day in again]:
+        yield f"The earlier ones stay, so it now happens twice on {spoken_days(twice)}."
+
+
+def _days(event: Event, start: When, end: date) -> list[date]:
+    planned = islice(originals(event, as_datetime(start), as_datetime(end)), _MOST_COMPARED)
+    return sorted({day_of(each) for each in planned if day_of(each) < end and not is_cancelled(event, each)})
 
 
 def edited_series(event: Event, edit: Edit, original: When | None, *, keep_first_date: bool) -> Event:

@@ -20,7 +20,7 @@ from dayloom_calendar.feed import feed
 from dayloom_calendar.listing import EventListing
 from dayloom_calendar.models import Event, Override
 from dayloom_calendar.occurrences import as_single, find_original
-from dayloom_calendar.series import edited_series, split, with_occurrence, with_override
+from dayloom_calendar.series import dates_lost_or_doubled, edited_series, split, with_occurrence, with_override
 from dayloom_calendar.shown_days import shown_days
 from dayloom_calendar.undo_fields import event_from_undo_fields, event_undo_fields
 from dayloom_calendar.views import EventViews, spoken_span
@@ -215,6 +215,8 @@ class Calendar(Service[Event, events.EventRecord]):
         changed = self._filed(edited_series(tail, edit, original, keep_first_date=False), edit)
         if changed.stored() == tail.stored():
             return self.update_result(before, before)
+        if day_of(changed.start) != day_of(tail.start):
+            self.warnings += dates_lost_or_doubled(head, tail, changed)
         ended = self.save(before, head)
         self._check_free(edit, tail, changed)
         (added,) = self.add([Draft(changed)])

@@ -1,16 +1,18 @@
 """The changes that wait for the person's approval, and answering them. The gateway makes each only once."""
 
 import re
+from textwrap import shorten
 
 from dayloom_contract.clients import Approval
 from dayloom_contract.results import Json, counted, success
-from dayloom_errors import DayloomError, invalid
+from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import render
 from dayloom_web.undo import undo_button
 
 SHOWN = 5  # More would push the activity out of sight. "Answer several" lists them all.
+_NAMED = 120  # Characters of a summary that name a change that failed.
 _CHOSEN = "chosen-"
 # Stored text, which stays to the letter, or else a record's id, which the page does not show.
 _QUOTED_OR_ID = re.compile(r'("(?:[^"\\]|\\.)*")|\b((?:sub)?task|event|note) \d+, ')
@@ -35,22 +37,24 @@ def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
     if not ids:
         raise invalid("Tick at least one change.")
     done: list[Json] = []
-    failures: list[DayloomError] = []
+    failures: dict[str, DayloomError] = {}
+    summaries = {each["approval_id"]: shorten(each["summary"], _NAMED) for each in _waiting(context)} if ids[1:] else {}
     for approval_id in ids:
         try:
             done.append(context.client.post_admin("gateway", verb, {"id": approval_id}))
         except DayloomError as error:
-            failures.append(error)
+            failures[approval_id] = error
     if len(ids) == 1 and failures:
-        raise failures[0]
+        raise failures[ids[0]]
     undo = undo_button("", " ".join(each["change_id"] for each in done if each.get("change_id")))
     if len(ids) == 1:
         return {**done[0], "button": undo} if verb == "approve" else success(True, "Denied, so nothing was changed.")
     text = f"{'Approved' if verb == 'approve' else 'Denied'} {counted(len(done), 'change')}."
-    warnings = [*(each.plain for each in failures), *(line for each in done for line in each.get("warnings", ()))]
+    warnings = [f"{summaries.get(key, '')} {each.plain}".strip() for key, each in failures.items()]
+    warnings += (line for each in done for line in each.get("warnings", ()))
     if failures:
         text += f" {len(failures)} could not be {'made' if verb == 'approve' else 'denied'}."
-        raise DayloomError(failures[0].code, text, partly=bool(done), warnings=warnings, button=undo)
+        raise conflict(text, partly=bool(done), warnings=warnings, button=undo)
     return success(True, text, warnings=warnings, button=undo)
 
 

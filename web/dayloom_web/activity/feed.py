@@ -28,10 +28,7 @@ class Row:
     services: list[str] = field(default_factory=list)
     writes: int = 0
     entries: list[ActivityEntry] = field(default_factory=list)
-
-    @property
-    def is_undone(self) -> bool:
-        return all(each["undone"] for each in self.entries)
+    is_undone: bool = True
 
 
 def view(context: PageContext, query: Form) -> str:
@@ -69,6 +66,7 @@ def _rows(changes: list[list[tuple[str, Change]]]) -> list[Row]:
         row = rows.setdefault(first["change_id"], Row(first["change_id"], first["by"], moment(first)[0]))
         row.services.append(service)
         row.writes += change["writes"]
+        row.is_undone &= change["undone"]
         row.entries += change["entries"]
     return list(rows.values())
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from operator import itemgetter
 
-from dayloom_contract import KIND_OF, SERVICES
+from dayloom_contract import KIND_OF, SERVICES, authors
 from dayloom_contract.history import TrashEntry
 from dayloom_contract.results import Json, counted, success
 from dayloom_contract.source_keys import MIRROR
@@ -64,12 +64,15 @@ def empty(context: PageContext, form: Form) -> ActionResult:
         return success(True, "The trash is empty already.")
     if form["fingerprint"] != _fingerprint(contents):
         raise conflict("The trash has changed meanwhile, so nothing was erased.", form=_question(contents))
-    erased = sum(context.client.admin("DELETE", service, "trash")["data"] for service in SERVICES)
-    return success(True, f"Erased {counted(erased, 'record')} for good.")
+    for service in SERVICES:
+        context.client.admin("DELETE", service, "trash")
+    return success(True, f"Erased {counted(len(contents), 'record')} for good.")
 
 
 def _contents(context: PageContext) -> list[TrashEntry]:
-    return [each for service in SERVICES for each in context.client.admin("GET", service, "trash")["data"]]
+    """Without the deadlines, as in the view."""
+    found = (each for service in SERVICES for each in context.client.admin("GET", service, "trash")["data"])
+    return [each for each in found if each["by"] != authors.MIRROR]
 
 
 def _fingerprint(contents: list[TrashEntry]) -> str:

@@ -30,7 +30,9 @@ def deed_words(entry: HistoryEntry) -> str:
     kind, action = entry["kind"], entry["action"]
     if kind == "restore":
         return "Restored from a backup:"
-    if action == "undone":
+    if entry["redo"]:
+        verb = "Deleted again" if entry["trashed"] else "Redid a change to" if entry["diff"] else "Brought back"
+    elif action == "undone":
         verb = "Took back" if entry["trashed"] else "Undid a change to" if entry["diff"] else "Brought back"
     else:
         verb = _VERBS.get(action) or action.split()[0].capitalize()

@@ -26,6 +26,7 @@ _ON_THE_PAGE = {
     r"To undo that part: dayloom undo --change \w+": "Activity can undo that part.",
     r"Its SEQUENCE says": "The file says",
     r"a block that `dayloom plan` made": "a block that the planner made",
+    r"`dayloom status` shows what is running; try": "Try",
     # Approvals.
     r"To reverse it: dayloom undo --change \w+": "Activity can undo it.",
     r"`dayloom approvals` shows": "Activity shows",

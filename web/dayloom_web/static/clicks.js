@@ -1,10 +1,11 @@
-// The second half of a double click must not land on whatever has moved under the pointer, or under the focus.
+// A click must not land on whatever has just moved under the pointer or the focus: by a first click, or by a redraw.
 
 const DOUBLE_MS = 500;
 const NEAR_PIXELS = 16;
 let press; // The latest press of the pointer or of a key.
 let isSecond = false;
 let clicked = {};
+let mouse; // Where it rests, and since when another button lies there.
 
 const isNear = (event) => Math.hypot(event.x - press?.x, event.y - press?.y) < NEAR_PIXELS;
 const isSoon = (event) => event.timeStamp - press.timeStamp < DOUBLE_MS;
@@ -22,8 +23,17 @@ function isStray({ control, job }) {
   return !clicked.control?.checkVisibility() || clicked.control.closest("dialog") !== control.closest("dialog");
 }
 
+/** Make a change to the page, and note if it puts another button that writes under the mouse. */
+export function watchingTheMouse(change) {
+  const under = () => mouse && document.elementFromPoint(mouse.x, mouse.y)?.closest("[data-post]")?.dataset.values;
+  const before = under();
+  change();
+  if (under() && under() !== before) mouse.swappedAt = performance.now();
+}
+
 function check(event) {
-  if (isStray(aim(event))) {
+  const isSwapped = event.detail > 0 && performance.now() - mouse?.swappedAt < DOUBLE_MS;
+  if (isSwapped || isStray(aim(event))) {
     event.preventDefault();
     event.stopPropagation();
   } else {
@@ -40,6 +50,9 @@ export function startClicks() {
   });
   listen("pointerup", (event) => (press = event));
   listen("pointermove", (event) => press?.key || isNear(event) || (press = null));
+  listen("pointermove", ({ x, y, pointerType }) => {
+    if (!(Math.hypot(x - mouse?.x, y - mouse?.y) < NEAR_PIXELS)) mouse = pointerType === "mouse" ? { x, y } : undefined;
+  });
   listen("keydown", (event) => {
     isSecond = ["Enter", " "].includes(event.key) && event.key === press?.key && (event.repeat || isSoon(event));
     press = event;

@@ -4,6 +4,7 @@ import { $, on } from "./dom.js";
 import { cancel, drop, openForm, pickUp, preview } from "./drag.js";
 import { isMonth, showDay } from "./drag_grid.js";
 import { DAY, STEP, dayOf, isBar, lastDay, shifted, stretched } from "./drag_spans.js";
+import { shownRecord } from "./focus.js";
 
 const HINT = ". Enter saves, Esc cancels.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -36,6 +37,14 @@ function putBack() {
   held = null;
 }
 
+/** The arrows may have turned the page. */
+async function returnTo({ record, span }) {
+  putBack();
+  if (!record) return;
+  await showDay(dayOf(span.start));
+  shownRecord(record)?.focus();
+}
+
 function onKey(event) {
   if (["Shift", "Control", "CapsLock", "Insert"].includes(event.key)) return; // Screen readers use the last three.
   const isArrow = event.key in ARROWS && !(event.altKey || event.ctrlKey || event.metaKey);
@@ -51,6 +60,8 @@ function onKey(event) {
     if (event.repeat) return event.preventDefault();
     drop(held.carried, held.span);
     held = null;
+  } else if (event.key === "Escape") {
+    returnTo(held.carried);
   } else {
     return putBack();
   }

@@ -8,7 +8,8 @@ import { DAY, drawn, dropped, isSame, moved, resized } from "./drag_spans.js";
 const HOLD_MS = 400;
 const TURN_MS = 800;
 const SLACK_PIXELS = { mouse: 4, other: 10 };
-const SCROLL_PIXELS = 36;
+const SCROLL_WAIT_MS = 600;
+const SCROLL_PIXELS = 24;
 const TURN_PIXELS = 20;
 let press; // From pointerdown until pointerup. Its `state` is waiting, dragging or cancelled.
 
@@ -69,10 +70,10 @@ function spanNow({ spanAt, hasLeft, at, began }) {
 function follow(mine, before, now) {
   if (press !== mine || mine.state !== "dragging") return;
   if (mine.hasLeft && placeAt(mine.at)) {
-    scrollAtEdge(mine.at, now - before);
+    scrollAtEdge(mine, now, now - before);
     turnAtEdge(mine, now);
   } else {
-    mine.atEdgeSince = null;
+    mine.atEdgeSince = mine.scrollsSince = null;
   }
   const span = spanNow(mine);
   mine.hasChanged ||= !isSame(span, mine.carried.span);
@@ -80,11 +81,14 @@ function follow(mine, before, now) {
   requestAnimationFrame((next) => follow(mine, now, next));
 }
 
-function scrollAtEdge({ y }, elapsed) {
-  const { top, bottom } = scroller().getBoundingClientRect();
-  if (y < top) return;
-  const depth = Math.max(y - bottom + SCROLL_PIXELS, 0) - Math.max(top + SCROLL_PIXELS - y, 0);
-  scroller().scrollTop += Math.round((Math.min(depth, SCROLL_PIXELS) * Math.min(elapsed, 50)) / 60);
+/** It waits, and then starts slowly, so that passing the edge or letting go near it changes no time. */
+function scrollAtEdge(mine, now, elapsed) {
+  const [{ y }, { top, bottom }] = [mine.at, scroller().getBoundingClientRect()];
+  const way = y < top ? 0 : (y > bottom - SCROLL_PIXELS) - (y < top + SCROLL_PIXELS);
+  mine.scrollsSince = way ? (mine.scrollsSince ?? now + SCROLL_WAIT_MS) : null;
+  if (!way || now < mine.scrollsSince) return;
+  const pixelsPerMs = Math.min(0.05 + (now - mine.scrollsSince) / 5000, 0.35);
+  scroller().scrollTop += way * Math.ceil(pixelsPerMs * Math.min(elapsed, 50));
 }
 
 /** Resting at a side of the grid turns to the days before or after. */

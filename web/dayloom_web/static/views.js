@@ -1,5 +1,6 @@
 // Which view is showing, and keeping its regions fresh. A region holds no field, so a refresh loses no typing.
 
+import { watchingTheMouse } from "./clicks.js";
 import { $, $$, on, paragraph, parse, patch } from "./dom.js";
 import { keepingFocus } from "./focus.js";
 import { getHtml } from "./server.js";
@@ -33,7 +34,7 @@ function showView() {
   document.body.classList.toggle("reading", params.has("note"));
   // The chat is a view of its own only on a narrow screen. On a wide one it has the week beside it.
   for (const view of $$(".view")) view.hidden = view.dataset.path !== (pathname === "/chat" ? "/" : pathname);
-  $("#chat").role = $("main").checkVisibility() ? null : "main";
+  $("#chat").role = $("main").checkVisibility({ visibilityProperty: true }) ? null : "main";
   for (const field of $$(".view:not([hidden]) [data-param]")) {
     if (field !== document.activeElement) field.value = params.get(field.dataset.param) ?? "";
   }
@@ -98,7 +99,7 @@ async function load(element, state, url, key) {
   const temporary = ["connection_error", "unauthorized"].includes(result.code);
   if (temporary) state.key = null;
   if (result.success) {
-    patch(element, parse(result.html));
+    watchingTheMouse(() => patch(element, parse(result.html)));
     scrollToTopIfOther(element, state.shown, url);
     state.shown = url;
   } else if (!temporary || state.shown !== url) {

@@ -35,6 +35,7 @@ _REPEAT_START = re.compile(r"(?:every!?|each) |(?:everyday|daily|(?:week|fortnig
 _BINDING = {
     *("a", "an", "the", "my", "our", "and", "or", "for", "about", "of", "from", "to", "with", "since", "until"),
     *("till", "before", "after", "than", "last", "every", "each", "not", "black", "good", "cyber", "vs", "twice"),
+    *("-", "–", "through"),
 }
 
 
@@ -72,7 +73,7 @@ def _details_ending(text: str, starts: list[int], end: int, now: datetime) -> It
         return
     for start in starts[1:][-_LONGEST_PHRASE:]:
         phrase, before = text[start:end], text[:start].split()[-1].lower()
-        plain = " ".join(phrase.lower().split())
+        plain = " ".join(phrase.lower().split()).rstrip(".!")
         kind: Literal["date", "repeat"] = "repeat" if _REPEAT_START.match(plain) else "date"
         if not (_DATE_START.match(plain) if kind == "date" else is_phrase(plain)):
             continue

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from dayloom_contract.tasks import CreateTask, GetTask, RepeatMode, usual_repeat_mode
 from dayloom_errors import DayloomError, invalid
 from dayloom_time.first_date import first_date
-from dayloom_time.moments import When, day_of
+from dayloom_time.moments import DAY, When, day_of
 from dayloom_time.phrases import read_when
 from dayloom_time.repeats import read_repeat
 from dayloom_time.rule_words import rule_words
@@ -140,6 +140,13 @@ def _set_dates(context: PageContext, reading: Reading, sources: Sources, due_wor
     now, zone, task, warn = context.clock.now(), context.clock.zone, reading.task, reading.warnings.append
     typed = read_when("due_date", due_words, now, warn=warn) if due_words else None
     due: When | None = typed.wall(zone, now.date()) if typed else None
+    if (
+        typed
+        and not typed.day
+        and isinstance(due, datetime)
+        and due < now.replace(tzinfo=None, second=0, microsecond=0)
+    ):
+        due = typed.wall(zone, now.date() + DAY)  # A time alone is the next such time.
     if sources.repeat:
         repeat = read_repeat(sources.repeat, now, warn)
         due = first_date(repeat, typed)
