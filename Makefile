@@ -14,8 +14,9 @@ demo: $(PRODUCT)
 
 install: $(PRODUCT)
 
+# More workers than two cores, since many tests wait for other processes.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
 # One folder of tests, such as `make test-tasks`.
 test-%: $(TOOLS)

@@ -1,3 +1,4 @@
+import gc
 import os
 from itertools import count
 
@@ -89,6 +90,13 @@ def calendar(empty_database):
 def notes(empty_database):
     with open_tools("notes", empty_database()) as tools:
         yield tools
+
+
+def pytest_collection_finish():
+    """All of Dayloom and its libraries is loaded by now. Else each full collection would walk through it again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_addoption(parser):

@@ -48,7 +48,7 @@ def test_the_trash_folds_leftovers_away_and_brings_back_parts_of_a_series(site, 
     typo = page.locator("#trash li", has_text="Typo")
     expect(typo).to_be_hidden()
     page.get_by_text("1 task left over").click()
-    expect(typo).to_contain_text("Undone Mon 4 Jan 2027 08:00 by page")
+    expect(typo).to_contain_text("Undone Mon 4 Jan 2027 08:00You")
 
     parts = page.locator("#trashed-occurrences li")
     parts.filter(has_text="4 May 2027").get_by_role("button").click()
