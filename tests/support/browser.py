@@ -13,7 +13,7 @@ QUIET = [f"--disable-{name}" for name in ("gpu", "quic", "background-networking"
 
 @contextmanager
 def running_browser():
-    path = shutil.which("chromium")
+    path = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # The first takes half the CPU time.
     if path is None:
         assert not os.environ.get("CI"), "CI must run the browser tests"
         pytest.skip("Chromium is not installed, so the browser tests did not run")

@@ -64,7 +64,7 @@ def test_changes_are_grouped_by_author_and_time_and_say_from_and_to(site, user):
 def test_an_import_is_one_row_that_hides_nothing_older_and_is_undone_and_redone_whole(site, user):
     by(site, "claude", "create_task", title="Before it")
     later(site, minutes=1)
-    parts = [("VEVENT", "DTSTART")] * 60 + [("VTODO", "DUE")] * 2
+    parts = [("VEVENT", "DTSTART")] * 60 + [("VTODO", "DTSTAMP")] * 2
     items = (f"BEGIN:{a}\nUID:{n}\nSUMMARY:S\n{b}:20270201T100000Z\nEND:{a}\n" for n, (a, b) in enumerate(parts))
     files = {"both.ics": f"BEGIN:VCALENDAR\n{''.join(items)}END:VCALENDAR\n"}
     assert user.act("import/apply", **fields_of(dropped(user, files)))["success"]
