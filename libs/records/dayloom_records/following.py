@@ -20,7 +20,7 @@ from dayloom_serving.guard import respond
 from dayloom_serving.stopping import unless_stopping
 
 MOST_CHANGES = 100  # Past this, reading whole lists is quicker than reading each record.
-_LOOK_SECONDS = 2  # For another process's write, such as a replica's.
+_LOOK_SECONDS = 5  # For another process's write, such as a replica's.
 
 _QUERY = {
     "properties": {
