@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypedDict
 
 from dayloom_contract import authors
+from dayloom_contract.changes import MOST_CHANGES
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, ListEvents, UpdateEvent
 from dayloom_contract.source_keys import MIRROR, PREP, mirrored_task, routine_links
@@ -26,9 +27,10 @@ class _EventFields(TypedDict):
 
 
 def run_mirror(client: GatewayClient, task_ids: Sequence[int] | None = None) -> WriteCounts:
-    """For these tasks, or else for all."""
+    """For these tasks, or else for all. After a few writes it reads only their tasks again."""
 
     def find_writes() -> list[Write]:
+        nonlocal task_ids
         # Events first: then whatever another run writes after our tasks were read fails the version check.
         if task_ids is None:
             events = list(client.records(ListEvents, source_key=MIRROR))
@@ -37,7 +39,10 @@ def run_mirror(client: GatewayClient, task_ids: Sequence[int] | None = None) -> 
             events = client.admin("GET", "calendar", "records", keys=",".join(f"{MIRROR}{n}" for n in task_ids))["data"]
             tasks = client.admin("GET", "tasks", "records", ids=",".join(map(str, task_ids)))["data"]
             tasks = [each for each in tasks if each["status"] != "completed"]
-        return list(_writes(tasks, events))
+        writes = list(_writes(tasks, events))
+        if len(writes) <= MOST_CHANGES:
+            task_ids = [number for each in writes if (number := mirrored_task(each.key)) is not None]
+        return writes
 
     return write_until_done(client, authors.MIRROR, find_writes)
 

@@ -106,3 +106,14 @@ def test_a_refused_event_fails_the_run_after_the_others_are_done(stack, user):
     with pytest.raises(DayloomError, match="mirror:1 was refused: No"):
         run_mirror(Watched(stack, refuse))
     assert [event["title"] for event in user.events("mirror:")] == ["Fine"]
+
+
+def test_a_run_ends_although_other_tasks_keep_changing(stack, user):
+    def add_another(tool, _):
+        if tool == "create_event":
+            user.task("Meanwhile", due_date="2027-01-09")
+
+    user.task("Rent", due_date="2027-01-08")
+
+    assert run_mirror(Watched(stack, add_another)) == WriteCounts(created=1)
+    assert [title for title, *_ in mirrored(stack, user)] == ["Meanwhile", "Rent"]

@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 LONGEST_WAIT_SECONDS = 50  # Under the time after which a client or a proxy gives up.
+MOST_CHANGES = 100  # Past this, reading whole lists is quicker than reading each record.
 
 
 class Changes(TypedDict):

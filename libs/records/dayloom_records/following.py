@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dayloom_contract.arguments import read_arguments
-from dayloom_contract.changes import LONGEST_WAIT_SECONDS, Changes
+from dayloom_contract.changes import LONGEST_WAIT_SECONDS, MOST_CHANGES, Changes
 from dayloom_contract.results import success
 from dayloom_records.backend import Backend
 from dayloom_records.service import AnyService
@@ -19,7 +19,6 @@ from dayloom_records.storage.tables import tombstones, versions
 from dayloom_serving.guard import respond
 from dayloom_serving.stopping import unless_stopping
 
-MOST_CHANGES = 100  # Past this, reading whole lists is quicker than reading each record.
 _LOOK_SECONDS = 5  # For another process's write, such as a replica's.
 
 _QUERY = {
