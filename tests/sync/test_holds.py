@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from dayloom_routines.sync.run import Run
 from tests.support.caldav import reply
 from tests.support.http import request
 from tests.sync.samples import PEOPLE, filled, meeting
@@ -135,6 +136,31 @@ def test_a_write_whose_answer_is_lost_is_no_conflict(user):
     assert user.sync() == (0, 2, 0, 0)
 
     assert user.phone.titles(path) == ["Second 1", "Second 2"]
+
+
+@pytest.mark.parametrize("edited_there", [False, True])
+def test_an_edit_to_a_new_record_is_kept_though_the_services_answer_to_its_pull_was_lost(
+    user, monkeypatch, edited_there
+):
+    path, ask = filled(user, 0), Run.ask
+    user.phone.put(href := f"{path}new.ics", meeting("New"))
+
+    def lose_the_answer(run, service, route, **request):
+        answer = ask(run, service, route, **request)
+        return None if route == "sync-items" else answer
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "ask", lose_the_answer)
+        user.command("run", "sync")
+    user.person("update_event", event_id=1, description="Mine")
+    if edited_there:
+        user.phone.edit(href, "SUMMARY:", "LOCATION:Theirs|SUMMARY:")
+
+    assert user.sync() == (int(edited_there), 1, 0, 0)
+
+    event = user.person("get_event", event_id=1)["data"]
+    assert (event["description"], event["location"] == "Theirs") == ("Mine", edited_there)
+    assert user.phone.titles(path) == ["New"]
 
 
 def test_a_server_that_tells_no_etag_after_a_write(user):

@@ -43,6 +43,13 @@ class Agreed(TypedDict):
     version: int
 
 
+class Offered(TypedDict):
+    """A new item's text, as it was first handed to its service."""
+
+    text: str
+    after: int  # The service's last change before that.
+
+
 class Item(TypedDict):
     """One item, for /admin/sync-items."""
 
@@ -52,6 +59,7 @@ class Item(TypedDict):
     text: str | None  # What the server has, if that is new.
     gone: bool  # The server no longer has it.
     may_delete: bool
+    offered: Offered | None  # If the answer to that was lost, the record may exist.
 
 
 class Outgoing(TypedDict):

@@ -86,14 +86,31 @@ def _wake(run: Run, items: Iterable[Item]) -> None:
 def _exchange(run: Run, collection: Collection, items: Sequence[Item], *, may_delete: bool = False) -> None:
     given = [
         sync.Item(
-            uid=each.uid, agreed=each.agreed, sent=each.sent, text=each.incoming, gone=each.gone, may_delete=may_delete
+            uid=each.uid,
+            agreed=each.agreed,
+            sent=each.sent,
+            text=each.incoming,
+            gone=each.gone,
+            may_delete=may_delete,
+            offered=each.offered,
         )
         for each in items
     ]
+    _note_offers(run, items)
     if items and (outcomes := run.ask(items[0].service or "", "sync-items", id=collection.id, items=given)):
         for item, outcome in zip(items, outcomes, strict=True):
             _record(run, collection, item, outcome)
         run.state.commit()
+
+
+def _note_offers(run: Run, items: Sequence[Item]) -> None:
+    """So that an edit to a record whose making was never answered is not taken for a conflict."""
+    for item in items:
+        after = run.state.progress.after.get(item.service or "")
+        if item.incoming and not (item.agreed or item.offered) and after is not None:
+            item.offered = sync.Offered(text=item.incoming, after=after)
+            run.state.save(item)
+    run.state.commit()
 
 
 def _record(run: Run, collection: Collection, item: Item, outcome: Outcome) -> None:
@@ -104,6 +121,7 @@ def _record(run: Run, collection: Collection, item: Item, outcome: Outcome) -> N
                 state.drop(other)
     item.uid, item.record_id, item.title = outcome["uid"], outcome["id"], outcome["title"]
     item.agreed, item.outgoing, item.problem = outcome["agreed"], outcome.get("outgoing"), outcome.get("problem")
+    item.offered = None
     if not outcome.get("unread"):
         item.incoming = item.sent = None
     run.pulled += outcome["pulled"]

@@ -14,7 +14,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from dayloom_contract.private_files import make_durable, make_private
-from dayloom_contract.sync import Agreed, Hold, Notice, Outgoing
+from dayloom_contract.sync import Agreed, Hold, Notice, Offered, Outgoing
 from dayloom_errors import DayloomError
 from dayloom_routines.sync.remote import Collection
 
@@ -57,6 +57,7 @@ class Item(BaseModel):
     gone: bool = False  # The server no longer has it.
     outgoing: Outgoing | None = None
     sent: Agreed | None = None  # From just before a write until it is known to have arrived.
+    offered: Offered | None = None  # From just before a new item goes to its service until that has answered.
     held: Hold | None = None
     problem: str | None = None
     restored: bool = False  # Its record is as a restore left it, and the server has not had that.

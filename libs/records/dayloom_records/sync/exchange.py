@@ -127,6 +127,7 @@ class _Exchange(Generic[C]):
         if not (self._present or (self.record and self.record.trashed)):
             match, uid = matching.record_of(self._service, uid, self._joined)
             self.record = self.found = match or self.record
+        self._recognise_offered()
         if remote.cancelled:
             if record := self._present:
                 self.outcome["conflicts"] += [_CANCELLED] if self._was_edited(record) else []
@@ -154,6 +155,14 @@ class _Exchange(Generic[C]):
             elif self._agreed == sent:
                 self.outcome["conflicts"].append(f"The server did not keep its {names} as sent. {SERVER_WINS}")
             self._agreed = self._agreed or sent
+
+    def _recognise_offered(self) -> None:
+        """A record that was made from this item agreed with it then, although the answer was lost."""
+        if (offered := self._item["offered"]) and self.record and not self._agreed:
+            first = self._service.load_version(self.record.id, 1)
+            write = journal.write_of(self._store, first)
+            if write.author == self._store.author and write.change > offered["after"]:
+                self._agreed = Agreed(text=offered["text"], record=first.content.stored(), version=1)
 
     def _comes_back(self, text: str, remote: Remote[C]) -> bool:
         """Whether a record that is not in the collection should be. An edit beats a delete."""
