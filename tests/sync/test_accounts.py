@@ -240,3 +240,15 @@ def test_which_hosts_are_one_site(own, other, allowed):
     else:
         with pytest.raises(Unreachable):
             check_same_site(account, other)
+
+
+def test_a_run_that_failed_while_a_service_was_starting_is_soon_tried_again(syncing, monkeypatch):
+    monkeypatch.setenv("DAYLOOM_SYNC_SCHEDULE", "12h")
+    with syncing() as user:
+        filled(user, 1)
+        user.stack.stop("calendar")
+        user.sync(code=1)
+        user.stack.start("calendar")
+        user.stack.clock.source.now += timedelta(seconds=9)  # The pause has doubled at most twice.
+
+        assert eventually(lambda: user.account()["state"] == "ok")

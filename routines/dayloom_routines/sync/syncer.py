@@ -24,6 +24,7 @@ from dayloom_serving.logs import log, reported
 from dayloom_time.clock import Clock
 
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 15, 300
+_OWN_RETRY_SECONDS = 2  # If one of Dayloom's services failed. Mostly it is just starting.
 
 
 @dataclass
@@ -153,14 +154,14 @@ class Syncer:
             run.state.commit()
             self._messages[account.name] = account_state(account, run.state)["messages"]
         if failure:
-            self._note_failure(account, failure)
+            self._note_failure(account, failure, _OWN_RETRY_SECONDS if run.service_errors else _RETRY_SECONDS)
         elif run.pulled or run.pushed:
             log.info("routine=sync outcome=success pulled=%d pushed=%d", run.pulled, run.pushed)
         return run
 
-    def _note_failure(self, account: Account, failure: DayloomError) -> None:
+    def _note_failure(self, account: Account, failure: DayloomError, first_pause: int = _RETRY_SECONDS) -> None:
         turns = self._turns[account.name]
-        pause = min(_RETRY_SECONDS * 2**turns.failures, _LONGEST_RETRY_SECONDS)
+        pause = min(first_pause * 2**turns.failures, _LONGEST_RETRY_SECONDS)
         turns.not_before = self._now() + max(pause, failure.pause_seconds if isinstance(failure, Unreachable) else 0)
         turns.wants_pull, turns.failures = True, min(turns.failures + 1, 10)
         log.error("routine=sync outcome=%s `dayloom sync list` has the reason.", failure.code)
