@@ -108,6 +108,7 @@ def test_the_focus_follows_a_task_and_a_second_enter_ticks_no_other(site, visit)
     save(page)
     expect(page.locator(".upcoming .row")).to_be_focused()
 
+    page.keyboard.press("Shift+Tab")
     button(page, "Complete One").focus()
     page.keyboard.down("Enter")
     expect(button(page, "Complete Three")).to_be_focused()

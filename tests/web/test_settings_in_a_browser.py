@@ -109,6 +109,7 @@ def test_a_restore_whose_answer_is_lost_can_still_be_undone(site, visit):
     page.get_by_text("There is no backup yet").wait_for()
     with double_click(button(page, "Back up now")):
         says(page, "Backed up")
+    expect(button(page, "Back up now")).not_to_have_attribute("aria-busy", "true")  # The second click is harmless.
     made(site, "note", title="Late", content="Text")
     click(page.get_by_role("button", name="Restore the backup"))
     lose_the_answer(page)

@@ -8,6 +8,7 @@ import { go, refresh } from "./views.js";
 
 const unanswered = new WeakMap();
 const busy = new WeakSet();
+let presses = 0; // Of keys and the pointer. After one, a slow redraw must not take the focus back.
 
 /** As `new_change_id` makes them: the part of the second, and then chance. */
 export function newChangeId() {
@@ -35,13 +36,14 @@ export async function write(owner, url, values, { changed = [], extra = {}, repl
 export async function report(result) {
   toast(result);
   if (result.go && !result.reveal) go(result.go);
-  const { href } = location;
+  const [{ href }, pressesBefore] = [location, presses];
   await refresh({ everything: true });
   if (!result.reveal || $("dialog[open]") || location.href !== href) return; // The user may have gone on.
   if (result.go && !shownRecord(result.reveal)) await go(result.go);
   const saved = shownRecord(result.reveal);
   saved?.scrollIntoView({ block: "nearest" });
-  if (saved?.closest("[data-src]").contains(document.activeElement)) ($("[data-open]", saved) ?? saved).focus();
+  const hasFocus = saved?.closest("[data-src]").contains(document.activeElement);
+  if (hasFocus && presses === pressesBefore) ($("[data-open]", saved) ?? saved).focus();
 }
 
 /** Run one piece of work for an element, however often it is pressed meanwhile. */
@@ -58,6 +60,7 @@ export async function once(element, work) {
 }
 
 export function startWrites() {
+  for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => presses++, { capture: true });
   on("click", "[data-post]", (button) =>
     once(button, async () => {
       const result = await write(button, button.dataset.post, JSON.parse(button.dataset.values));
