@@ -87,15 +87,8 @@ def history_entry(service: AnyService, write: Write) -> HistoryEntry:
         "diff": diff_of(then, now),
         "change_id": write.change_id or write_id(service.noun, record.id, record.version),
         "undone": write.change in journal.standing_undos(service.store, record.id),
-        "redo": _is_redo(service.store, write),
+        "redo": write.undoes is not None and cause_of(service.store, record).undoes is None,
     }
-
-
-def _is_redo(store: RecordStore[Any], write: Write) -> bool:
-    depth = 0
-    while earlier := reversed_by(store, write):
-        write, depth = earlier, depth + 1
-    return depth > 0 and depth % 2 == 0
 
 
 def restore_entry(service: AnyService, restore: Restore) -> HistoryEntry:
