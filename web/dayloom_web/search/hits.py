@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from dayloom_contract.changes import MOST_CHANGES
 from dayloom_contract.events import EventRecord, GetEvent, ListEvents
 from dayloom_contract.links import link_to
 from dayloom_contract.notes import GetNote, ListNotes, NoteRecord, SearchNotes
@@ -15,8 +16,6 @@ from dayloom_web.context import PageContext
 from dayloom_web.rendering import address
 from dayloom_web.search.event_dates import next_or_latest
 from dayloom_web.wording import relative_day
-
-_READ_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def _length(context: PageContext, event: EventRecord) -> str | None:
 def _with_exceptions(context: PageContext, events: list[EventRecord]) -> list[EventRecord]:
     """A listing leaves out which dates of a series were moved or cancelled."""
     ids = [str(each["id"]) for each in events if each["recurrence"] and not each["occurrence"]]
-    parts = (",".join(ids[start : start + _READ_AT_ONCE]) for start in range(0, len(ids), _READ_AT_ONCE))
+    parts = (",".join(ids[start : start + MOST_CHANGES]) for start in range(0, len(ids), MOST_CHANGES))
     found = (context.client.admin("GET", "calendar", "records", ids=part)["data"] for part in parts)
     whole = {event["id"]: event for part in found for event in part}
     return [whole.get(each["id"], each) for each in events]
