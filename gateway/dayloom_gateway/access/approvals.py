@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from dayloom_contract import SERVICES
 from dayloom_contract.clients import Approval, Client
 from dayloom_contract.results import Json, checked, success
 from dayloom_errors import DayloomError, conflict
@@ -117,7 +118,8 @@ class Approvals:
 
     async def _send(self, question: Question, route: str, request: Json) -> Json:
         change_id = question.change_id if route == "approved" else None
-        caller = Caller(may_write=True, author=question.client, change_id=change_id)
+        barred = frozenset(SERVICES).difference(question.services)
+        caller = Caller(may_write=True, author=question.client, change_id=change_id, barred_services=barred)
         return checked(await self._catalogue.upstreams[question.service].write_by_route(route, request, caller))
 
     async def _find(self, approval_id: str) -> Question:

@@ -14,14 +14,14 @@ from dayloom_gateway.access.tables import clients, questions
 LAPSE_SECONDS = 24 * 3600
 MOST_WAITING = 100
 
-Question = Row[Any]  # A row of `questions`, with its client's name as `client`.
+Question = Row[Any]  # A row of `questions`, with its client's `services`, and its name as `client`.
 Outcome = Literal["approved", "denied", "failed"]
 _LONG = ("arguments", "details")
 
 
 def _current(now: int) -> Select[Any]:
     short = (each for each in questions.c if each.name not in _LONG)
-    query = select(*short, clients.c.name.label("client")).join(clients)
+    query = select(*short, clients.c.name.label("client"), clients.c.services).join(clients)
     return query.where(questions.c.asked_at > now - LAPSE_SECONDS).order_by(questions.c.number)
 
 

@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dayloom_contract import SERVICES
 from dayloom_contract.authors import API, AUTHOR_HEADER, CHANGE_HEADER, author_headers, author_in
 from dayloom_contract.clients import TOKEN_PREFIX, Client
 from dayloom_contract.results import Json, compact, http_status
@@ -31,6 +32,7 @@ LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})
 HEALTH_PATHS = ("/healthz", "/readyz")
 # Internal, in seconds since 1970. Each answer tells its process's time, so a deadline can be given on that clock.
 TIME_HEADER, DEADLINE_HEADER = "Dayloom-Time", "Dayloom-Deadline"
+BARRED_HEADER = "Dayloom-Barred"  # Internal. The gateway names the services that the calling client may not use.
 
 _STREAMED_PATHS = ("/admin/", "/page/files/")  # Files go through these routes, which have their own limits.
 _SECONDS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,9})?")
@@ -49,10 +51,12 @@ class Caller:
     change_id: str | None = None  # If the caller has named its change.
     deadline: float | None = None  # After this time it no longer waits, so its call must not take effect.
     client: Client | None = None  # In the gateway, if its token is a client's.
+    barred_services: frozenset[str] = frozenset()  # It may not use these, nor see what a routine made from them.
 
     def headers(self) -> dict[str, str]:
         """For passing the request on."""
-        return {"X-Request-Id": self.request_id, **author_headers(self.author, self.change_id)}
+        barred = {BARRED_HEADER: ",".join(self.barred_services)} if self.barred_services else {}
+        return {"X-Request-Id": self.request_id, **author_headers(self.author, self.change_id), **barred}
 
 
 # It has no default, so code that runs outside a checked request fails instead of gaining access.
@@ -123,9 +127,11 @@ class Guard:
         # An MCP call may name its client in its body, so the MCP server settles that author.
         author = author_in(headers.get(AUTHOR_HEADER, "")) or (None if path == "/mcp" else API)
         given: Json = {name: each for name, each in ids.items() if ID.fullmatch(each)}
+        given["barred_services"] = frozenset(SERVICES).intersection(headers.get(BARRED_HEADER, "").split(","))
         caller = Caller(may_write, author=author, deadline=seconds_in(headers.get(DEADLINE_HEADER, "")), **given)
         if client:  # It can neither name another author nor join another's change.
-            caller = replace(caller, author=client.name, change_id=None, client=client)
+            barred = frozenset(SERVICES).difference(client.services)
+            caller = replace(caller, author=client.name, change_id=None, client=client, barred_services=barred)
         current_caller.set(caller)
         return await self._app(scope, receive, _with_response_headers(send, caller))
 
