@@ -4,13 +4,16 @@ BIN := .venv/bin
 PRODUCT := .venv/product.stamp
 TOOLS := .venv/tools.stamp
 
-.PHONY: run demo install test lint e2e e2e-compose browsers conformance soak bench eval docs
+.PHONY: run demo open install test lint e2e e2e-compose browsers conformance soak bench eval docs
 
 run: $(PRODUCT)
 	$(BIN)/dayloom up
 
 demo: $(PRODUCT)
 	$(BIN)/dayloom up --demo
+
+open: $(PRODUCT)
+	$(BIN)/dayloom open
 
 install: $(PRODUCT)
 

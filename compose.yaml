@@ -1,5 +1,4 @@
 # Settings come from .env or the shell: see .env.example and docs/guide/deploy.md.
-# Use Docker Engine 28 or newer, or set DAYLOOM_TOKEN: older ones let the local network reach ports on 127.0.0.1.
 name: dayloom
 
 x-settings: &settings
@@ -9,12 +8,13 @@ x-settings: &settings
   DAYLOOM_MY_ADDRESSES: ${DAYLOOM_MY_ADDRESSES:-}
   DAYLOOM_TOKEN: ${DAYLOOM_TOKEN:-}
   DAYLOOM_READ_TOKEN: ${DAYLOOM_READ_TOKEN:-}
+  DAYLOOM_FEED_TOKEN: ${DAYLOOM_FEED_TOKEN:-}
   DAYLOOM_PUBLIC_URL: ${DAYLOOM_PUBLIC_URL:-}
   DAYLOOM_ALLOWED_HOSTS: tasks,calendar,notes,gateway,${DAYLOOM_ALLOWED_HOSTS:-}
-  DAYLOOM_PRIVATE_NETWORK: "true" # True only while every port below is published on 127.0.0.1.
   # For `dayloom connect` and the page, which give the way in from outside the containers.
   DAYLOOM_COMPOSE_PROJECT: ${COMPOSE_PROJECT_NAME:-dayloom}
   DAYLOOM_COMPOSE_PORT: ${DAYLOOM_COMPOSE_PORT:-}
+  DAYLOOM_COMPOSE_AGENT_PORT: ${DAYLOOM_COMPOSE_AGENT_PORT:-}
 
 x-process: &process
   build:
@@ -43,7 +43,7 @@ services:
     <<: *process
     command: serve tasks --host 0.0.0.0
     environment: *settings
-    volumes: ["tasks:/data"]
+    volumes: ["tasks:/data", "config:/config"]
     networks: [services]
     healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8701"]}
 
@@ -51,7 +51,7 @@ services:
     <<: *process
     command: serve calendar --host 0.0.0.0
     environment: *settings
-    volumes: ["calendar:/data"]
+    volumes: ["calendar:/data", "config:/config"]
     networks: [services]
     healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8702"]}
 
@@ -59,7 +59,7 @@ services:
     <<: *process
     command: serve notes --host 0.0.0.0
     environment: *settings
-    volumes: ["notes:/data"]
+    volumes: ["notes:/data", "config:/config"]
     networks: [services]
     healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8703"]}
 
@@ -68,13 +68,11 @@ services:
     command: serve gateway --host 0.0.0.0
     environment:
       <<: *settings
-      DAYLOOM_FEED_TOKEN: ${DAYLOOM_FEED_TOKEN:-}
       DAYLOOM_TASKS_URL: ${DAYLOOM_TASKS_URL:-http://tasks:8701/mcp}
       DAYLOOM_CALENDAR_URL: ${DAYLOOM_CALENDAR_URL:-http://calendar:8702/mcp}
       DAYLOOM_NOTES_URL: ${DAYLOOM_NOTES_URL:-http://notes:8703/mcp}
-      DAYLOOM_AGENT_URL: http://127.0.0.1:${DAYLOOM_COMPOSE_AGENT_PORT:-8704} # Where a model is told that you answer.
     ports: ["127.0.0.1:${DAYLOOM_COMPOSE_PORT:-8700}:8700"]
-    volumes: ["gateway:/data"]
+    volumes: ["gateway:/data", "config:/config"]
     networks: [services, clients]
     healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8700"]}
 
@@ -101,7 +99,7 @@ services:
       LLM_EXTRA_BODY: ${LLM_EXTRA_BODY:-}
     ports: ["127.0.0.1:${DAYLOOM_COMPOSE_AGENT_PORT:-8704}:8704"]
     extra_hosts: ["host.docker.internal:host-gateway"]
-    volumes: ["agent:/data"]
+    volumes: ["agent:/data", "config:/config"]
     networks: [clients]
     depends_on: [gateway]
     healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8704"]}
@@ -112,6 +110,7 @@ networks:
   clients:
 
 volumes:
+  config: # The owner's token, which the first container to start makes.
   tasks:
   calendar:
   notes:

@@ -40,7 +40,7 @@ def measure(report: Report, folder: Path, turns: int) -> None:
             await asyncio.Event().wait()
 
     with dayloom(folder) as system, ScriptedModel() as model, asyncio.Runner() as runner:
-        settings = Settings(_env_file=None, url=system.url, data_dir=folder, timezone=data.ZONE)
+        settings = Settings(_env_file=None, url=system.url, token=system.token, data_dir=folder, timezone=data.ZONE)
         loop = runner.get_loop()
         holding = loop.create_task(hold(opened := loop.create_future()))
         gateway = loop.run_until_complete(opened)

@@ -3,6 +3,7 @@
 import sys
 
 from fastmcp import FastMCP
+from fastmcp.client.transports import StreamableHttpTransport
 from fastmcp.server import create_proxy
 
 
@@ -25,7 +26,8 @@ def mount(server: FastMCP) -> None:
     from dayloom_contract.settings import Settings
 
     for name in SERVICES:
-        server.mount(create_proxy(Settings.load().service_url(name)))
+        settings = Settings.load()
+        server.mount(create_proxy(StreamableHttpTransport(settings.service_url(name), auth=settings.token)))
 
 
 def bare(server: FastMCP) -> None:

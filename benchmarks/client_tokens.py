@@ -9,14 +9,13 @@ from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
 
 OWNER, CLIENT = "DAYLOOM_TOKEN", "a client's token"
-_TOKEN = "the-benchmarks-own-token"
 
 
 def measure(report: Report, folder: Path, turns: int) -> None:
-    with dayloom(folder, DAYLOOM_TOKEN=_TOKEN) as system:
+    with dayloom(folder) as system:
         token = system.client.post_admin("gateway", "clients", {"name": "claude", "access": "ask"})["data"]["token"]
         with (
-            closing(McpOverHttp(system.url, token=_TOKEN)) as owner,
+            closing(McpOverHttp(system.url)) as owner,
             closing(McpOverHttp(system.url, token=token)) as own,
         ):
             sides = {

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from dayloom_contract.results import Json, checked
 from dayloom_contract.settings import bearer
-from tests.support.http import initialize_message, rpc_headers, rpc_message
+from tests.support.http import TOKEN, initialize_message, rpc_headers, rpc_message
 
 MODERN, HANDSHAKE = "2026-07-28", "2025-11-25"
 _INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
@@ -42,7 +42,7 @@ class Mcp:
 
 
 class McpOverHttp(Mcp):
-    def __init__(self, url: str, version: str = MODERN, token: str | None = None) -> None:
+    def __init__(self, url: str, version: str = MODERN, token: str = TOKEN) -> None:
         self._authorization = bearer(token)
         self.version = version
         self._connection = HTTPConnection(urlsplit(url).netloc)
@@ -92,7 +92,7 @@ class Api:
         self._connection = HTTPConnection(urlsplit(url).netloc)
 
     def call(self, name: str, arguments: Json) -> Json:
-        self._connection.request("POST", f"/api/tools/{name}", json.dumps(arguments).encode())
+        self._connection.request("POST", f"/api/tools/{name}", json.dumps(arguments).encode(), bearer(TOKEN))
         return checked(json.load(self._connection.getresponse()))
 
     def close(self) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from benchmarks import data
 from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.source_keys import MIRROR
 from tests.support.processes import Deployment
 from tests.support.stack import eventually
@@ -37,7 +36,7 @@ def measure(report: Report, folder: Path, tasks: int, turns: int) -> None:
 
 
 def _has_run(system: Deployment) -> bool:
-    routines = GatewayClient(system.address("agent")).get("/api/routines")["data"]
+    routines = system.client_of("agent").get("/api/routines")["data"]
     return any(each["name"] == "mirror" and each["last_run"] for each in routines)
 
 

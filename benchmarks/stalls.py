@@ -14,6 +14,7 @@ from benchmarks import data
 from benchmarks.measuring import Report, Side, cpu_seconds
 from benchmarks.servers import dayloom, pids
 from dayloom_calendar.models import Event, Override
+from dayloom_contract.settings import Settings
 from dayloom_records.storage.store import Draft
 from tests.support.http import request
 from tests.support.processes import Deployment
@@ -81,7 +82,8 @@ def _moved_occurrences(report: Report, folder: Path) -> None:
 
 
 def _feed(report: Report, system: Deployment) -> None:
-    url, titles = f"{system.address('gateway')}/calendar.ics", count()
+    path = f"/calendar.ics?token={Settings(token=system.token).feed_secret}"
+    url, titles = system.address("gateway") + path, count()
 
     def change() -> None:
         system.client.call("update_event", event_id=1, title=f"Changed {next(titles)}")
@@ -111,7 +113,7 @@ def _feed(report: Report, system: Deployment) -> None:
     with ExitStack() as leaving:
         for _ in range(4):
             connection = leaving.enter_context(socket.create_connection(("127.0.0.1", system.port)))
-            connection.sendall(b"GET /calendar.ics HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            connection.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         time.sleep(one / 10)
     calendar = [system.processes["calendar"].pid]
     before = cpu_seconds(calendar)

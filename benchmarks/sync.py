@@ -10,7 +10,6 @@ from pathlib import Path
 
 from benchmarks.measuring import Report, cpu_seconds
 from benchmarks.servers import pids
-from dayloom_contract.client import GatewayClient
 from tests.support.caldav import PASSWORD, Phone, Proxy, Server, running_server
 from tests.support.processes import Deployment
 from tests.support.stack import eventually
@@ -29,7 +28,7 @@ class Synced:
     path: str
 
     def run(self) -> dict:
-        return GatewayClient(self.system.address("agent")).post("/api/sync/run", {}, 3600)["data"]
+        return self.system.client_of("agent").post("/api/sync/run", {}, 3600)["data"]
 
 
 def measure(report: Report, folder: Path, events: int, turns: int) -> None:

@@ -8,6 +8,7 @@ import httpx2
 from benchmarks import data
 from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
+from dayloom_contract.settings import bearer
 
 _ROUTINES_OFF = {f"DAYLOOM_{name}_SCHEDULE": "off" for name in ("MIRROR", "MEETING_PREP", "BACKUP")}
 # Each view, with all that the browser asks for to draw it.
@@ -42,7 +43,9 @@ def measure(report: Report, folder: Path, tasks: int, turns: int) -> None:
             system.serve("agent")
             for number in range(1, 21):  # Else the activity of the smaller would have fewer rows to draw.
                 system.client.call("update_task", task_id=number, priority="low", title=f"Changed {number}")
-            browser = httpx2.Client(base_url=f"{system.address('agent')}/page/", trust_env=False, timeout=60)
+            browser = httpx2.Client(
+                base_url=f"{system.address('agent')}/page/", headers=bearer(system.token), trust_env=False, timeout=60
+            )
             pages[name] = stack.enter_context(browser), pids(system)
         for view, paths in _VIEWS.items():
             sides = {name: _side(*each, paths) for name, each in pages.items()}

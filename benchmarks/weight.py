@@ -14,6 +14,7 @@ from playwright.sync_api import Browser
 from benchmarks.clients import McpOverHttp
 from benchmarks.measuring import Report
 from benchmarks.paths import evening
+from dayloom_contract.settings import bearer
 from tests.support.browser import running_browser
 from tests.support.model import ScriptedModel
 from tests.support.processes import Deployment
@@ -47,6 +48,7 @@ def _run(python: str, folder: Path, browser: Browser, rest_seconds: int) -> dict
             for number in range(50):
                 for tool, arguments in _six_calls(number):
                     host.call(tool, arguments)
+        page.set_extra_http_headers(bearer(system.token))  # The release has no link that signs in.
         page.goto(system.address("agent"))
         time.sleep(_SETTLE_SECONDS)  # For the page, and for the routines that answer those calls.
         found = {MEMORY: sum(each.memory_full_info().pss for each in processes) / 2**20, CPU: _cpu(processes)}

@@ -13,9 +13,9 @@ RUN /opt/dayloom/bin/pip install --no-cache-dir --constraint constraints.txt ".[
 
 FROM python:3.12-slim-bookworm
 # A new volume takes the owner and mode of the folder that it is mounted on.
-RUN useradd --uid 10001 --no-create-home --home-dir /data dayloom && install -d -o dayloom -g dayloom -m 700 /data
+RUN useradd --uid 10001 --no-create-home --home-dir /data dayloom && install -d -o dayloom -g dayloom -m 700 /data /config
 COPY --from=build /opt/dayloom /opt/dayloom
-ENV PATH=/opt/dayloom/bin:$PATH DAYLOOM_DATA_DIR=/data PYTHONUNBUFFERED=1
+ENV PATH=/opt/dayloom/bin:$PATH DAYLOOM_DATA_DIR=/data XDG_CONFIG_HOME=/config PYTHONUNBUFFERED=1
 USER dayloom
 WORKDIR /data
 ENTRYPOINT ["dayloom"]

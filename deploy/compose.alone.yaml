@@ -1,6 +1,5 @@
 # Publishes each service on 127.0.0.1, for running one without the gateway:
 #   docker compose -f compose.yaml -f deploy/compose.alone.yaml up notes
-# Use Docker Engine 28 or newer, or set DAYLOOM_TOKEN: compose.yaml says why.
 services:
   tasks:
     ports: ["127.0.0.1:8701:8701"]

@@ -1,11 +1,9 @@
 # The services on PostgreSQL, two replicas of each:
 #   docker compose -f compose.yaml -f deploy/compose.postgres.yaml up
-# Use Docker Engine 28 or newer, or set DAYLOOM_TOKEN: compose.yaml says why.
 # The password goes into a URL, so keep it to letters and digits.
 x-url: &url postgresql://dayloom:${DAYLOOM_COMPOSE_POSTGRES_PASSWORD:?set it in .env}@postgres/dayloom
 
 x-replicated: &replicated
-  volumes: !reset []
   depends_on:
     postgres: {condition: service_healthy}
   deploy: {replicas: 2}

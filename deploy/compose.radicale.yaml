@@ -1,6 +1,5 @@
 # A CalDAV server beside Dayloom, for a phone to sync with. See docs/guide/sync.md.
 #   docker compose -f compose.yaml -f deploy/compose.radicale.yaml up
-# Use Docker Engine 28 or newer, or set DAYLOOM_TOKEN: compose.yaml says why.
 services:
   radicale:
     build:

@@ -6,7 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support.processes import Deployment
+from dayloom.launch import process_app
+from dayloom_contract import SERVICES
+from tests.support.http import TOKEN
+from tests.support.stack import running_stack
 
 SUITE = "@modelcontextprotocol/conformance@0.2.0-alpha.12"
 # The tools-call scenarios need the suite's own sample tools. They pass on "unknown tool", and so prove nothing.
@@ -20,12 +23,22 @@ SCENARIOS = {
 }
 
 
+def with_token(app):
+    """The suite has no way to send one."""
+
+    async def adding(scope, receive, send):
+        headers = [*scope.get("headers", ()), (b"authorization", f"Bearer {TOKEN}".encode())]
+        await app({**scope, "headers": headers}, receive, send)
+
+    return adding
+
+
 def main():
     if not shutil.which("npx"):
         return "The conformance suite needs npx: install Node.js 22 or newer."
     failed = 0
-    with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as system:
-        system.up()
+    with tempfile.TemporaryDirectory() as folder, running_stack(Path(folder), start=SERVICES) as system:
+        system.start("gateway", with_token(process_app("gateway", system.settings, system.clock, print)))
         for version, scenarios in SCENARIOS.items():
             for scenario in scenarios:
                 options = ["--url", system.url, "--spec-version", version, "--scenario", scenario]

@@ -4,7 +4,7 @@ This file needs only Python 3.8 or newer, so it can be copied to a machine witho
 
     python3 bridge.py [URL]
 
-It reads DAYLOOM_URL if no URL is given, and DAYLOOM_TOKEN, which may be a client's. With any other token or none,
+It reads DAYLOOM_URL if no URL is given, and DAYLOOM_TOKEN, which should be a client's. With the owner's token,
 DAYLOOM_CLIENT is the author of the host's changes.
 """
 

@@ -6,13 +6,19 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from starlette.types import ASGIApp
 
+from dayloom.folder_lock import sole_use_of
+from dayloom.welcome import has_started, welcome
+from dayloom_contract.client import GatewayClient
+from dayloom_contract.compose import ComposeSettings
+from dayloom_contract.owner_token import token_path
 from dayloom_contract.settings import Settings
-from dayloom_errors import StartupError
+from dayloom_errors import DayloomError, StartupError
 from dayloom_serving.logs import log, start_logging
 from dayloom_serving.server import GRACE_SECONDS, http_server, listen, serve
 from dayloom_time.clock import Clock
@@ -41,7 +47,8 @@ def process_app(process: str, settings: Settings, clock: Clock, stop: Callable[[
     return service_app(open_backend(process, settings, clock))
 
 
-def serve_on_port(process: str, settings: Settings, host: str, port: int) -> None:
+def serve_on_port(process: str, settings: Settings, host: str, port: int, *, supervised: bool) -> None:
+    """Under `dayloom up`, the supervisor guards the data folder and says where things are."""
     reasons: list[str] = []
 
     def stop(reason: str) -> None:
@@ -49,15 +56,36 @@ def serve_on_port(process: str, settings: Settings, host: str, port: int) -> Non
         server.should_exit = True
 
     clock = settings.clock()
-    listen(host, port, settings).close()  # Check the port before the slow imports, but open it only after them.
-    server = http_server(process_app(process, settings, clock, stop))
-    start_logging(process)
-    gc.freeze()  # Later collections skip the objects made at start-up, so they pause calls for less time.
-    with listen(host, port, settings) as listener:
-        log.info("Listening on %s port %s.", host, port)
+    if process == "agent" and not settings.agent_url and not ComposeSettings.load().project:
+        settings = settings.model_copy(update={"agent_url": f"http://127.0.0.1:{port}"})
+    with ExitStack() as stack:
+        if process == "agent" and not supervised:
+            stack.enter_context(sole_use_of(settings.data_dir, settings.url, settings.page_url()))
+        listen(host, port).close()  # Check the port before the slow imports, but open it only after them.
+        server = http_server(process_app(process, settings, clock, stop))
+        start_logging(process)
+        gc.freeze()  # Later collections skip the objects made at start-up, so they pause calls for less time.
+        listener = stack.enter_context(listen(host, port))
+        if not supervised:
+            log.info("Listening on %s port %s. The owner's token is in %s.", host, port, _token_place(settings))
+            if process == "agent":
+                threading.Thread(target=_welcome_once_ready, args=[settings], daemon=True).start()
         serve(server, listener)
     if reasons or not server.started:
         raise StartupError(reasons[0] if reasons else f"The {process} process failed to start.")
+
+
+def _token_place(settings: Settings) -> str:
+    return "DAYLOOM_TOKEN" if settings.token else str(token_path())
+
+
+def _welcome_once_ready(settings: Settings) -> None:
+    while not has_started(GatewayClient.from_settings(settings)):
+        time.sleep(0.5)
+    try:
+        welcome(settings, "On Docker's volumes" if ComposeSettings.load().project else str(settings.data_dir))
+    except DayloomError as error:
+        log.warning("No link to the page could be made. %s", error)
 
 
 def serve_on_stdio(service: str, settings: Settings) -> None:

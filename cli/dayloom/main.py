@@ -17,11 +17,12 @@ if TYPE_CHECKING:
 # Each command's module in dayloom.commands, and its line in --help. Listing them imports nothing.
 COMMANDS = {
     "up": ("processes", "Start all of Dayloom."),
+    "open": ("processes", "Open the page, signed in."),
     "serve": ("processes", "Start one process."),
     "autostart": ("autostart", "Start Dayloom at each login."),
     "status": ("status", "Show what is running."),
     "doctor": ("doctor", "Find what is wrong, and say how to mend it."),
-    "connect": ("hosts", "Print an MCP host's configuration."),
+    "connect": ("hosts", "Let an MCP host in, and print its configuration."),
     "clients": ("clients", "Give an assistant a token of its own, or take it away."),
     "approvals": ("approvals", "Show the changes that wait for your approval."),
     "approve": ("approvals", "Let a waiting change be made."),

@@ -5,6 +5,7 @@ import select
 import signal
 import socket
 import subprocess
+import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,13 +13,15 @@ from tempfile import TemporaryDirectory
 
 from dayloom.children import prepare_for_children, start_child
 from dayloom.demo import load_demo
-from dayloom.output import complain, heading, print_rows, say
+from dayloom.folder_lock import sole_use_of
+from dayloom.output import complain, say
+from dayloom.welcome import has_started, open_in_browser, welcome
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import CLI
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url, sqlite_url
 from dayloom_contract.settings_file import NETWORK_VARIABLES, saved_settings
-from dayloom_errors import DayloomError, StartupError
+from dayloom_errors import StartupError
 from dayloom_serving.server import GRACE_SECONDS, listen
 
 START_SECONDS = 120
@@ -34,7 +37,7 @@ class _Stopped(Exception):
 class _Child:
     def __init__(self, name: str, port: int) -> None:
         self.name = name
-        self._client = GatewayClient(local_url(name, port))
+        self.client = GatewayClient(local_url(name, port))
         self._arguments = ["serve", name, "--supervised", "--port", str(port + PORT_OFFSETS[name])]
         self._pause = 0.0
         self._restart_at: float | None = None
@@ -43,14 +46,6 @@ class _Child:
     def _start(self) -> None:
         self.process = start_child(self._arguments)
         self._started_at, self._restart_at = time.monotonic(), None
-
-    def has_started(self) -> bool:
-        """A damaged service counts: it will not be ready until a backup is restored, which needs the others."""
-        try:
-            state = self._client.get("/readyz")
-        except DayloomError:
-            return False
-        return all(each["ready"] or each.get("damaged") for each in state.get("services", {"": state}).values())
 
     def keep_running(self) -> None:
         """Restart the process if it has ended. The pause doubles for one that keeps failing."""
@@ -94,7 +89,7 @@ class _Supervisor:
         for name in names:
             self._children[name] = _Child(name, self._port)
         deadline = time.monotonic() + START_SECONDS
-        while not self._children[names[-1]].has_started():
+        while not has_started(self._children[names[-1]].client):
             for child in self._children.values():
                 if child.process.poll() is not None:
                     raise StartupError(f"The {child.name} process could not start, so Dayloom has stopped.")
@@ -126,11 +121,9 @@ class _Supervisor:
 
 
 def run_all(settings: Settings, port: int, *, demo: bool) -> None:
-    clock = settings.clock()
-    for offset in PORT_OFFSETS.values():
-        listen("127.0.0.1", port + offset, settings).close()
-    url = f"{local_url('gateway', port)}/mcp"
-    own = {"URL": url, "AGENT_URL": local_url("agent", port)}
+    clock, token = settings.clock(), settings.owner_token
+    url, page_url = f"{local_url('gateway', port)}/mcp", local_url("agent", port)
+    own = {"URL": url, "AGENT_URL": page_url}
     own |= {f"{name.upper()}_URL": f"{local_url(name, port)}/mcp" for name in SERVICES}
     with suppress(_Stopped), ExitStack() as stack:
         data_dir = settings.data_dir
@@ -138,6 +131,9 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
             data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="dayloom-demo-")))
             own |= {"DATA_DIR": str(data_dir), "BACKUP_SCHEDULE": "off"}
             own |= {f"{name.upper()}_DATABASE_URL": sqlite_url(data_dir, name) for name in (*SERVICES, "gateway")}
+        stack.enter_context(sole_use_of(data_dir, url, page_url))
+        for offset in PORT_OFFSETS.values():
+            listen("127.0.0.1", port + offset).close()
         network = {name: value for name, value in saved_settings().items() if name in NETWORK_VARIABLES}
         environment = network | os.environ | {f"DAYLOOM_{name}": value for name, value in own.items()}
         prepare_for_children(environment, first_start=not any(data_dir.glob("*.db")))
@@ -145,14 +141,11 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
         stack.callback(supervisor.stop)
         supervisor.start(*SERVICES, "gateway")
         if demo:
-            load_demo(GatewayClient(url, settings.token, author=CLI), clock.now().date())
+            load_demo(GatewayClient(url, token, author=CLI), clock.now().date())
         supervisor.start("agent")
-        heading("Dayloom is ready. Ctrl-C stops it.")
-        data = f"{data_dir}{' (thrown away on exit)' if demo else ''}"
-        print_rows([("MCP hosts", url), ("Web page", own["AGENT_URL"]), ("Data", data), ("Time zone", clock.zone.key)])
-        for state in GatewayClient(url).get("/readyz")["services"].values():
-            if state.get("damaged"):
-                complain(state["reason"])
+        link = welcome(Settings.load(), f"{data_dir}{' (thrown away on exit)' if demo else ''}")
         if port != DEFAULT_PORT and url != saved_settings().get("DAYLOOM_URL"):
             say(f"For other dayloom commands, set DAYLOOM_URL={url}")
+        if sys.stdout.isatty():
+            open_in_browser(link)
         supervisor.watch()

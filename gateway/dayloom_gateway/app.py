@@ -11,13 +11,14 @@ from starlette.types import ASGIApp
 
 from dayloom_contract import SERVICES
 from dayloom_contract.results import Json
-from dayloom_contract.settings import Settings
+from dayloom_contract.settings import FEED_PATH, Settings
 from dayloom_errors import DayloomError, invalid, not_found
 from dayloom_gateway.access.control import AccessControl
 from dayloom_gateway.access.routes import owner_routes
 from dayloom_gateway.admin_proxy import forward
 from dayloom_gateway.catalogue import Catalogue
 from dayloom_gateway.metrics import Metrics
+from dayloom_gateway.oauth.front import OAUTH_PATHS, OAuthFront
 from dayloom_gateway.openapi import describe
 from dayloom_serving.app import build_app
 from dayloom_serving.calls import Calls
@@ -25,8 +26,6 @@ from dayloom_serving.guard import current_caller, respond, same_secret
 from dayloom_serving.mcp import ToolServer
 from dayloom_serving.stopping import unless_stopping
 from dayloom_time.clock import Clock
-
-FEED_PATH = "/calendar.ics"
 
 
 def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -> ASGIApp:
@@ -41,8 +40,7 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
         return respond(await calls.call(request.path_params["name"], arguments, current_caller.get()))
 
     async def openapi(_: Request) -> Response:
-        tools = await calls.listed(current_caller.get())
-        return JSONResponse(describe(tools, needs_token=settings.token is not None))
+        return JSONResponse(describe(await calls.listed(current_caller.get())))
 
     async def admin(request: Request) -> Response:
         upstream = catalogue.upstreams.get(request.path_params["service"])
@@ -53,9 +51,9 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
         return await (unless_stopping(request, reply) if route == "changes" else reply)  # That one may wait long.
 
     async def feed(request: Request) -> Response:
-        locked = settings.token or settings.feed_token
-        if locked and not same_secret(request.query_params.get("token", ""), settings.feed_token):
-            raise DayloomError("unauthorized", f"Set DAYLOOM_FEED_TOKEN, and open {FEED_PATH}?token= with it.")
+        if not same_secret(request.query_params.get("token", ""), settings.feed_secret):
+            text = "The feed's address needs its token. Copy the whole address from Settings on Dayloom's page."
+            raise DayloomError("unauthorized", text)
         query = {name: value for name, value in request.query_params.items() if name != "token"}
         return await forward(request, catalogue.upstreams["calendar"], "feed", query)
 
@@ -65,19 +63,12 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
             with closing(access):
                 yield
 
-    public = None
-    if settings.public_url:
-        from dayloom_gateway.oauth.public_gateway import PublicGateway  # Only a public gateway pays for it.
-
-        public = PublicGateway(settings, clock, access.database, access.clients)
-        settings = settings.model_copy(update={"allowed_hosts": settings.allowed_hosts | {public.host}})
-    open_paths = {FEED_PATH, *(public.paths if public else ())}
-
+    oauth = OAuthFront(settings, clock, access)
     guarded = build_app(
         "gateway",
-        settings,
+        settings.model_copy(update={"allowed_hosts": settings.allowed_hosts | oauth.public_hosts}),
         routes=[
-            *(public.routes if public else ()),
+            *oauth.routes,
             Route("/api/tools/{name}", call_tool, methods=["POST"]),
             Route("/openapi.json", openapi),
             Route("/metrics", metrics.page),
@@ -88,10 +79,10 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
         readiness=catalogue.readiness,
         running=running,
         mcp=ToolServer("dayloom", calls, current_caller.get).stateless_app(),
-        checks_itself=lambda path: path in open_paths,
+        checks_itself=lambda path: path == FEED_PATH or path in OAUTH_PATHS,
         find_client=access.find_client,
     )
-    return public.in_front_of(guarded) if public else guarded
+    return oauth.in_front_of(guarded)
 
 
 def _arguments(body: bytes) -> Json:

@@ -28,7 +28,7 @@ _FAILURE = {
 }
 
 
-def describe(tools: list[ToolDefinition], *, needs_token: bool) -> Json:
+def describe(tools: list[ToolDefinition]) -> Json:
     statuses = {"200": "success"} | {str(status): code for code, status in HTTP_STATUS.items()}
     responses = {status: _response(code) for status, code in statuses.items()}
     paths = {
@@ -46,7 +46,7 @@ def describe(tools: list[ToolDefinition], *, needs_token: bool) -> Json:
         "openapi": "3.1.0",
         "info": {"title": "Dayloom", "version": VERSION, "description": "Tasks, calendar and notes."},
         "paths": paths,
-        "security": [{"token": []}] if needs_token else [],
+        "security": [{"token": []}],
         "components": {
             "schemas": {"Success": _SUCCESS, "Failure": _FAILURE},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},

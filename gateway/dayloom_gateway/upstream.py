@@ -75,7 +75,7 @@ class Upstream:
         self.session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS, use_dns_cache=False),
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers=bearer(settings.token),
+            headers=bearer(settings.owner_token),
             middlewares=[_send_once],
         )
 

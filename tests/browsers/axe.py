@@ -75,6 +75,7 @@ def settle(page):
 
 
 def reach(page, system, path, *selectors):
+    page.context.request.get(system.sign_in_link())
     page.goto(system.address("agent") + path)
     for selector in selectors:
         click(page.locator(selector).locator("visible=true").first)
@@ -101,11 +102,12 @@ def test_a_view(page, axe, demo, state):
 
 
 def test_signing_in_the_welcome_an_import_and_a_toast(page, axe, tmp_path):
-    with Deployment(tmp_path, DAYLOOM_TOKEN="a-token-0123456789") as system:
+    with Deployment(tmp_path) as system:
         system.up()
         page.goto(system.address("agent"))
+        page.locator("summary").click()
         found = violations(page, axe)
-        page.locator("[type=password]").fill("a-token-0123456789")
+        page.locator("[type=password]").fill(system.token)
         page.keyboard.press("Enter")
         page.locator("#welcome").wait_for()
         found += violations(page, axe)

@@ -17,6 +17,7 @@ DAY = date.today() + timedelta(weeks=30, days=6 - date.today().weekday())  # A S
 class Tab:
     def __init__(self, driver, system):
         self.driver, self._origin = driver, system.address("agent")
+        driver.get(system.sign_in_link())
 
     def open(self, path):
         self.driver.get(self._origin + path)

@@ -78,7 +78,7 @@ def test_the_unit_starts_dayloom_with_the_present_settings_and_commands_find_it(
         eventually(lambda: (systemd / "active").exists() or turning_on.done())
         process = start_as_systemd_would(unit.read_text())
         try:
-            assert f"Dayloom is running, with its page at http://127.0.0.1:{port + 4}." in turning_on.result()
+            assert "Dayloom is running, and `dayloom open` opens its page." in turning_on.result()
             status = subprocess.check_output([*DAYLOOM, "status"], cwd=systemd, env=environment(), text=True)
         finally:
             process.terminate()

@@ -11,11 +11,9 @@ from fastmcp.client.transports import StdioTransport
 
 from dayloom import bridge
 from dayloom.main import main
-from tests.support.http import initialize_message, rpc_message
+from tests.support.http import TOKEN, initialize_message, rpc_message
 from tests.support.processes import DAYLOOM, environment, free_port
 from tests.support.stack import running_stack
-
-TOKEN = "full-0123456789abcdef"
 
 
 def bridged(command, messages, **settings):
@@ -43,7 +41,7 @@ def test_the_copied_file_answers_all_that_it_has_read(stack, copied, version):
         opening = [rpc_message("subscriptions/listen", {"notifications": {"toolsListChanged": True}}, version, "l")]
     calls = [tool_call("create_task", {"title": f"健康\u2028{number}"}, number, version) for number in range(1, 21)]
     others = [rpc_message("tools/list", {}, version, "list"), tool_call("é\r\nX: y", {}, "odd", version)]
-    replies = bridged([*copied, stack.url], [*opening, "", *others, *calls])
+    replies = bridged([*copied, stack.url], [*opening, "", *others, *calls], DAYLOOM_TOKEN=TOKEN)
     assert len(replies["list"]["result"]["tools"]) == 17
     assert "not_found" in replies["odd"]["result"]["content"][0]["text"]
     assert [replies[number]["result"]["structuredContent"]["data"]["title"] for number in range(1, 21)] == [
@@ -55,12 +53,19 @@ def test_failures_become_json_rpc_errors(tmp_path, copied):
     call = tool_call("list_tasks", {}, 1)
     down = bridged([*DAYLOOM, "stdio"], ["not json", call], DAYLOOM_URL=f"http://127.0.0.1:{free_port()}/mcp")
     assert (down[None]["error"]["code"], "dayloom up" in down[1]["error"]["message"]) == (-32700, True)
-    with running_stack(tmp_path, token=TOKEN) as stack:
+    with running_stack(tmp_path) as stack:
         huge = tool_call("create_note", {"content": "x" * 9 * 2**20}, 2)
         replies = bridged(copied, [huge, [call], call], DAYLOOM_URL=stack.url)
     assert "8 MiB" in replies[2]["error"]["message"]
     assert replies[None]["error"]["code"] == -32600
-    assert "DAYLOOM_TOKEN" in replies[1]["error"]["message"]
+    assert "dayloom connect HOST" in replies[1]["error"]["message"]
+
+
+def test_a_host_that_has_lost_its_token_is_not_given_the_owners(tmp_path):
+    with running_stack(tmp_path, token=None) as stack:
+        replies = bridged([*DAYLOOM, "stdio"], [tool_call("list_tasks", {}, 1)], DAYLOOM_URL=stack.url)
+        assert stack.client_of("gateway").call("list_tasks")["success"]
+    assert "dayloom connect HOST" in replies[1]["error"]["message"]
 
 
 def test_the_configuration_for_claude_desktop_works_as_printed(tmp_path):
@@ -68,7 +73,7 @@ def test_the_configuration_for_claude_desktop_works_as_printed(tmp_path):
         async with Client(StdioTransport(**server, keep_alive=False, log_file=tmp_path / "log")) as client:
             return (await client.call_tool("create_task", {"title": "a"})).structured_content
 
-    with running_stack(tmp_path, token=TOKEN) as stack:
+    with running_stack(tmp_path) as stack:
         printed = CliRunner().invoke(main, ["connect", "claude-desktop"], env=stack.environment()).stdout
         assert (
             asyncio.run(create(json.loads(printed)["mcpServers"]["dayloom"]))["data"]["created_by"] == "claude-desktop"
@@ -98,5 +103,5 @@ def test_the_author_is_the_label_or_else_the_name_from_initialize(stack, name, l
     opening = initialize_message("2025-11-25")
     opening["params"]["clientInfo"]["name"] = name
     messages = [opening, tool_call("create_task", {"title": "a"}, 1, "2025-11-25")]
-    replies = bridged([*DAYLOOM, "stdio"], messages, DAYLOOM_URL=stack.url, DAYLOOM_CLIENT=label)
+    replies = bridged([*DAYLOOM, "stdio"], messages, **stack.environment(), DAYLOOM_CLIENT=label)
     assert replies[1]["result"]["structuredContent"]["data"]["created_by"] == author

@@ -103,11 +103,8 @@ def test_a_gateway_that_is_down_gets_one_sentence(command):
         ({"DAYLOOM_TOKEN": "hunter2"}, "DAYLOOM_TOKEN is not valid. It must be at least 16"),
         ({"DAYLOOM_URL": "localhost:8700"}, "DAYLOOM_URL is not valid. It must be an http"),
         ({"DAYLOOM_ALLOWED_HOSTS": "*"}, "DAYLOOM_ALLOWED_HOSTS"),
-        ({"DAYLOOM_PRIVATE_NETWORK": "sort of"}, "DAYLOOM_PRIVATE_NETWORK"),
         ({"DAYLOOM_TASKS_DATABASE_URL": "mysql://u:hunter2@h/d"}, "DAYLOOM_TASKS_DATABASE_URL"),
-        ({"DAYLOOM_READ_TOKEN": TOKEN}, "needs DAYLOOM_TOKEN"),
         ({"DAYLOOM_TOKEN": TOKEN, "DAYLOOM_FEED_TOKEN": TOKEN}, "must all differ"),
-        ({}, "set DAYLOOM_TOKEN, or DAYLOOM_PRIVATE_NETWORK"),
     ],
 )
 def test_a_wrong_setting_stops_the_process(settings, named):
@@ -116,26 +113,13 @@ def test_a_wrong_setting_stops_the_process(settings, named):
 
 
 def test_settings_come_from_a_dot_env_file_and_empty_is_unset(tmp_path):
-    (tmp_path / ".env").write_text("DAYLOOM_URL=https://day.example/mcp\r\nDAYLOOM_TOKEN=\r\n", encoding="utf-8-sig")
-    server = {"url": "https://day.example/mcp", "headers": {"Dayloom-Client": "cursor"}}
-    assert json.loads(run("connect cursor").stdout) == {"mcpServers": {"dayloom": server}}
+    url = f"http://127.0.0.1:{free_port()}"
+    (tmp_path / ".env").write_text(f"DAYLOOM_URL={url}/mcp\r\nDAYLOOM_TOKEN=\r\n", encoding="utf-8-sig")
+    assert f"The gateway at {url} cannot be reached" in run("today").stderr
 
 
-def test_connect_gives_each_host_its_own_shape():
-    def printed(host, **more):
-        return run(f"connect {host}", DAYLOOM_TOKEN=f"$(x)'{TOKEN}", **more).stdout
-
-    url, header = "http://127.0.0.1:8700/mcp", f"Bearer $(x)'{TOKEN}"
-
-    def server(host):
-        return {"url": url, "headers": {"Dayloom-Client": host, "Authorization": header}}
-
-    assert json.loads(printed("cursor")) == {"mcpServers": {"dayloom": server("cursor")}}
-    assert json.loads(printed("vscode")) == {"servers": {"dayloom": {"type": "http", **server("vscode")}}}
-    headers = ["--header", "Dayloom-Client: claude-code", "--header", f"Authorization: {header}"]
-    assert shlex.split(printed("claude-code"))[-6:] == ["dayloom", url, *headers]
-    assert all(
-        part in printed("open-webui") for part in ("Streamable HTTP", url, TOKEN, '{"Dayloom-Client": "open-webui"}')
-    )
-    assert TOKEN not in printed("claude-desktop --read-only", DAYLOOM_READ_TOKEN="read-0123456789abcdef")
-    assert run("connect cursor --read-only").exit_code == 2
+def test_a_token_file_that_holds_no_token_stops_the_process_and_stays(tmp_path):
+    (file := tmp_path / "config/dayloom/token").parent.mkdir(parents=True)
+    file.write_text("oops")
+    result = run(f"serve tasks --port {free_port()}")
+    assert (result.exit_code, str(file) in result.stderr, file.read_text()) == (1, True, "oops")

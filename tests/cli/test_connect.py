@@ -1,4 +1,6 @@
 import json
+import re
+import secrets
 import shlex
 import tomllib
 
@@ -6,12 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from dayloom.main import main
-from tests.support.http import request, rpc_message
+from tests.support.http import TOKEN, request, rpc_message
 from tests.support.stack import running_stack
-
-TOKEN = """a+b/"c\\d';&#`0123456789=="""  # What a shell, TOML or JSON could misread.
-READ_TOKEN = "read-0123456789abcdef"
-IN_A_CONTAINER = {"DAYLOOM_URL": "http://gateway:8700/mcp", "DAYLOOM_COMPOSE_PROJECT": "home"}
 
 
 def connect(*arguments, **environment):
@@ -21,7 +19,10 @@ def connect(*arguments, **environment):
 def from_command(start, separator):
     def read(text):
         assert text.startswith(start)
-        url, *options = shlex.split(text.removeprefix(start))
+        words = text.removeprefix(start).strip()
+        # cmd.exe knows only double quotes, and these characters mean nothing to it, to sh or to PowerShell.
+        assert re.fullmatch(r'[\w./:-]+ --header "[\w :=]+"', words)
+        url, *options = shlex.split(words)
         assert set(options[::2]) == {"--header"}
         return url, dict(each.split(separator, 1) for each in options[1::2])
 
@@ -50,34 +51,20 @@ READERS = {
 def call_as(host, printed, tool, **arguments):
     url, headers = READERS[host](printed.stdout)
     message = rpc_message("tools/call", {"name": tool, "arguments": arguments}, "2025-11-25", 1)
-    reply = request(url, message, headers={"Accept": "application/json, text/event-stream", **headers})
+    reply = request(url, message, token=None, headers={"Accept": "application/json, text/event-stream", **headers})
     return json.loads(reply.json["result"]["content"][0]["text"])
 
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    with running_stack(tmp_path_factory.mktemp("connect"), token=TOKEN, read_token=READ_TOKEN) as stack:
+    with running_stack(tmp_path_factory.mktemp("connect")) as stack:
         yield stack
 
 
 @pytest.mark.parametrize("host", READERS)
-def test_a_host_gets_in_with_what_is_printed_and_is_the_author(guarded, host):
-    printed = connect(host, **guarded.environment())
-    assert call_as(host, printed, "create_task", title="a")["data"]["created_by"] == host
-
-
-def test_read_only_gives_the_read_token(guarded):
-    printed = connect("codex", "--read-only", **guarded.environment(), DAYLOOM_READ_TOKEN=READ_TOKEN)
-    assert call_as("codex", printed, "list_tasks")["success"]
-    assert call_as("codex", printed, "create_task", title="a")["code"] == "forbidden"
-    unset = connect("codex", "--read-only", **guarded.environment())
-    assert (unset.exit_code, unset.stdout, "DAYLOOM_READ_TOKEN" in unset.stderr) == (2, "", True)
-
-
-@pytest.mark.parametrize("host", READERS)
-def test_with_access_a_host_gets_a_token_of_its_own(guarded, host):
+def test_a_host_gets_a_token_of_its_own_and_must_ask(guarded, host):
     mine = guarded.client.call("create_task", title="Mine")["data"]["id"]
-    printed = connect(host, "--access", "ask", **guarded.environment())
+    printed = connect(host, **guarded.environment())
     assert TOKEN not in READERS[host](printed.stdout)[1]["Authorization"]
     assert call_as(host, printed, "create_task", title="a")["data"]["created_by"] == host
     assert call_as(host, printed, "delete_task", task_id=mine)["code"] == "approval_required"
@@ -100,9 +87,7 @@ def test_a_second_connect_leaves_the_first_working_and_says_what_to_run(stack):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--access", "write", "--read-only"], "not both"),
-        (["--services", "notes"], "add --access"),
-        (["--name", "laptop"], "add --access"),
+        (["--read-only"], "No such option"),
         (["--access", "ask", "--services", "mail"], "tasks, calendar, notes"),
         (["--access", "ask", "--name", "agent"], "Choose another"),
         (["--access", "ask", "--name", ""], "empty"),
@@ -113,15 +98,9 @@ def test_wrong_options_print_no_token(guarded, options, cause):
     assert (refused.exit_code, refused.stdout, cause in refused.stderr) == (2, "", True)
 
 
-@pytest.mark.parametrize(("alias", "host"), [("Gemini", "gemini-cli"), ("claude.ai", "claude-web")])
-def test_an_alias_is_its_host(alias, host):
-    printed, expected = (connect(each, DAYLOOM_PUBLIC_URL="https://me.example") for each in (alias, host))
-    assert (printed.exit_code, printed.output) == (0, expected.output)
-
-
-def test_gemini_is_given_no_token_that_it_would_change():
-    refused = connect("gemini-cli", DAYLOOM_TOKEN="a$bc0123456789abcdef")
-    assert (refused.exit_code, refused.stdout, "--access" in refused.stderr) == (1, "", True)
+@pytest.mark.parametrize(("alias", "printed"), [("Gemini", "gemini mcp add"), ("claude.ai", "https://me.example/mcp")])
+def test_an_alias_is_its_host(stack, alias, printed):
+    assert connect(alias, **stack.environment(), DAYLOOM_PUBLIC_URL="https://me.example").stdout.startswith(printed)
 
 
 @pytest.mark.parametrize("host", ["claude-web", "chatgpt"])
@@ -141,33 +120,37 @@ def test_a_web_host_needs_an_address_on_the_internet(url):
     assert all(each in refused.stderr for each in (url, "set DAYLOOM_PUBLIC_URL", "remote.md"))
 
 
+def in_a_container(stack, host, **settings):
+    return connect(
+        host, "--name", secrets.token_hex(4), **stack.environment(), DAYLOOM_COMPOSE_PROJECT="home", **settings
+    )
+
+
 @pytest.mark.parametrize("host", READERS)
 @pytest.mark.parametrize(("port", "published"), [("", 8700), ("9100", 9100)])
-def test_in_a_container_the_address_is_the_published_one(host, port, published):
-    printed = connect(host, **IN_A_CONTAINER, DAYLOOM_COMPOSE_PORT=port)
+def test_in_a_container_the_address_is_the_published_one(guarded, host, port, published):
+    printed = in_a_container(guarded, host, DAYLOOM_COMPOSE_PORT=port)
     assert READERS[host](printed.stdout)[0] == f"http://127.0.0.1:{published}/mcp"
 
 
-def test_outside_a_container_the_port_for_compose_is_ignored():
-    printed = connect("cursor", DAYLOOM_URL="https://me.example/mcp", DAYLOOM_COMPOSE_PORT="9100")
-    assert READERS["cursor"](printed.stdout)[0] == "https://me.example/mcp"
+def test_outside_a_container_the_port_for_compose_is_ignored(guarded):
+    printed = connect("cursor", "--name", "outside", **guarded.environment(), DAYLOOM_COMPOSE_PORT="9100")
+    assert READERS["cursor"](printed.stdout)[0] == guarded.url
 
 
-def test_in_a_container_claude_desktop_starts_the_bridge_through_docker():
-    printed = connect("claude-desktop", **IN_A_CONTAINER, DAYLOOM_TOKEN=TOKEN)
-    assert json.loads(printed.stdout)["mcpServers"]["dayloom"] == {
-        "command": "docker",
-        "args": ["exec", "-i", "-e", "DAYLOOM_CLIENT", "-e", "DAYLOOM_TOKEN", "home-agent-1", "dayloom", "stdio"],
-        "env": {"DAYLOOM_CLIENT": "claude-desktop", "DAYLOOM_TOKEN": TOKEN},
-    }
+def test_in_a_container_claude_desktop_starts_the_bridge_through_docker(guarded):
+    server = json.loads(in_a_container(guarded, "claude-desktop").stdout)["mcpServers"]["dayloom"]
+    arguments = ["exec", "-i", "-e", "DAYLOOM_TOKEN", "home-agent-1", "dayloom", "stdio"]
+    assert (server["command"], server["args"], list(server["env"])) == ("docker", arguments, ["DAYLOOM_TOKEN"])
+    assert (
+        request(f"{guarded.address('gateway')}/api/tools/list_tasks", {}, token=server["env"]["DAYLOOM_TOKEN"]).status
+        == 200
+    )
 
 
-def test_open_webui_is_told_both_ways_into_compose():
-    printed = connect("open-webui", **IN_A_CONTAINER)
-    assert printed.stdout.splitlines() == [
-        "Type: MCP (Streamable HTTP)",
-        "URL:  http://127.0.0.1:8700/mcp",
-        "Auth: None",
-        'Headers: {"Dayloom-Client": "open-webui"}',
-    ]
+def test_open_webui_is_told_both_ways_into_compose(guarded):
+    printed = in_a_container(guarded, "open-webui")
+    kind, url, key = printed.stdout.splitlines()
+    assert (kind, url) == ("Type: MCP (Streamable HTTP)", "URL:  http://127.0.0.1:8700/mcp")
+    assert key.startswith("Auth: Bearer, with the key dlc_")
     assert "docker network connect home_clients" in printed.stderr

@@ -7,7 +7,6 @@ from datetime import timedelta
 
 import pytest
 
-from dayloom_contract.client import GatewayClient
 from dayloom_time.clock import Clock
 from tests.cli.test_commands import run
 from tests.support.processes import environment
@@ -32,7 +31,7 @@ def dayloom(stack):
 
 @pytest.fixture
 def claude(stack):
-    return GatewayClient(stack.url, author="claude").call
+    return stack.client_of("gateway", "claude").call
 
 
 def hint(text):
@@ -158,7 +157,7 @@ def test_undoing_a_change_does_not_load_the_agent(stack, claude):
         "import sys; from dayloom.main import main; main(standalone_mode=False); print('dayloom_agent' in sys.modules)"
     )
     command = [sys.executable, "-c", code, "undo", "--change", claude("create_task", title="a")["change_id"]]
-    done = subprocess.run(command, capture_output=True, text=True, env=environment(DAYLOOM_URL=stack.url))
+    done = subprocess.run(command, capture_output=True, text=True, env=environment(**stack.environment()))
     assert (done.stdout.splitlines()[-1], titles(stack, "task")) == ("False", [])
 
 
@@ -166,7 +165,7 @@ def test_plain_undo_says_whose_changes_are_newer(stack, dayloom, claude, time):
     claude("create_task", title="Before")
     assert hint(dayloom("undo").stdout) == f"undo --by claude --since {MONDAY_MORNING.date()}"
     time.now += timedelta(minutes=1)
-    GatewayClient(stack.url, author="agent").call("create_task", title="Agent's")
+    stack.client_of("gateway", "agent").call("create_task", title="Agent's")
     assert "--by" not in dayloom("undo").output
     time.now += timedelta(minutes=1)
     claude("create_task", title="After")

@@ -6,9 +6,6 @@ from click.testing import CliRunner
 
 from dayloom.main import main
 from dayloom_contract.client import GatewayClient
-from tests.support.stack import running_stack
-
-TOKEN = "the-owners-token-0123"
 
 
 class Assistant(GatewayClient):
@@ -26,7 +23,7 @@ class Assistant(GatewayClient):
 class Owner:
     def __init__(self, stack):
         self.stack = stack
-        self.call = GatewayClient.from_settings(stack.settings, "page").call
+        self.call = stack.client_of("gateway", "page").call
 
     def command(self, line, code=0, **settings):
         result = CliRunner().invoke(
@@ -51,13 +48,6 @@ class Owner:
 @pytest.fixture
 def owner(stack):
     return Owner(stack)
-
-
-@pytest.fixture(params=[None, TOKEN], ids=["open", "locked"])
-def any_owner(request, tmp_path):
-    """With DAYLOOM_TOKEN, and without."""
-    with running_stack(tmp_path / "data", token=request.param) as stack:
-        yield Owner(stack)
 
 
 @pytest.fixture

@@ -146,7 +146,7 @@ def test_two_gateways_share_clients_and_run_an_approval_once(tmp_path, empty_dat
         request = {"id": claude.asks("update_note", note_id=1, append="B")["approval_id"]}
 
         with ThreadPoolExecutor(8) as pool:
-            gateways = [GatewayClient(each) for each in (stack.url, url)] * 4
+            gateways = [GatewayClient(each, stack.settings.token) for each in (stack.url, url)] * 4
             results = list(pool.map(lambda each: each.post_admin("gateway", "approve", request), gateways))
 
         assert (len({each["change_id"] for each in results}), text(owner).count("B")) == (1, 1)

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 
-from dayloom_contract.client import GatewayClient
 from tests.routines.test_notifying import phone  # noqa: F401
 from tests.support.http import call_tool, request
 from tests.support.tour import TOUR
@@ -27,7 +26,6 @@ def test_a_change_to_the_owner_s_record_waits_and_changes_nothing(owner, claude)
         "(priority: medium → high; due date: Fri 8 Jan 2027 → Tue 5 Jan 2027)."
     )
     assert (reply.status, reply.json["code"], reply.json["summary"]) == (202, "approval_required", summary)
-    assert f"{owner.stack.address('agent')}/activity" in reply.json["error"]
     assert call_tool(owner.stack.url, "update_task", arguments, token=claude.token) == reply.json
     [waiting] = owner.json("approvals")
     assert (waiting["approval_id"], waiting["client"], waiting["summary"]) == (
@@ -88,7 +86,7 @@ def test_an_approval_does_not_hand_over_the_rest_of_the_owner_s_series(owner, cl
 
 
 def test_its_own_work_goes_by_its_id_and_not_by_its_name(owner, claude):
-    GatewayClient(owner.stack.url, author="claude").call("create_note", title="By a label", content="Text")
+    owner.stack.client_of("gateway", "claude").call("create_note", title="By a label", content="Text")
     for title in ("Shared", "Its own"):
         claude.call("create_note", title=title, content="Text")
     owner.call("update_note", note_id=2, append="Mine")

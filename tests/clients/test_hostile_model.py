@@ -105,7 +105,7 @@ def test_none_of_the_owner_s_records_changes(owner, claude):
         asked = result.get("approval_id", asked)
         if number % 8 == 7 and (route := next(paths, None)):
             reply = request(gateway + route[1], {"id": asked}, method=route[0], token=claude.token, headers=headers)
-            assert reply.status in (403, 404), route
+            assert reply.status in ((401, 405) if route[1] == "/calendar.ics" else (403, 404)), route
         if number % 250 == 0:
             stack.clock.source.now += timedelta(minutes=1)
             owner.command("deny --all")

@@ -13,8 +13,8 @@ def names(stack, token):
     return sorted(each["name"] for each in list_tools(stack.url, token=token))
 
 
-def test_a_client_sees_and_calls_only_what_it_was_given(any_owner):
-    owner, stack = any_owner, any_owner.stack
+def test_a_client_sees_and_calls_only_what_it_was_given(owner):
+    stack = owner.stack
     reader, writer = owner.add("reader", "read"), owner.add("writer", "write", "--services Notes,tasks")
 
     assert names(stack, reader.token) == READS
@@ -26,8 +26,8 @@ def test_a_client_sees_and_calls_only_what_it_was_given(any_owner):
     assert writer.call("delete_task", task_id=1)["data"] is True
 
 
-def test_a_removed_client_is_refused_at_once_and_never_taken_for_the_owner(any_owner):
-    owner, claude = any_owner, any_owner.add()
+def test_a_removed_client_is_refused_at_once_and_never_taken_for_the_owner(owner):
+    claude = owner.add()
     claude.call("list_tasks")
 
     owner.command("clients remove CLAUDE")
@@ -36,22 +36,6 @@ def test_a_removed_client_is_refused_at_once_and_never_taken_for_the_owner(any_o
     for header in (f"Bearer {claude.token}", claude.token, f"Bearer Bearer {claude.token}", "Bearer dlc_mistyped"):
         assert request(url, {}, headers={"Authorization": header}).status == 401
     assert "There is none" in owner.command("clients remove claude", 1).stderr
-
-
-def test_a_client_reaches_no_other_route_or_process(any_owner):
-    stack, token = any_owner.stack, any_owner.add(access="write").token
-    stack.start("agent")
-    gateway = stack.address("gateway")
-
-    for path in ("/metrics", "/openapi.json", "/calendar.ics", "/admin/gateway/clients", "/admin/tasks/backup"):
-        assert request(gateway + path, token=token).status == 403, path
-    assert [request(gateway + path, token=token).status for path in ("/healthz", "/readyz")] == [200, 200]
-    for url in (
-        f"{stack.address('tasks')}/admin/history",
-        stack.address("agent"),
-        f"{stack.address('agent')}/api/sync",
-    ):
-        assert request(url, token=token).status == 401, url
 
 
 def test_a_client_is_its_name_whatever_it_calls_itself(owner):

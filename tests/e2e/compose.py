@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from functools import cached_property
 from pathlib import Path
 
 from tests.support.processes import Deployment
@@ -23,6 +24,13 @@ class Compose(Deployment):
 
     def __exit__(self, *_):
         self.compose("down", "--volumes")
+
+    @cached_property
+    def token(self):
+        return self.compose("exec", "-T", "agent", "cat", "/config/dayloom/token").stdout.strip()
+
+    def log(self, _):
+        return self.compose("logs", "--no-log-prefix", "agent").stdout
 
     def up(self, *services):
         self.compose("up", "--build", "--wait", *services)

@@ -14,8 +14,13 @@ def model(pytestconfig):
 
 @pytest.fixture(scope="module")
 def system(pytestconfig, tmp_path_factory, model):
-    """All five processes on empty databases: under `dayloom up`, or with --compose in containers."""
+    """All five processes on empty databases: under `dayloom up`, or with --compose in containers.
+
+    No token is set, so it has the one that its first start makes.
+    """
     kind = Compose if pytestconfig.getoption("compose") else Deployment
-    with kind(tmp_path_factory.mktemp("system"), DAYLOOM_MIRROR_SCHEDULE="off", **model.env) as running:
+    with kind(
+        tmp_path_factory.mktemp("system"), DAYLOOM_MIRROR_SCHEDULE="off", DAYLOOM_TOKEN="", **model.env
+    ) as running:
         running.up()
         yield running

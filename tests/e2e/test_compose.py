@@ -42,6 +42,8 @@ def test_connect_in_a_container_prints_what_works_outside(system):
     command, asked = [desktop["command"], *desktop["args"]], json.dumps(rpc_message("tools/list", {}, "2026-07-28", 1))
     done = subprocess.run(command, env=system.environment | desktop["env"], input=asked, capture_output=True, text=True)
     assert len(json.loads(done.stdout)["result"]["tools"]) == 17
+    lost = subprocess.run(command, env=system.environment, input=asked, capture_output=True, text=True)
+    assert "docker compose exec agent dayloom connect" in json.loads(lost.stdout)["error"]["message"]
 
 
 def test_data_survives_down_and_up_and_one_service_runs_alone(system):

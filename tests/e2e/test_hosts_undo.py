@@ -8,7 +8,6 @@ from fastmcp import Client
 from fastmcp.client.transports import StdioTransport, StreamableHttpTransport
 from mcp_types import Implementation
 
-from dayloom_contract.client import GatewayClient
 from tests.support.http import call_tool, request
 from tests.support.processes import DAYLOOM, Deployment
 
@@ -27,13 +26,18 @@ async def created_by(client):
 
 def test_each_route_names_its_author(system):
     def posted(**headers):
-        return request(f"{system.address('gateway')}/api/tools/create_task", TASK, headers=headers).json["data"]
+        return request(
+            f"{system.address('gateway')}/api/tools/create_task", TASK, token=system.token, headers=headers
+        ).json["data"]
 
     cursor = json.loads(system.run("connect", "cursor").stdout)["mcpServers"]["dayloom"]
     assert asyncio.run(created_by(Client(StreamableHttpTransport(**cursor), client_info=named("other")))) == "cursor"
-    assert asyncio.run(created_by(Client(system.url, client_info=named("助手 é")))) == "助手 é"
+    assert asyncio.run(created_by(Client(system.url, auth=system.token, client_info=named("助手 é")))) == "助手 é"
     for version in ("2025-11-25", "2026-07-28"):
-        assert call_tool(system.url, "create_task", TASK, version=version)["data"]["created_by"] == "mcp"
+        assert (
+            call_tool(system.url, "create_task", TASK, version=version, token=system.token)["data"]["created_by"]
+            == "mcp"
+        )
     assert posted()["created_by"] == "api"
     for label in ("Büro".encode(), "B%C3%BCro"):
         assert posted(**{"Dayloom-Client": label})["created_by"] == "Büro"
@@ -87,7 +91,7 @@ class Host:
 
 @pytest.fixture
 def user(system):
-    return GatewayClient(system.url, author="page")
+    return system.client_of("gateway", "page")
 
 
 def state(user):
@@ -135,11 +139,11 @@ def test_a_fresh_host_says_what_it_changed_and_puts_it_back(system, user):
         return await call("create_task", title="Party")
 
     async def first_chat():
-        async with Client(system.url, client_info=named("helper")) as client:
+        async with Client(system.url, auth=system.token, client_info=named("helper")) as client:
             return await make_a_mess(Host(client).call)
 
     async def second_chat():
-        async with Client(system.url, client_info=named("helper")) as client:
+        async with Client(system.url, auth=system.token, client_info=named("helper")) as client:
             for words in ("changed_by=me", "trashed=true", "restore_version=version_before", "scope=all"):
                 assert words in client.instructions
             host = Host(client)

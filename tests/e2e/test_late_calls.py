@@ -36,7 +36,8 @@ def test_a_write_to_a_frozen_service_does_not_land_when_it_wakes(system):
 
 def test_nor_does_one_to_a_frozen_gateway(system):
     body = json.dumps({"title": "abandoned"})
-    head = f"POST /api/tools/create_task HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+    head = f"POST /api/tools/create_task HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+    head += f"Authorization: Bearer {system.token}\r\n\r\n"
     system.processes["gateway"].send_signal(signal.SIGSTOP)
     for _ in range(5):
         with socket.create_connection(("127.0.0.1", system.port)) as connection:

@@ -14,16 +14,14 @@ import pytest
 from fastmcp import Client
 
 from dayloom_contract import SERVICES
-from tests.support.http import call_tool, list_tools, request
+from tests.support.http import TOKEN, call_tool, list_tools, request
 from tests.support.processes import Deployment, status_of
 from tests.support.stack import eventually
-
-TOKEN = "full-0123456789abcdef"
 
 
 @pytest.fixture(scope="module")
 def system(tmp_path_factory):
-    with Deployment(tmp_path_factory.mktemp("faults"), DAYLOOM_TOKEN=TOKEN) as running:
+    with Deployment(tmp_path_factory.mktemp("faults")) as running:
         running.serve(*SERVICES, "gateway")
         eventually(lambda: running.client.get("/readyz")["ready"])
         yield running
@@ -68,7 +66,7 @@ def test_a_dead_or_frozen_service_takes_no_other_with_it(system, fault, outcome)
     with ThreadPoolExecutor(2) as pool:
         write = pool.submit(system.client.result, "create_note", {"title": "a", "content": "b"})
         read = pool.submit(system.client.result, "list_notes", {})
-        assert len(list_tools(system.url, token=TOKEN)) == 17
+        assert len(list_tools(system.url)) == 17
         assert all(system.client.result(name, {})["success"] for name in ("list_tasks", "list_events"))
         assert fault == signal.SIGKILL or not write.done()
         assert system.client.get("/readyz")["services"]["notes"]["ready"] is False
@@ -112,7 +110,7 @@ def test_sigterm_lets_a_running_call_finish(system):
     with closing(sqlite3.connect(system.folder / "data/calendar.db")) as lock, ThreadPoolExecutor(1) as pool:
         lock.execute("BEGIN IMMEDIATE")
         booking = {"title": "Slow", "start_time": "tomorrow"}
-        running = pool.submit(call_tool, system.url, "create_event", booking, token=TOKEN)
+        running = pool.submit(call_tool, system.url, "create_event", booking)
         eventually(is_writing)
         for name in ("gateway", "calendar"):
             system.processes[name].terminate()
@@ -126,7 +124,7 @@ def test_sigterm_lets_a_running_call_finish(system):
 
 def test_one_log_line_for_a_call_with_one_id_and_no_text(system):
     gateway = system.address("gateway")
-    reply = request(f"{gateway}/api/tools/create_note", {"title": "s3cret", "content": "s3cret"}, token=TOKEN)
+    reply = request(f"{gateway}/api/tools/create_note", {"title": "s3cret", "content": "s3cret"})
     for name, arguments in (("s3cret", {}), ("create_note", {"s3cret": 1}), ("create_note", "s3cret")):
         request(
             system.url,

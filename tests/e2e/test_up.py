@@ -3,13 +3,15 @@ import json
 import re
 import signal
 import socket
+import subprocess
 from pathlib import Path
 
 import psutil
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 
-from tests.support.processes import DAYLOOM, Deployment
+from tests.support.http import call_tool, cookie_from, request
+from tests.support.processes import DAYLOOM, Deployment, free_port, terminal
 from tests.support.stack import eventually
 
 
@@ -28,7 +30,7 @@ def has_ended(process):
 
 def test_the_demo_runs_restarts_a_dead_process_and_leaves_nothing(tmp_path):
     real = tmp_path / "real.db"
-    with Deployment(tmp_path, DAYLOOM_TASKS_DATABASE_URL=f"sqlite:///{real}") as system:
+    with Deployment(tmp_path, DAYLOOM_TOKEN="", DAYLOOM_TASKS_DATABASE_URL=f"sqlite:///{real}") as system:
         up = system.up("--demo")
         day = json.loads(system.run("today", "--json").stdout)
         assert day["overdue"]
@@ -51,6 +53,56 @@ def test_no_child_outlives_a_killed_up(tmp_path):
         children = children_of(system.up())
         system.end("up")
         assert eventually(lambda: len(children) == 5 and all(map(has_ended, children.values())))
+
+
+def test_a_second_start_on_the_same_data_is_refused_and_told_where_the_first_is(tmp_path):
+    with Deployment(tmp_path) as system:
+        system.up()
+        for command in (["up"], ["serve", "agent"]):
+            second = system.run(*command, "--port", str(free_port()))
+            assert (second.returncode, system.url in second.stderr) == (1, True), second.stderr
+        children = children_of(system.processes["up"])
+        system.end("up")
+        eventually(lambda: all(map(has_ended, children.values())))
+        system.serve("agent")
+
+
+def test_a_start_prints_a_few_lines_and_later_only_the_calls_of_others(tmp_path):
+    with Deployment(tmp_path, DAYLOOM_TOKEN="") as system:
+        system.up("--demo")
+        routines = system.client_of("agent")
+        eventually(lambda: not any(each["running"] for each in routines.get("/api/routines")["data"]))
+        assert system.run("today").returncode == 0
+        lines = system.log("up").splitlines()
+        assert (lines[0], len(lines), system.token in system.log("up")) == (
+            "Dayloom is ready. Ctrl-C stops it.",
+            7,
+            False,
+        )
+        assert (tmp_path / "config/dayloom/token").stat().st_mode & 0o777 == 0o600
+
+        system.client.call("list_tasks")
+        assert "tool=list_tasks outcome=success" in system.log("up")
+
+
+def test_on_a_terminal_the_link_is_opened(tmp_path):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > "{tmp_path}/link"\n')
+    browser.chmod(0o700)
+    with Deployment(tmp_path, BROWSER=browser) as system, terminal() as device:
+        command = [*DAYLOOM, "up", "--port", str(system.port)]
+        system.processes["up"] = subprocess.Popen(command, env=system.environment, stdin=device, stdout=device)
+        link = eventually(lambda: (tmp_path / "link").exists() and (tmp_path / "link").read_text().strip(), 120)
+        assert request(system.address("agent"), token=None, headers={"Cookie": cookie_from(link)}).status == 200
+
+
+def test_processes_that_start_together_agree_on_a_token_and_keep_it(tmp_path):
+    with Deployment(tmp_path, DAYLOOM_TOKEN="") as system:
+        system.serve("tasks", "calendar", "notes", "gateway")
+        assert system.run("add", "Call Sam").returncode == 0
+        system.end("tasks")
+        system.serve("tasks")
+        assert call_tool(f"{system.address('tasks')}/mcp", "list_tasks", {}, token=system.token)["data"]
+        assert str(tmp_path / "config/dayloom/token") in system.log("tasks")
 
 
 def test_a_busy_port_gets_one_sentence(tmp_path):

@@ -2,17 +2,20 @@
 
 import asyncio
 import json
+import re
 
 from fastmcp import Client
 
-from tests.support.http import request
+from tests.support.http import cookie_from, request
 from tests.support.model import call, results_in
+from tests.support.oauth import App
+from tests.support.stack import eventually
 from tests.support.tour import NAMES, TOUR
 
 
 def test_an_mcp_host_uses_all_seventeen_tools(system):
     async def tour():
-        async with Client(system.url) as client:
+        async with Client(system.url, auth=system.token) as client:
             assert sorted(tool.name for tool in await client.list_tools()) == NAMES
             return {name: (await client.call_tool(name, arguments)).structured_content for name, arguments in TOUR}
 
@@ -47,10 +50,25 @@ def test_without_a_model_ask_says_how_to_set_one(system):
     assert (result.returncode, "LLM_MODEL" in result.stderr, "LLM_BASE_URL" in result.stderr) == (1, True, True)
 
 
-def test_all_five_are_ready_and_the_page_is_served(system):
+def test_all_five_are_ready(system):
     status = json.loads(system.run("status", "--json").stdout)
     assert (status["ready"], status["tools"], status["agent"]["ready"]) == (True, 17, True)
-    assert b"Dayloom" in request(f"{system.address('agent')}/").body
+
+
+def test_the_start_prints_a_link_that_signs_in_and_so_does_open(system):
+    printed = eventually(lambda: re.search(r"Open +(\S+)", system.log("up")))[1]
+    for link in (printed, system.run("open", "--print").stdout.strip()):
+        page = request(system.address("agent"), token=None, headers={"Cookie": cookie_from(link)})
+        assert (page.status, link.startswith(system.address("agent"))) == (200, True)
+    feed = re.search(r'"feed-address">([^<]+)', page.text)[1]
+    assert request(feed, token=None).body.startswith(b"BEGIN:VCALENDAR")
+    assert [request(each, token=None).status for each in (system.address("agent"), system.url)] == [401, 401]
+
+
+def test_an_app_given_only_the_address_gets_in_after_one_consent(system):
+    app = App.registered(system, "http://127.0.0.1:1/back")
+    tokens = app.connect(token=None, headers={"Cookie": cookie_from(system.sign_in_link())})
+    assert app.is_let_in(tokens)
 
 
 def test_files_go_in_and_out_through_the_gateway(system):
@@ -59,4 +77,3 @@ def test_files_go_in_and_out_through_the_gateway(system):
         result = system.run(*command)
         assert result.returncode == 0, result.stderr
     assert [note["title"] for note in system.client.call("search_notes", query="lentils")["data"]] == ["Soup"]
-    assert request(f"{system.address('gateway')}/calendar.ics").body.startswith(b"BEGIN:VCALENDAR")

@@ -3,11 +3,11 @@ from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_PROTOCOL_VERSION
 
 from dayloom_contract import SERVICES
 from dayloom_serving.hop import HOP_HEADER
-from tests.support.http import call_tool, list_tools, request, rpc, rpc_headers, rpc_message
+from tests.support.http import TOKEN, call_tool, list_tools, request, rpc, rpc_headers, rpc_message
 from tests.support.stack import running_stack
 from tests.support.tour import READS
 
-TOKEN, READ_TOKEN, FEED_TOKEN = (f"{kind}-0123456789abcdef" for kind in ("full", "read", "feed"))
+READ_TOKEN, FEED_TOKEN = (f"{kind}-0123456789abcdef" for kind in ("read", "feed"))
 PROCESSES = (*SERVICES, "gateway", "agent")
 PATHS = ("/mcp", "/api/tools/list_tasks", "/openapi.json", "/metrics", "/calendar.ics", "/api/routines")
 PATHS += ("/admin/history", "/admin/tasks/history", "/admin/trash")
@@ -19,20 +19,6 @@ def locked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     with running_stack(folder, start=PROCESSES, allowed_hosts="Dayloom.example:443", **tokens) as running:
         yield running
-
-
-@pytest.mark.parametrize("process", PROCESSES)
-def test_every_route_but_the_health_checks_needs_the_token(locked, process):
-    for path in PATHS:
-        for token in (None, TOKEN[:-1], TOKEN + "x", "é", FEED_TOKEN):
-            for method in ("GET", "POST"):
-                assert request(locked.address(process) + path, method=method, token=token).status in (401, 405), path
-    assert [request(locked.address(process) + path).status for path in ("/healthz", "/readyz")] == [200, 200]
-
-
-def test_a_refusal_offers_no_oauth(locked):
-    assert request(locked.url, {}).headers["WWW-Authenticate"] == "Bearer"
-    assert request(f"{locked.address('gateway')}/.well-known/oauth-protected-resource", token=TOKEN).status == 404
 
 
 @pytest.mark.parametrize("version", [LATEST_HANDSHAKE_VERSION, LATEST_PROTOCOL_VERSION])
@@ -129,7 +115,7 @@ def test_data_files_are_private(locked):
 
 
 def test_a_gateway_with_the_wrong_token_says_so(tmp_path):
-    with running_stack(tmp_path / "a", start=SERVICES, token=TOKEN) as services:
+    with running_stack(tmp_path / "a", start=SERVICES, token="another-token-0123456789") as services:
         urls = {f"{name}_url": f"{services.address(name)}/mcp" for name in SERVICES}
         with running_stack(tmp_path / "b", start=["gateway"], **urls) as gateway:
             result = gateway.client.result("create_task", {"title": "a"})

@@ -11,12 +11,12 @@ from dayloom.launch import process_app
 from dayloom_contract.settings import Settings
 from dayloom_errors import StartupError
 from dayloom_gateway.oauth import apps
-from dayloom_serving.server import listen
 from tests.support.http import call_tool, list_tools, request
 from tests.support.oauth import CALLBACK, OWNER, PUBLIC, App, client_rows, public_stack, query_of, refusal
 from tests.support.stack import ServedApp
 
 READ_TOKEN, FEED_TOKEN = "read-0123456789abcdef", "feed-0123456789abcdef"
+BY_PUBLIC_NAME = {"Host": "dayloom.example"}
 INVALID_GRANT = (400, "invalid_grant")
 
 
@@ -64,24 +64,19 @@ def test_the_public_address_is_https_or_loopback(url):
         Settings.load(public_url=url)
 
 
-def test_the_public_address_needs_the_token():
-    with pytest.raises(StartupError, match="DAYLOOM_PUBLIC_URL needs DAYLOOM_TOKEN"):
-        listen("127.0.0.1", 0, Settings.load(public_url=PUBLIC))
-
-
 def test_a_refusal_leads_to_what_claude_and_chatgpt_look_for(public):
     challenge = f'resource_metadata="{PUBLIC}/.well-known/oauth-protected-resource/mcp", scope="dayloom"'
     for url in (public.url, public.url + "/"):
-        reply = request(url, {}, headers={"Host": "dayloom.example"})
+        reply = request(url, {}, token=None, headers=BY_PUBLIC_NAME)
         assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, f"Bearer {challenge}")
-    reply = request(public.url, {}, token="dlc_revoked")
+    reply = request(public.url, {}, token="dlc_revoked", headers=BY_PUBLIC_NAME)
     assert reply.headers["WWW-Authenticate"] == f'Bearer error="invalid_token", {challenge}'
 
     well_known = f"{public.address('gateway')}/.well-known"
     for path in ("oauth-protected-resource/mcp", "oauth-protected-resource"):
-        resource = request(f"{well_known}/{path}", token="dlc_revoked").json
+        resource = request(f"{well_known}/{path}", token="dlc_revoked", headers=BY_PUBLIC_NAME).json
         assert (resource["resource"], resource["authorization_servers"]) == (f"{PUBLIC}/mcp", [PUBLIC])
-    server = request(f"{well_known}/oauth-authorization-server").json
+    server = request(f"{well_known}/oauth-authorization-server", headers=BY_PUBLIC_NAME).json
     assert (server["issuer"], server["token_endpoint"]) == (PUBLIC, f"{PUBLIC}/token")
     assert server["code_challenge_methods_supported"] == ["S256"]
     assert server["client_id_metadata_document_supported"] is True
@@ -158,7 +153,7 @@ def test_nothing_is_granted_without_the_owners_token_and_a_choice(public, app):
     for token in ("", "wrong-é", READ_TOKEN, FEED_TOKEN, client_token):
         reply = app.answer(token=token)
         assert (reply.status, reply.headers["Location"]) == (403, None)
-        assert "That is not the token" in reply.text
+        assert ("That is not the owner" if token else "not signed in") in reply.text
     for choice in ({"access": "all"}, {"access": None}, {"services": []}, {"services": ["gateway"]}):
         assert app.answer(**choice).status == 422
     denied = query_of(app.answer(answer="deny", token=None).headers["Location"])
@@ -348,7 +343,7 @@ def test_a_grant_outlives_a_restart_and_holds_across_gateways_of_one_address(tmp
         stack.start("gateway")
         with gateway() as second, gateway(public_url="https://moved.example") as moved:
             twin, elsewhere = App(stack, app.client_id), App(stack, app.client_id)
-            twin.gateway, elsewhere.gateway = second.url, moved.url
+            twin.gateway, elsewhere.gateway, elsewhere.url = second.url, moved.url, "https://moved.example"
             tokens = twin.redeem(app.code(path=path)).json
             assert app.is_let_in(tokens) and not elsewhere.is_let_in(tokens)
             assert refusal(elsewhere.refresh(tokens)) == INVALID_GRANT

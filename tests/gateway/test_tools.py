@@ -10,11 +10,11 @@ import dayloom_gateway
 from dayloom_contract import SERVICES, VERSION
 from dayloom_contract.results import HTTP_STATUS, compact
 from docs.tool_reference import pages
-from tests.support.http import call_tool, initialize_message, list_tools, request, rpc_headers
+from tests.support.http import TOKEN, call_tool, initialize_message, list_tools, request, rpc_headers
 from tests.support.stack import running_stack
 from tests.support.tour import NAMES, READS, TOUR
 
-TOKEN, READ_TOKEN = "full-0123456789abcdef", "read-0123456789abcdef"
+READ_TOKEN = "read-0123456789abcdef"
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,9 @@ def test_api_and_mcp_give_the_same_json(tmp_path):
                 assert both(name, {**arguments, "expected_version": 99}) == "conflict_error"
             assert both(name, arguments, READ_TOKEN) == ("success" if name in READS else "forbidden")
             assert both(name, arguments) == "success"
-            refusals = [request(url, arguments) for url in (f"{one.address('gateway')}/api/tools/{name}", other.url)]
+            refusals = [
+                request(url, arguments, token=None) for url in (f"{one.address('gateway')}/api/tools/{name}", other.url)
+            ]
             assert [(each.status, each.json) for each in refusals] == [(401, refusals[0].json)] * 2
         for name, arguments in (each for each in TOUR if each[0].startswith("create_")):
             assert both(name, {**arguments, "source_key": "k"}) == "success"

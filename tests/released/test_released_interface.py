@@ -12,6 +12,8 @@ pytestmark = pytest.mark.parametrize(
     "folder", sorted(path.parent for path in Path(__file__).parent.glob("*/tools.json")), ids=lambda path: path.name
 )
 
+REMOVED_OPTIONS = {("connect", "--read-only")}  # CHANGELOG.md has the upgrade step of each.
+
 
 def released(folder, name):
     return json.loads((folder / name).read_bytes())
@@ -56,6 +58,9 @@ def test_every_command_keeps_its_arguments_and_options(folder):
     for name, parameters in released(folder, "commands.json").items():
         now, then = by_flag_or_position(commands[name]), by_flag_or_position(parameters)
         for key, parameter in then.items():
+            if (name, key) in REMOVED_OPTIONS:
+                assert key not in now
+                continue
             assert_no_stricter(now[key], parameter, (name, key))
             assert now[key]["takes_value"] == parameter["takes_value"], (name, key)
             assert now[key]["many"] or not parameter["many"], (name, key)

@@ -95,7 +95,7 @@ def start_agent(stack):
     stack.start("agent", app)
 
     def settled():
-        states = GatewayClient(stack.address("agent")).get("/api/routines")["data"]
+        states = stack.client_of("agent").get("/api/routines")["data"]
         times = [datetime.fromisoformat(each["next_run"]) for each in states if each["next_run"]]
         return all(each > stack.clock.now() for each in times) and {each["name"]: each for each in states}
 

@@ -38,7 +38,7 @@ def until_answered(request):
 
 class Load:
     def __init__(self, system, phone, seed):
-        self.owner, self.agent, self.phone = system.client, GatewayClient(system.address("agent")), phone
+        self.owner, self.agent, self.phone = system.client, system.client_of("agent"), phone
         self.told = {}  # What was said of each word's write.
         self.change_ids = set()  # Of the writes that were acknowledged.
         self.synced = set()  # The words that must be on the server too.

@@ -1,4 +1,4 @@
-"""Plain HTTP and raw MCP requests, with nothing added or forgiven."""
+"""Plain HTTP and raw MCP requests, with nothing forgiven. They have the owner's token, unless told otherwise."""
 
 import json
 from contextlib import closing
@@ -8,6 +8,8 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from mcp_types.version import LATEST_PROTOCOL_VERSION, MODERN_PROTOCOL_VERSIONS
+
+TOKEN = "full-token-0123456789"  # The owner's, in every Dayloom that a test starts with no other.
 
 
 @dataclass
@@ -25,7 +27,7 @@ class Reply:
         return json.loads(self.body)
 
 
-def request(url, body=None, *, method=None, token=None, headers=None):
+def request(url, body=None, *, method=None, token=TOKEN, headers=None):
     address = urlsplit(url)
     sent = {"Content-Type": "application/json", **({"Authorization": f"Bearer {token}"} if token else {})}
     with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
@@ -37,6 +39,11 @@ def request(url, body=None, *, method=None, token=None, headers=None):
         )
         with connection.getresponse() as response:
             return Reply(response.status, response.headers, response.read())
+
+
+def cookie_from(link):
+    """What a browser sends once it has followed a link that signs in."""
+    return request(link, token=None).headers["Set-Cookie"].partition(";")[0]
 
 
 def rpc_message(method, params=None, version=LATEST_PROTOCOL_VERSION, request_id=1):
@@ -59,7 +66,7 @@ def initialize_message(version):
     return rpc_message("initialize", params, version, request_id=0)
 
 
-def rpc(url, method, params=None, *, version=LATEST_PROTOCOL_VERSION, token=None):
+def rpc(url, method, params=None, *, version=LATEST_PROTOCOL_VERSION, token=TOKEN):
     headers = rpc_headers(method, (params or {}).get("name"), version)
     return request(url, rpc_message(method, params, version), token=token, headers=headers)
 

@@ -5,10 +5,10 @@ import hashlib
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from tests.support.http import request, rpc
+from tests.support.http import TOKEN, request, rpc
 from tests.support.stack import running_stack
 
-OWNER = "owner-0123456789abcdef"
+OWNER = TOKEN
 PUBLIC = "https://dayloom.example"
 CALLBACK = "https://app.example/callback"
 VERIFIER = "v" * 50
@@ -17,12 +17,12 @@ CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest())
 
 @contextmanager
 def public_stack(folder, start=("tasks", "gateway"), **settings):
-    with running_stack(folder, start=start, **{"token": OWNER, "public_url": PUBLIC, **settings}) as stack:
+    with running_stack(folder, start=start, **{"public_url": PUBLIC, **settings}) as stack:
         yield stack
 
 
 def client_rows(stack):
-    return request(f"{stack.address('gateway')}/admin/gateway/clients", token=OWNER).json["data"]
+    return request(f"{stack.address('gateway')}/admin/gateway/clients").json["data"]
 
 
 def query_of(url):
@@ -38,6 +38,7 @@ class App:
 
     def __init__(self, stack, client_id=None, callback=CALLBACK):
         self.gateway = stack.address("gateway")
+        self.url = (hasattr(stack, "settings") and stack.settings.public_url) or self.gateway
         self.client_id = client_id
         self.callback = callback
         self.credentials = dict
@@ -51,21 +52,26 @@ class App:
         app.credentials = lambda: {"client_secret": reply.json.get("client_secret")}
         return app
 
+    def request(self, path, body=None, headers=None):
+        return request(
+            self.gateway + path, body, token=None, headers={"Host": urlsplit(self.url).netloc, **(headers or {})}
+        )
+
     def register(self, **metadata):
         usual = {"client_name": "Test App", "redirect_uris": [self.callback], "token_endpoint_auth_method": "none"}
-        return request(f"{self.gateway}/register", usual | metadata)
+        return self.request("/register", usual | metadata)
 
     def post(self, path, fields, headers=None):
         form = {"Content-Type": "application/x-www-form-urlencoded"}
-        return request(self.gateway + path, encoded(fields).encode(), headers=form | (headers or {}))
+        return self.request(path, encoded(fields).encode(), form | (headers or {}))
 
     def authorize_path(self, **changes):
         usual = {"client_id": self.client_id, "redirect_uri": self.callback, "response_type": "code", "state": "s &1"}
-        usual |= {"code_challenge": CHALLENGE, "code_challenge_method": "S256", "resource": f"{PUBLIC}/mcp"}
+        usual |= {"code_challenge": CHALLENGE, "code_challenge_method": "S256", "resource": f"{self.url}/mcp"}
         return f"/authorize?{encoded(usual | changes)}"
 
     def authorize(self, **changes):
-        return request(self.gateway + self.authorize_path(**changes))
+        return self.request(self.authorize_path(**changes))
 
     def consent_path(self, **changes):
         reply = self.authorize(**changes)
@@ -83,7 +89,7 @@ class App:
         return self.post(path, {"client_id": self.client_id, **self.credentials(), **fields}, headers)
 
     def redeem(self, code, **changes):
-        usual = {"code_verifier": VERIFIER, "redirect_uri": self.callback, "resource": f"{PUBLIC}/mcp"}
+        usual = {"code_verifier": VERIFIER, "redirect_uri": self.callback, "resource": f"{self.url}/mcp"}
         return self.send("/token", grant_type="authorization_code", code=code, **usual | changes)
 
     def connect(self, **choices):

@@ -4,10 +4,12 @@ import json
 from contextlib import contextmanager
 from urllib.request import ProxyHandler, Request, build_opener
 
+from dayloom_contract.settings import bearer
+
 
 @contextmanager
-def page_events(stack, **headers):
+def page_events(stack):
     """Gives the states, one for each event, until the stream ends."""
-    asked = Request(f"{stack.address('agent')}/page/events", headers=headers)
+    asked = Request(f"{stack.address('agent')}/page/events", headers=bearer(stack.settings.owner_token))
     with build_opener(ProxyHandler({})).open(asked, timeout=30) as stream:
         yield (json.loads(line.removeprefix(b"data: ")) for line in stream if line.strip())

@@ -6,12 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 
 from dayloom_contract import SERVICES
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.settings import PORT_OFFSETS, local_url
-from tests.support.http import request
+from tests.support.http import TOKEN, request
 from tests.support.stack import eventually
 
 DAYLOOM = [sys.executable, "-m", "dayloom"]
@@ -33,6 +34,17 @@ def environment(**settings):
     return inherited | {name: str(value) for name, value in settings.items()}
 
 
+@contextmanager
+def terminal():
+    """A device that a process takes for a person's terminal."""
+    ends = os.openpty()
+    try:
+        yield ends[1]
+    finally:
+        for each in ends:
+            os.close(each)
+
+
 def status_of(url):
     try:
         return request(url).status
@@ -49,9 +61,9 @@ class Deployment:
         self.url = f"{self.address('gateway')}/mcp"
         urls = {f"DAYLOOM_{name.upper()}_URL": f"{self.address(name)}/mcp" for name in SERVICES}
         own = {"DAYLOOM_DATA_DIR": folder / "data", "DAYLOOM_TIMEZONE": "America/New_York", "DAYLOOM_URL": self.url}
-        own |= {"DAYLOOM_BACKUP_SCHEDULE": "off", **dict.fromkeys(CONFIG_FOLDER_VARIABLES, folder / "config")}
+        own |= {"DAYLOOM_BACKUP_SCHEDULE": "off", "DAYLOOM_TOKEN": TOKEN}
+        own |= dict.fromkeys(CONFIG_FOLDER_VARIABLES, folder / "config")
         self.environment = environment(**own | urls | settings)
-        self.client = GatewayClient(self.url, settings.get("DAYLOOM_TOKEN"))
         self.processes = {}
         folder.mkdir(exist_ok=True)
 
@@ -68,6 +80,21 @@ class Deployment:
     def address(self, name):
         return local_url(name, self.port)
 
+    @cached_property
+    def token(self):
+        """The owner's. With DAYLOOM_TOKEN="", it is the one that the first start made."""
+        return self.environment["DAYLOOM_TOKEN"] or (self.folder / "config/dayloom/token").read_text().strip()
+
+    @property
+    def client(self):
+        return self.client_of("gateway")
+
+    def client_of(self, process, author=None):
+        return GatewayClient(self.address(process), self.token, author=author)
+
+    def sign_in_link(self):
+        return self.client_of("agent").post("/api/link", {})["data"]
+
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()
 
@@ -80,7 +107,7 @@ class Deployment:
 
     def up(self, *options):
         process = self.spawn("up", "up", "--port", str(self.port), *options)
-        eventually(lambda: "Dayloom is ready" in self.log("up") or process.poll() is not None, 120)
+        eventually(lambda: "For another: dayloom open" in self.log("up") or process.poll() is not None, 120)
         assert process.poll() is None, self.log("up")
         return process
 

@@ -13,6 +13,7 @@ from dayloom_contract.client import GatewayClient
 from dayloom_contract.settings import Settings
 from dayloom_serving.server import http_server
 from dayloom_time.clock import Clock
+from tests.support.http import TOKEN
 
 ZONE = ZoneInfo("America/New_York")
 MONDAY_MORNING = datetime(2027, 1, 4, 8, tzinfo=ZONE)
@@ -64,15 +65,25 @@ class Stack:
         self.ports = {name: listener.getsockname()[1] for name, listener in self._reserved.items()}
         urls = {f"{name}_url": f"{self.address(name)}/mcp" for name in SERVICES}
         self.url = f"{self.address('gateway')}/mcp"
-        given = {"data_dir": data_dir, "timezone": clock.zone.key, "url": self.url, **urls}
+        given = {"data_dir": data_dir, "timezone": clock.zone.key, "url": self.url, "token": TOKEN, **urls}
         self.settings = Settings(_env_file=None, **{**given, "agent_url": self.address("agent"), **settings})
         self.clock = clock
-        self.client = GatewayClient.from_settings(self.settings)
+        self.client = self.client_of("gateway")
         self.stop_reasons = []
         self._running = {}
 
     def address(self, name):
         return f"http://127.0.0.1:{self.ports[name]}"
+
+    def client_of(self, process, author=None):
+        """The owner's."""
+        return GatewayClient(self.address(process), self.settings.owner_token, author=author)
+
+    def sign_in_link(self):
+        return self.client_of("agent").post("/api/link", {})["data"]
+
+    def feed_path(self):
+        return f"/calendar.ics?token={self.settings.feed_secret}"
 
     def environment(self):
         """What a `dayloom` command needs to find this stack."""

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from icalendar import Calendar
 
 from dayloom_contract.client import GatewayClient
+from dayloom_contract.settings import Settings
 from tests.support.http import request
 from tests.support.stack import running_stack
 from tests.transfer.samples import counts, event, ics, in_2027, seen_by_others_in_2027
@@ -16,7 +17,8 @@ from tests.transfer.samples import counts, event, ics, in_2027, seen_by_others_i
 FULL, READ, FEED = "full-token-0123456789", "read-token-0123456789", "feed-token-0123456789"
 
 
-def fetch(client, path="/calendar.ics", method="GET", **headers):
+def fetch(client, path=None, method="GET", **headers):
+    path = path or f"/calendar.ics?token={Settings(token=FULL).feed_secret}"
     with client.open(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()}) as reply:
         return reply.status_code, reply.headers, reply.read()
 
@@ -94,8 +96,8 @@ def test_only_the_feed_token_opens_the_feed_and_it_opens_nothing_else(tmp_path, 
         gateway = stack.address("gateway")
         assert request(f"{gateway}/calendar.ics?token={FEED}").status == 200
         for path in ("/calendar.ics", f"/calendar.ics?token={FULL}", f"/admin/calendar/feed?token={FEED}"):
-            assert request(gateway + path).status == 401
-        assert fetch(stack.client)[0] == 401
+            assert request(gateway + path, token=None).status == 401
+        assert fetch(stack.client, "/calendar.ics")[0] == 401
         assert fetch(GatewayClient(stack.url, FEED), "/admin/calendar/export?format=ics")[0] == 401
         assert fetch(GatewayClient(stack.url, READ), "/admin/calendar/backup")[0] == 403
         assert user_of(stack).imports("a.md", "Text")["created"] == 1

@@ -86,7 +86,8 @@ def test_a_file_with_events_and_tasks_goes_to_both_services(user):
 
 def test_an_upload_that_is_cut_short_imports_nothing(user):
     body = pack([File("in.ics", ics(event(AT_NINE)).encode())])
-    head = f"POST /admin/calendar/import HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body) + 1}\r\n\r\n"
+    head = f"POST /admin/calendar/import HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body) + 1}\r\n"
+    head += f"Authorization: Bearer {user.stack.settings.token}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", user.stack.ports["gateway"])) as connection:
         connection.sendall(head.encode() + body)
         assert user.listed("calendar") == []

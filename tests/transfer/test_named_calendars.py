@@ -93,7 +93,7 @@ def test_one_calendar_is_exported_and_fed(user):
     assert '"Work"' in user.run("export", "calendar", "--calendar", "wrk", "-o", "-", code=1)
     feeds = {}
     for name in ("Work", "Personal", "", "Nope"):
-        with user.client.open("GET", f"/calendar.ics?calendar={name}") as reply:
+        with user.client.open("GET", f"{user.stack.feed_path()}&calendar={name}") as reply:
             body = reply.read()
             feeds[name] = reply.is_success and [each.summary for each in Calendar.from_ical(body).events]
     assert feeds == {"Work": ["Review"], "Personal": ["Dinner"], "": ["Review", "Dinner"], "Nope": False}

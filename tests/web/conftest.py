@@ -51,14 +51,16 @@ def model():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a tab. A script error, a breach of the policy or a request to another address fails the test."""
+    """Opens a tab, signed in. A script error, a breach of the policy or a request elsewhere fails the test."""
     faults, contexts = [], []
 
-    def open_tab(stack, path="/", **options):
+    def open_tab(stack, path="/", signed_in=True, **options):
         origin = stack.address("agent")
         defaults = {"timezone_id": ZONE.key, "reduced_motion": "reduce", "viewport": {"width": 1280, "height": 800}}
         contexts.append(context := browser.new_context(**{**defaults, **options}))
         context.set_default_timeout(WAIT_MS)
+        if signed_in:
+            context.request.get(stack.sign_in_link(), max_redirects=0)
         context.on("request", lambda request: request.url.startswith(f"{origin}/") or faults.append(request.url))
         page = context.new_page()
         page.on("pageerror", faults.append)

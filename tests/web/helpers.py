@@ -12,14 +12,17 @@ def start_page(stack, model=None):
 
 
 class Visitor:
-    """Asks what the page's scripts ask, with no browser."""
+    """Asks what the page's scripts ask, with no browser. With headers of its own it does not have the owner's token."""
 
     def __init__(self, stack, **headers):
+        self._token = None if headers else stack.settings.owner_token
         self._address = stack.address("agent")
         self._headers = headers
 
     def request(self, method, path, body=None, **headers):
-        return request(self._address + path, body, method=method, headers={**self._headers, **headers})
+        return request(
+            self._address + path, body, method=method, token=self._token, headers={**self._headers, **headers}
+        )
 
     def view(self, path, **query):
         return self.request("GET", f"/page/{path}?{urlencode(query)}")
@@ -27,6 +30,10 @@ class Visitor:
     def act(self, path, changed=(), **values):
         form = {"values": {name: str(value) for name, value in values.items()}, "changed": list(changed)}
         return json.loads(self.request("POST", f"/page/{path}", json.dumps(form).encode()).text)
+
+
+def stranger(stack):
+    return Visitor(stack, Cookie="")
 
 
 def made(stack, kind, **fields):

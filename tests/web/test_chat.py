@@ -4,7 +4,6 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from dayloom_contract.client import GatewayClient
 from dayloom_web.app import agent_app
 from tests.agent.helpers import relay, titles
 from tests.support.model import Answer, Failure, call
@@ -116,7 +115,7 @@ def test_a_stop_counts_while_the_agent_is_still_loading(stack, model):
     start_page(stack, model.settings)
     model.script(Answer(calls=[call("create_task", title="Too late")], pause=threading.Event()))
     form = json.dumps({"values": {"conversation": "web-00000000", "text": "Add a task"}}).encode()
-    with GatewayClient(stack.address("agent")).open("POST", "/page/chat/turn", form) as turn:
+    with stack.client_of("agent").open("POST", "/page/chat/turn", form) as turn:
         Visitor(stack).act("chat/stop", conversation="web-00000000")
         assert "Cancelled." in turn.read().decode()
     assert titles(stack.client, "task") == []

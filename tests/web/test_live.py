@@ -2,27 +2,12 @@
 
 import time
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.page_events import page_events
 from tests.support.stack import eventually
 from tests.web.hazards import second_tab
-from tests.web.helpers import Visitor, made, press, start_page
-
-TOKEN = "full-token-0123456789"
-
-
-@pytest.fixture(scope="module")
-def site(serve):
-    return serve(token=TOKEN)
-
-
-def signed_in(visit, site, path):
-    page = visit(site, path)
-    page.get_by_label("Token").fill(TOKEN)
-    press(page, "Sign in")
-    return page
+from tests.web.helpers import made, start_page, stranger
 
 
 def first(states, condition):
@@ -30,8 +15,8 @@ def first(states, condition):
 
 
 def test_the_stream_tells_of_writes_and_of_what_is_down_and_ends_with_the_process(site):
-    assert Visitor(site).view("events").status == 401
-    with page_events(site, Authorization=f"Bearer {TOKEN}") as states:
+    assert stranger(site).view("events").status == 401
+    with page_events(site) as states:
         first(states, lambda state: state["empty"])
         made(site, "note", title="First", content="Text")
         assert first(states, lambda state: state["stamps"]["notes"])["empty"] is False
@@ -46,7 +31,7 @@ def test_the_stream_tells_of_writes_and_of_what_is_down_and_ends_with_the_proces
 
 
 def test_eight_tabs_share_one_stream_that_outlives_its_tab_and_a_restart(site, visit):
-    page = signed_in(visit, site, "/tasks?project=Tabs")
+    page = visit(site, "/tasks?project=Tabs")
     tabs = [page, *(second_tab(page) for _ in range(7))]
     made(site, "task", title="Seen by all", project="Tabs")
     for tab in tabs:
@@ -63,7 +48,7 @@ def test_eight_tabs_share_one_stream_that_outlives_its_tab_and_a_restart(site, v
 
 
 def test_a_stream_that_died_in_a_sleep_is_replaced(site, visit):
-    page = signed_in(visit, site, "/tasks?project=Sleep")
+    page = visit(site, "/tasks?project=Sleep")
     dead = []
     page.route("**/page/events", lambda route: dead.append(route), times=1)
     page.reload()
@@ -74,7 +59,7 @@ def test_a_stream_that_died_in_a_sleep_is_replaced(site, visit):
 
 
 def test_it_can_be_installed_with_a_token_set_and_keeps_nothing_in_a_cache(site, visit):
-    page = signed_in(visit, site, "/")
+    page = visit(site, "/")
     page.get_by_role("link", name="Activity").wait_for()
     tools = page.context.new_cdp_session(page)
     assert tools.send("Page.getAppManifest")["errors"] == []

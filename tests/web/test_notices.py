@@ -8,10 +8,9 @@ from datetime import timedelta
 
 from playwright.sync_api import expect
 
+from tests.support.http import TOKEN
 from tests.web.hazards import second_tab
 from tests.web.helpers import Visitor, made, press, start_page
-
-TOKEN = "full-token-0123456789"
 
 
 def test_an_empty_dayloom_shows_the_first_steps_and_another_zone_is_named(site, visit):
@@ -46,8 +45,9 @@ def test_a_frozen_service_is_named_and_holds_up_no_other_view(site, visit):
 
 
 def test_the_token_is_asked_for_once_and_signing_out_reaches_every_tab(serve, visit):
-    locked = serve(token=TOKEN)
-    page = visit(locked, "/tasks?tag=home")
+    locked = serve()
+    page = visit(locked, "/tasks?tag=home", signed_in=False)
+    page.get_by_text("Sign in with the owner").click()
     page.get_by_label("Token").fill("wrong")
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_contain_text("not the token")
@@ -71,16 +71,14 @@ def test_the_token_is_asked_for_once_and_signing_out_reaches_every_tab(serve, vi
     press(page, "Help")
     press(page, "Sign out")
     for tab in (page, idle):
-        expect(tab.get_by_label("Token")).to_be_visible()
+        expect(tab.get_by_text("dayloom open")).to_be_visible()
     expect(typing.get_by_text("You are signed out").last).to_be_visible()
     expect(typing.locator("#tasks .title")).to_be_hidden()
 
     locked.stop("agent")
     start_page(locked)
     assert Visitor(locked, Cookie=f"{cookie['name']}={cookie['value']}").view("events").status == 401
-    page.goto(f"{locked.address('agent')}/sign-in")
-    page.get_by_label("Token").fill(TOKEN)
-    press(page, "Sign in")
+    page.goto(locked.sign_in_link())
     expect(typing.locator("#tasks .title")).to_be_visible()
     expect(typing.get_by_label("New task")).to_have_value("Half typed")
 

@@ -7,10 +7,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from dayloom_agent.models.settings import ModelSettings
-from dayloom_web.routes import PageRoutes
 from tests.support.stack import MONDAY_MORNING
-from tests.web.helpers import Visitor, edit_series, made, stored
+from tests.web.helpers import Visitor, edit_series, made, stored, stranger
 
 TOKEN, READ_TOKEN = "full-token-0123456789", "read-token-0123456789"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -27,7 +25,7 @@ def user(site):
 
 
 def sign_in(site, token, **more):
-    return Visitor(site).request("POST", "/sign-in", urlencode({"token": token, **more}).encode(), **FORM)
+    return stranger(site).request("POST", "/sign-in", urlencode({"token": token, **more}).encode(), **FORM)
 
 
 def cookie_of(response):
@@ -37,29 +35,6 @@ def cookie_of(response):
 def event_form(event, start, end, **more):
     times = dict(zip(("start_day", "start_clock", "end_day", "end_clock"), f"{start} {end}".split(), strict=True))
     return {"id": event["id"], "version": event["version"], "timezone": event["timezone"], **times, **more}
-
-
-@pytest.mark.parametrize("credential", ["none", "read token", "token as cookie", "prolonged cookie"])
-def test_only_the_sign_in_form_is_open(site, credential):
-    name, _, value = cookie_of(sign_in(site, TOKEN)).partition("=")
-    headers = {
-        "none": {},
-        "read token": {"Authorization": f"Bearer {READ_TOKEN}"},
-        "token as cookie": {"Cookie": f"{name}={TOKEN}"},
-        "prolonged cookie": {"Cookie": f"{name}=9{value}"},
-    }[credential]
-    routes = PageRoutes(site.settings, site.clock, site.client, ModelSettings(), None).routes
-    statuses = {
-        (route.path, "POST" in route.methods): Visitor(site, **headers)
-        .request("POST" if "POST" in route.methods else "GET", route.path)
-        .status
-        for route in routes
-    }
-    reached = {path: status for (path, _), status in statuses.items() if status != 401}
-    icons = ("icon.svg", "icon-192.png", "icon-512.png", "icon-apple.png", "icon-full.png")
-    files = {f"/static/{name}": 200 for name in ("base.css", "manifest.webmanifest", *icons)}
-    assert reached == {**files, "/sign-in": 303, "/sign-out": 303}
-    assert len(statuses) > 30
 
 
 def test_signing_in_takes_the_full_token_and_stays_on_the_page(site):

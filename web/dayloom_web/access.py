@@ -1,108 +1,67 @@
-"""Signing in to the page. Where a token is set, a request needs it, or the cookie that signing in gives."""
+"""Signing in to the page, by a link that works once or with the owner's token."""
 
-import hashlib
-import hmac
 import secrets
-from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from dayloom_contract.private_files import make_private, naming_file_errors, written_atomically
+from dayloom_contract.compose import ComposeSettings
+from dayloom_contract.results import success
 from dayloom_contract.settings import Settings
-from dayloom_serving.guard import current_caller, same_secret
+from dayloom_serving.guard import check_may_write, current_caller, respond, same_secret
+from dayloom_serving.sign_in_cookie import SignInCookie
 from dayloom_time.clock import Clock
 from dayloom_web.rendering import render
 
-COOKIE_SECONDS = 90 * 86_400
+LINK_MINUTES = 10
 SHELL_PATHS = ("/", "/tasks", "/notes", "/search", "/activity", "/trash", "/settings", "/chat")
 
 
-@dataclass(frozen=True)
 class Access:
-    """A browser sends a host's cookies to all its ports, so the cookie is a signed expiry and not the token."""
-
-    settings: Settings
-    clock: Clock
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._compose = ComposeSettings.load()
+        self._cookie = SignInCookie(settings.owner_token, clock)
+        self._links: dict[str, int] = {}  # When each unused link's code lapses. A restart ends them all.
 
     def allows(self, request: Request) -> bool:
-        if current_caller.get().may_write:
-            return True
-        return self._is_good(request.cookies.get(_cookie_name(request), ""))
+        return current_caller.get().may_write or self._cookie.is_in(request)
 
-    async def to_start(self, _: Request) -> Response:
-        """For the addresses that a form leaves in the browser's history."""
-        return RedirectResponse("/", 303)
+    async def new_link(self, _: Request) -> Response:
+        check_may_write()
+        now, code = self._clock.seconds(), secrets.token_urlsafe(18)
+        self._links = {each: lapse for each, lapse in self._links.items() if lapse > now}
+        self._links[code] = now + LINK_MINUTES * 60
+        link = f"{self._compose.page_url(self._settings)}/sign-in?code={code}"
+        return respond(success(link, f"The link signs you in. It works once, within {LINK_MINUTES} minutes."))
+
+    async def follow_link(self, request: Request) -> Response:
+        code = request.query_params.get("code")
+        # A HEAD is a program that checks the link, and must not use it up.
+        if code and request.method == "GET" and self._links.pop(code, 0) > self._clock.seconds():
+            return self._signed_in(request, "/")
+        return RedirectResponse("/", 303) if not code or self.allows(request) else self.sign_in_page("/", "link")
 
     async def sign_in(self, request: Request) -> Response:
         fields = dict(parse_qsl((await request.body())[:4096].decode(errors="replace")))
         token, back = fields.get("token", "").strip(), fields.get("back", "")
         back = back if back.partition("?")[0] in SHELL_PATHS else "/"
-        if not same_secret(token, self.settings.token):
-            return sign_in_form(back, "read_only" if same_secret(token, self.settings.read_token) else "wrong")
-        response = RedirectResponse(back, 303)
-        response.set_cookie(
-            _cookie_name(request),
-            self._signed(f"{int(self.clock.now().timestamp()) + COOKIE_SECONDS}-{secrets.token_hex(8)}"),
-            max_age=COOKIE_SECONDS,
-            httponly=True,
-            samesite="lax",  # Strict would ask again after a link from elsewhere. Only a POST writes.
-            secure=request.headers.get("origin", "").startswith("https:"),
-        )
-        return response
+        if not same_secret(token, self._settings.owner_token):
+            return self.sign_in_page(back, "read_only" if same_secret(token, self._settings.read_token) else "token")
+        return self._signed_in(request, back)
 
     async def sign_out(self, request: Request) -> Response:
-        if self._is_good(cookie := request.cookies.get(_cookie_name(request), "")):
-            self._revoke(cookie)
-        response = RedirectResponse("/", 303)
-        response.delete_cookie(_cookie_name(request), httponly=True)
+        self._cookie.revoke(request, response := RedirectResponse("/", 303))
         return response
 
-    def _is_good(self, cookie: str) -> bool:
-        if not self.settings.token or not same_secret(cookie, self._signed(cookie.partition(".")[0])):
-            return False
-        return self._is_unexpired(cookie) and _listed(cookie) not in self._revoked()
+    def sign_in_page(self, back: str, refused: str | None = None) -> Response:
+        html = render("sign_in.html", back=back, refused=refused, command=self._compose.command, minutes=LINK_MINUTES)
+        return HTMLResponse(html, 401, {"WWW-Authenticate": "Bearer"})
 
-    def _is_unexpired(self, cookie: str) -> bool:
-        return int(_expiry(cookie)) > self.clock.now().timestamp()
-
-    def _signed(self, name: str) -> str:
-        """A cookie's name is its expiry, and then what tells it from others."""
-        assert self.settings.token
-        signature = hmac.new(self.settings.token.encode(), f"page until {name}".encode(), "sha256")
-        return f"{name}.{signature.hexdigest()}"
-
-    @property
-    def _revoked_file(self) -> Path:
-        return self.settings.data_dir / "signed-out.txt"
-
-    def _revoked(self) -> list[str]:
-        with naming_file_errors(self._revoked_file):
-            return self._revoked_file.read_text().split() if self._revoked_file.exists() else []
-
-    def _revoke(self, cookie: str) -> None:
-        lines = [*filter(self._is_unexpired, self._revoked()), _listed(cookie)]
-        make_private(self._revoked_file)
-        with written_atomically(self._revoked_file) as file:
-            file.write("\n".join(lines).encode())
-
-
-def _expiry(cookie: str) -> str:
-    return cookie.partition(".")[0].partition("-")[0]
-
-
-def _listed(cookie: str) -> str:
-    """How a cookie that was signed out is listed, until it expires."""
-    return f"{_expiry(cookie)}.{hashlib.sha256(cookie.encode()).hexdigest()}"
-
-
-def sign_in_form(back: str, refused: str | None = None) -> Response:
-    return HTMLResponse(render("sign_in.html", back=back, refused=refused), 401, {"WWW-Authenticate": "Bearer"})
-
-
-def _cookie_name(request: Request) -> str:
-    """It includes the port, so that two Dayloom pages on one host do not sign each other out."""
-    port = request.headers["host"].rpartition(":")[2]
-    return f"dayloom-{port}" if port.isdigit() else "dayloom"
+    def _signed_in(self, request: Request, back: str) -> Response:
+        # A form says where it came from. A link leads to the page's own address.
+        origin = request.headers.get("origin") or self._compose.page_url(self._settings)
+        self._cookie.give(response := RedirectResponse(back, 303), secure=origin.startswith("https:"))
+        return response

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from dayloom_agent.models.settings import ModelSettings
@@ -19,7 +20,7 @@ from dayloom_web.routes import PageRoutes
 
 
 def agent_app(settings: Settings, clock: Clock, model: ModelSettings | None = None) -> ASGIApp:
-    client = GatewayClient.from_settings(settings, PAGE)
+    client = GatewayClient(settings.url, settings.owner_token, author=PAGE)
     scheduler = Scheduler(settings, clock)
     page = PageRoutes(settings, clock, client, model or ModelSettings.load(), scheduler)
     page_paths = {route.path for route in page.routes}
@@ -40,7 +41,7 @@ def agent_app(settings: Settings, clock: Clock, model: ModelSettings | None = No
     return build_app(
         "agent",
         settings,
-        routes=[*page.routes, *scheduler.routes()],
+        routes=[*page.routes, *scheduler.routes(), Route("/api/link", page.access.new_link, methods=["POST"])],
         readiness=readiness,
         running=running,
         checks_itself=lambda path: path in page_paths,  # These take the cookie too.

@@ -26,7 +26,7 @@ from dayloom_serving.guard import respond
 from dayloom_serving.logs import reported
 from dayloom_time.clock import Clock
 from dayloom_web import undo
-from dayloom_web.access import SHELL_PATHS, Access, sign_in_form
+from dayloom_web.access import SHELL_PATHS, Access
 from dayloom_web.activity.routes import AREA as ACTIVITY
 from dayloom_web.area import Action, View
 from dayloom_web.calendar.routes import AREA as CALENDAR
@@ -79,18 +79,17 @@ class PageRoutes:
     ) -> None:
         self._model = model
         self._context = PageContext(client, clock, settings, scheduler)
-        self._access = Access(settings, clock)
+        self.access = Access(settings, clock)
         self.chat = Chat(settings, clock, model)
-        self._live = Live(self._context, self._access, self.chat)
+        self._live = Live(self._context, self.access, self.chat)
         # Each service has threads of its own, so a frozen one uses up no other's.
         self._threads = defaultdict[str, CapacityLimiter](partial(CapacityLimiter, THREADS_PER_SERVICE))
         self.routes: list[Route] = []
         for path in SHELL_PATHS:
             self._add("GET", path, self._shell, public=True)
-        self._add("POST", "/sign-in", self._access.sign_in, public=True)
+        self._add("POST", "/sign-in", self.access.sign_in, public=True)
         self._add("POST", "/sign-out", self._sign_out, public=True)
-        for path in ("/sign-in", "/sign-out"):
-            self._add("GET", path, self._access.to_start, public=True)
+        self._add("GET", "/sign-in", self.access.follow_link, public=True)
         self._add("GET", "/page/events", self._live.events)
         self._add("GET", "/page/pulse", self._live.pulse)
         self._add("GET", "/page/chat/transcript", self._transcript)
@@ -111,7 +110,7 @@ class PageRoutes:
     def _add(self, method: str, path: str, endpoint: Endpoint, *, public: bool = False) -> None:
         async def checked(request: Request) -> Response:
             try:
-                if not (public or self._access.allows(request)):
+                if not (public or self.access.allows(request)):
                     raise DayloomError("unauthorized", _SIGNED_OUT)
                 response = await endpoint(request)
             except DayloomError as error:
@@ -146,20 +145,19 @@ class PageRoutes:
         return made_already(client, part, form) or action(context, form)
 
     async def _shell(self, request: Request) -> Response:
-        if not self._access.allows(request):
-            return sign_in_form(f"{request.url.path}?{request.url.query}".removesuffix("?"))
+        if not self.access.allows(request):
+            return self.access.sign_in_page(f"{request.url.path}?{request.url.query}".removesuffix("?"))
         html = render(
             "shell.html",
             zone=self._context.clock.zone.key,
             settings=shell_values(self._context),
-            locked=self._context.settings.token is not None,
             model=None if self._model.missing() else self._model.model,
             needs_key=bool(self._model.model and self._model.missing()),
         )
         return HTMLResponse(html)
 
     async def _sign_out(self, request: Request) -> Response:
-        response = await self._access.sign_out(request)
+        response = await self.access.sign_out(request)
         self._live.wake_streams()
         return response
 

@@ -8,6 +8,7 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import complain, heading, json_option, print_json, say, say_result
+from dayloom.terminal import require_person
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.clients import Approval
 from dayloom_contract.results import Json, counted
@@ -48,6 +49,7 @@ def _answering(command: Callable[..., None]) -> Callable[..., None]:
 @_answering
 def approve(**given: Any) -> None:
     """Make waiting changes, each once and just as it was shown."""
+    require_person("Approving")
     _answer("approve", **given)
 
 

@@ -86,7 +86,7 @@ def _turn_on(manager: Manager, definition: str, values: dict[str, str], port: in
     _wait(lambda: _is_listening(page) or not manager.is_running(), START_SECONDS)
     if not _is_listening(page):
         raise StartupError(f"But Dayloom did not start. {manager.log_advice}")
-    say(f"Dayloom is running, with its page at {local_url('agent', port)}. {manager.log_advice}")
+    say(f"Dayloom is running, and `dayloom open` opens its page. {manager.log_advice}")
 
 
 def _install(manager: Manager, definition: str) -> bool:

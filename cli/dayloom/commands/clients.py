@@ -6,6 +6,7 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import complain, json_option, print_json, print_rows, say
+from dayloom.terminal import require_person
 from dayloom_contract import SERVICES
 from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, ClientRow
 from dayloom_contract.results import Json
@@ -28,6 +29,8 @@ services_option = click.option(
 
 def add_client(name: str, access: str, services: Sequence[str]) -> Json:
     """The new client's row, with its `token`. With no services named, it has all."""
+    if access == "write":
+        require_person("Granting write access")
     request = {"name": name, "access": access, "services": services}
     return dict(gateway_client().post_admin("gateway", "clients", request)["data"])
 
@@ -70,7 +73,7 @@ def list_clients(as_json: bool) -> None:
     elif rows:
         print_rows([("Name", "Access", "Services", "Last used"), *map(_row, rows)])
     else:
-        say("There are no clients. To add one: dayloom connect HOST --access ask")
+        say("There are no clients. To add one: dayloom connect HOST")
 
 
 @clients.command("remove")

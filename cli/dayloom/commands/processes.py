@@ -1,7 +1,10 @@
-"""`dayloom up` and `dayloom serve`."""
+"""`dayloom up`, `dayloom serve` and `dayloom open`."""
 
 import click
 
+from dayloom.clients import agent_client
+from dayloom.output import complain, say
+from dayloom.welcome import open_in_browser
 from dayloom_contract import SERVICES
 from dayloom_contract.settings import DEFAULT_PORT, PORT_OFFSETS, Settings
 
@@ -41,4 +44,16 @@ def serve(process: str, host: str, port: int | None, stdio: bool, supervised: bo
     if stdio:
         launch.serve_on_stdio(process, Settings.load())
     else:
-        launch.serve_on_port(process, Settings.load(), host, port or DEFAULT_PORT + PORT_OFFSETS[process])
+        port = port or DEFAULT_PORT + PORT_OFFSETS[process]
+        launch.serve_on_port(process, Settings.load(), host, port, supervised=supervised)
+
+
+@click.command("open")
+@click.option("--print", "only_print", is_flag=True, help="Only print the link.")
+def open_page(only_print: bool) -> None:
+    """Open the page in your browser, by a link that signs you in."""
+    link = agent_client(Settings.load()).post("/api/link", {})
+    complain(link["message"])  # On standard error, so that the link alone can be piped.
+    say(link["data"])
+    if not only_print:
+        open_in_browser(link["data"])

@@ -25,11 +25,10 @@ _MAY_WORK_LATER = ("connection_error", "server_error")
 
 
 class Approvals:
-    def __init__(self, database: GatewayDatabase, clock: Clock, catalogue: Catalogue, page_url: str) -> None:
+    def __init__(self, database: GatewayDatabase, clock: Clock, catalogue: Catalogue) -> None:
         self._database = database
         self._clock = clock
         self._catalogue = catalogue
-        self._page_url = page_url
         self.changed = asyncio.Event()  # Set, and then replaced, when this gateway has written a question.
 
     async def run_or_ask(self, tool: str, arguments: Json, client: Client, caller: Caller) -> Json:
@@ -47,8 +46,8 @@ class Approvals:
         )
         raise DayloomError(
             "approval_required",
-            f"Not done yet: the user was asked to approve this on Dayloom's page ({self._page_url}/activity) or in "
-            "`dayloom approvals`, and it is made when they do, so tell them and do not send it again.",
+            "Not done yet: the user was asked to approve this, and it is made when they do. "
+            "Tell them that it waits for them, and do not send it again.",
             approval_id=approval_id,
             summary=summary,
         )

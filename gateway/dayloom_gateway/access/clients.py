@@ -28,13 +28,13 @@ _BY_TOKEN = (
     .join(tokens)
     .where(tokens.c.hash == bindparam("hash"))
     .where(or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > bindparam("now")))
-    .where(or_(tokens.c.audience.is_(None), tokens.c.audience == bindparam("audience")))
+    .where(or_(tokens.c.audience.is_(None), tokens.c.audience.in_(bindparam("audiences"))))
 )
 
 
 class Clients:
-    def __init__(self, database: GatewayDatabase, clock: Clock, audience: str | None = None) -> None:
-        self._audience = audience
+    def __init__(self, database: GatewayDatabase, clock: Clock, audiences: list[str]) -> None:
+        self._audiences = audiences
         self._database = database
         self._clock = clock
         self._trusted: dict[str, tuple[float, Client]] = {}  # By hash, each with the end of its trust.
@@ -44,7 +44,7 @@ class Clients:
         if (trusted := self._trusted.get(key)) and trusted[0] > began:
             return trusted[1]
         now = self._clock.seconds()
-        wanted = {"hash": key, "now": now, "audience": self._audience}
+        wanted = {"hash": key, "now": now, "audiences": self._audiences}
         row = await self._database.read(lambda db: db.execute(_BY_TOKEN, wanted).first(), None)
         if row is None:
             return None

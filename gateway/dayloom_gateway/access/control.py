@@ -11,6 +11,7 @@ from dayloom_contract.results import Json, ToolDefinition
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError
 from dayloom_gateway.catalogue import Catalogue
+from dayloom_gateway.oauth.addresses import LOOPBACK
 from dayloom_serving.calls import is_read_only
 from dayloom_serving.guard import Caller
 from dayloom_time.clock import Clock
@@ -31,6 +32,7 @@ class AccessControl:
         self._clock = clock
         self._catalogue = catalogue
         self._minute, self._writes = 0, Counter[str]()
+        self.audiences = [LOOPBACK, *filter(None, [settings.public_url])]  # Whose OAuth grants hold.
 
     @cached_property
     def database(self) -> "GatewayDatabase":
@@ -42,13 +44,13 @@ class AccessControl:
     def clients(self) -> "Clients":
         from dayloom_gateway.access.clients import Clients
 
-        return Clients(self.database, self._clock, self._settings.public_url)
+        return Clients(self.database, self._clock, self.audiences)
 
     @cached_property
     def approvals(self) -> "Approvals":
         from dayloom_gateway.access.approvals import Approvals
 
-        return Approvals(self.database, self._clock, self._catalogue, self._settings.page_url())
+        return Approvals(self.database, self._clock, self._catalogue)
 
     def may_have_clients(self) -> bool:
         # os.path gives False for a folder that cannot be read, where pathlib raises.

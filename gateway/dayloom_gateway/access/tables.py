@@ -31,7 +31,7 @@ tokens = Table(
     Column("hash", String, primary_key=True),
     client_column(),
     Column("expires_at", BigInteger),
-    Column("audience", String),  # For an OAuth token: the public address under which alone it works.
+    Column("audience", String),  # For an OAuth token: the public address that it was granted at, or `loopback`.
 )
 
 # A question stays until it lapses, so that a second answer is told of the first.

@@ -13,84 +13,116 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from dayloom_contract import SERVICES
-from dayloom_contract.clients import ACCESS_LEVELS
+from dayloom_contract.clients import ACCESS_LEVELS, Access
+from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import http_status
+from dayloom_contract.settings import Settings, base_url
 from dayloom_errors import DayloomError, invalid
+from dayloom_gateway.oauth.addresses import CONSENT_PATH
 from dayloom_gateway.oauth.apps import App
 from dayloom_gateway.oauth.guesses import Guesses
 from dayloom_gateway.oauth.pages import page, problem_page
-from dayloom_gateway.oauth.provider import CONSENT_PATH, ConsentRequest, Provider
+from dayloom_gateway.oauth.provider import ConsentRequest, Provider
+from dayloom_serving.sign_in_cookie import SignInCookie
+from dayloom_time.clock import Clock
 
 _FIRST_CHOICE = FormData([("access", "ask"), *(("services", each) for each in SERVICES)])
 
 
 class Consent:
-    def __init__(self, provider: Provider, guesses: Guesses, owner_token: str) -> None:
-        self._provider = provider
+    def __init__(self, settings: Settings, clock: Clock, guesses: Guesses) -> None:
         self._guesses = guesses
-        self._owner_token = owner_token
+        self._owner_token = settings.owner_token
+        self._cookie = SignInCookie(settings.owner_token, clock)
+        compose = ComposeSettings.load()
+        self._command, self._local_url = compose.command, base_url(compose.gateway_url(settings))
 
-    async def authorize(self, request: Request) -> Response:
+    async def authorize(self, request: Request, provider: Provider) -> Response:
         """The SDK checks the request. Its refusals are put in a person's words."""
-        response = await AuthorizationHandler(self._provider).handle(request)
+        response = await AuthorizationHandler(provider).handle(request)
         target = response.headers.get("location")
         if target is None:
             has_document = request.query_params.get("client_id", "").startswith("https://")
             return problem_page(json.loads(bytes(response.body))["error_description"], has_document=has_document)
-        if target.startswith(f"{self._provider.public_url}{CONSENT_PATH}?"):
+        if target.startswith(f"{provider.addresses.own}{CONSENT_PATH}?"):
             return response
-        target, parts = build_client_redirect(target, {}, iss=self._provider.public_url), urlsplit(target)
+        target, parts = build_client_redirect(target, {}, iss=str(provider.addresses.own)), urlsplit(target)
         if is_loopback_host(parts.hostname):
             return _redirect(target)
         # Anyone can register any address. Going there unasked would lend this one's name to a phishing link.
         return problem_page(parse_qs(parts.query)["error_description"][-1], way_back=target)
 
-    async def ask(self, request: Request) -> Response:
+    async def ask(self, request: Request, provider: Provider) -> Response:
         """Anyone can write this page's address, so the request in it is checked again."""
         try:
             asked = ConsentRequest.model_validate(dict(request.query_params))
-            self._provider.check_request(asked)
-            if (app := await self._provider.get_client(asked.client_id)) is None:
+            provider.check_request(asked)
+            if (app := await provider.get_client(asked.client_id)) is None:
                 return problem_page("Dayloom does not know this app.")
             app.validate_redirect_uri(asked.redirect_uri)
         except (ValidationError, AuthorizeError, InvalidRedirectUriError):
             return problem_page("This page's address was cut short or changed.")
         if request.method != "POST":
-            return _form(app, asked, _FIRST_CHOICE)
+            if provider.addresses.local and request.url.hostname == "localhost" and not self._cookie.is_in(request):
+                return _redirect(str(request.url.replace(hostname="127.0.0.1")))  # A link signs in under that name.
+            return self._form(request, provider, app, asked, _FIRST_CHOICE)
+        issuer = provider.address_for(asked.resource)
         async with request.form(max_files=0) as form:
             if form.get("answer") == "deny":
-                return self._back_to_app(asked, error="access_denied")
+                return _back_to_app(issuer, asked, error="access_denied")
             try:
-                return self._back_to_app(asked, code=await self._allow(request, app, asked, form))
+                access, services = _chosen(form)
+                self._check_owner(request, str(form.get("token", "")).strip())
+                code = await provider.grants.allow(app, asked, provider.addresses.audience(issuer), access, services)
             except DayloomError as error:
-                return _form(app, asked, form, error)
+                return self._form(request, provider, app, asked, form, error)
+        return _back_to_app(issuer, asked, code=code)
 
-    async def _allow(self, request: Request, app: App, asked: ConsentRequest, form: FormData) -> str:
-        access = next((each for each in ACCESS_LEVELS if each == form.get("access")), None)
-        services = [each for each in SERVICES if each in form.getlist("services")]
-        if access is None or not services:
-            raise invalid("Choose what it may do, and at least one of tasks, calendar and notes.")
-        if not self._guesses.check(request, str(form.get("token", "")).strip(), [self._owner_token]):
-            raise DayloomError("forbidden", "That is not the token. Copy the value of DAYLOOM_TOKEN, and try again.")
-        return await self._provider.grants.allow(app, asked, access, services)
+    def _check_owner(self, request: Request, token: str) -> None:
+        if self._cookie.is_in(request):
+            return
+        if not token:
+            raise DayloomError("forbidden", "This browser is not signed in to Dayloom yet, so nothing was allowed.")
+        if not self._guesses.check(request, token, [self._owner_token]):
+            raise DayloomError("forbidden", "That is not the owner's token.")
 
-    def _back_to_app(self, asked: ConsentRequest, **answer: str) -> Response:
-        answer |= {} if asked.state is None else {"state": asked.state}
-        return _redirect(build_client_redirect(str(asked.redirect_uri), answer, iss=self._provider.public_url))
+    def _form(
+        self,
+        request: Request,
+        provider: Provider,
+        app: App,
+        asked: ConsentRequest,
+        chosen: FormData,
+        error: DayloomError | None = None,
+    ) -> Response:
+        return page(
+            "consent.html",
+            http_status(error.result()) if error else 200,
+            name=app.client_name or "an app with no name",
+            publisher=app.cimd_document and app.cimd_document.client_id.host,
+            return_address=asked.redirect_uri,
+            returns_to_device=is_loopback_host(asked.redirect_uri.host),
+            services=SERVICES,
+            chosen=chosen,
+            error=error,
+            signed_in=self._cookie.is_in(request),
+            command=self._command,
+            # A browser sends its cookie only to the name under which it signed in, which is not the public one.
+            local_page=not provider.addresses.local and f"{self._local_url}{CONSENT_PATH}?{request.url.query}",
+        )
 
 
-def _form(app: App, asked: ConsentRequest, chosen: FormData, error: DayloomError | None = None) -> Response:
-    return page(
-        "consent.html",
-        http_status(error.result()) if error else 200,
-        name=app.client_name or "an app with no name",
-        publisher=app.cimd_document and app.cimd_document.client_id.host,
-        return_address=asked.redirect_uri,
-        returns_to_device=is_loopback_host(asked.redirect_uri.host),
-        services=SERVICES,
-        chosen=chosen,
-        error=error,
-    )
+def _chosen(form: FormData) -> tuple[Access, list[str]]:
+    access = next((each for each in ACCESS_LEVELS if each == form.get("access")), None)
+    services = [each for each in SERVICES if each in form.getlist("services")]
+    if access is None or not services:
+        raise invalid("Choose what it may do, and at least one of tasks, calendar and notes.")
+    return access, services
+
+
+def _back_to_app(issuer: str, asked: ConsentRequest, **answer: str) -> Response:
+    answer |= {} if asked.state is None else {"state": asked.state}
+    return _redirect(build_client_redirect(str(asked.redirect_uri), answer, iss=issuer))
 
 
 def _redirect(target: str) -> Response:

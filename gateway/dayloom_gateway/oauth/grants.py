@@ -16,11 +16,12 @@ from dayloom_contract.clients import Access
 from dayloom_gateway.access.clients import insert_client, insert_token, is_taken, outlast_trust, token_hash
 from dayloom_gateway.access.database import GatewayDatabase
 from dayloom_gateway.access.tables import clients, oauth_grants, tokens
+from dayloom_gateway.oauth.addresses import SCOPE
 from dayloom_gateway.oauth.apps import App, stored
 from dayloom_serving.logs import log
 from dayloom_time.clock import Clock
 
-SCOPE, OFFLINE_SCOPE = "dayloom", "offline_access"
+OFFLINE_SCOPE = "offline_access"
 CODE_SECONDS = 5 * 60
 ACCESS_SECONDS = 60 * 60
 IDLE_SECONDS = 90 * 24 * 60 * 60
@@ -34,12 +35,14 @@ Grant = Row[Any]
 class Grants:
     """Only hashes are stored. A refresh token is `FAMILY.RANDOM`, so its grant knows a used one however old."""
 
-    def __init__(self, database: GatewayDatabase, clock: Clock, audience: str) -> None:
+    def __init__(self, database: GatewayDatabase, clock: Clock, audiences: list[str]) -> None:
         self._database = database
         self._clock = clock
-        self._audience = audience
+        self._audiences = audiences
 
-    async def allow(self, app: App, asked: AuthorizationParams, access: Access, services: Collection[str]) -> str:
+    async def allow(
+        self, app: App, asked: AuthorizationParams, audience: str, access: Access, services: Collection[str]
+    ) -> str:
         """The code. There is no client until the app brings it back."""
         code, now = secrets.token_urlsafe(32), self._clock.seconds()
         grant = insert(oauth_grants).values(
@@ -49,7 +52,7 @@ class Grants:
             request=asked.model_dump(
                 mode="json", include={"code_challenge", "redirect_uri", "redirect_uri_provided_explicitly"}
             ),
-            audience=self._audience,
+            audience=audience,
             access=access,
             services=list(services),
             granted_at=now,
@@ -117,14 +120,14 @@ class Grants:
         return await self._database.read(lambda db: db.execute(self._live(**key)).first(), None)
 
     def _live(self, **key: str) -> Select[Any]:
-        query = select(oauth_grants).filter_by(**key, audience=self._audience)
+        query = select(oauth_grants).filter_by(**key).where(oauth_grants.c.audience.in_(self._audiences))
         return query.where(oauth_grants.c.expires_at > self._clock.seconds())
 
     def _issue(self, db: Connection, grant: Grant, client_id: str, family: str) -> OAuthToken:
         now = self._clock.seconds()
         # The access token before this one stays until it expires, since calls that carry it may be on their way.
         db.execute(delete(tokens).filter_by(client_id=client_id).where(tokens.c.hash != grant.access_hash))
-        access_token = insert_token(db, client_id, now + ACCESS_SECONDS, self._audience)
+        access_token = insert_token(db, client_id, now + ACCESS_SECONDS, grant.audience)
         refresh_token = f"{family}.{secrets.token_urlsafe(32)}"
         db.execute(
             update(oauth_grants)

@@ -13,13 +13,12 @@ from mcp.server.auth.provider import (
     TokenError,
 )
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
-from pydantic import AnyUrl, ValidationError
 
 from dayloom_gateway.access.clients import Clients
+from dayloom_gateway.oauth.addresses import CONSENT_PATH, SCOPE, Addresses
 from dayloom_gateway.oauth.apps import App, Apps
-from dayloom_gateway.oauth.grants import OFFLINE_SCOPE, SCOPE, Grants
+from dayloom_gateway.oauth.grants import OFFLINE_SCOPE, Grants
 
-CONSENT_PATH = "/consent"
 SCOPES = [SCOPE, OFFLINE_SCOPE]
 
 
@@ -34,24 +33,21 @@ class ConsentRequest(AuthorizationParams):
 class Provider(OAuthProvider):
     """`Grants` gives only what has not expired by Dayloom's clock, so the SDK is told of no expiry."""
 
-    def __init__(self, public_url: str, apps: Apps, grants: Grants, clients: Clients) -> None:
-        super().__init__(base_url=public_url)
-        self.public_url = public_url
+    def __init__(self, addresses: Addresses, apps: Apps, grants: Grants, clients: Clients) -> None:
+        super().__init__(base_url=str(addresses.own))
+        self.addresses = addresses
         self.apps = apps
         self.grants = grants
         self._clients = clients
 
-    def check_resource(self, resource: str | None) -> None:
-        """Hosts from before MCP 2025-06-18 name none, and some name only the origin."""
-        try:
-            named = str(AnyUrl(resource or self.public_url)).rstrip("/").removesuffix("/mcp")
-        except ValidationError:
-            named = None
-        if named != self.public_url:
-            raise AuthorizeError("invalid_target", f"This server gives tokens only for {self.public_url}/mcp.")
+    def address_for(self, resource: str | None) -> str:
+        """The issuer of a token for this resource."""
+        if address := self.addresses.named_by(resource):
+            return address
+        raise AuthorizeError("invalid_target", f"This server gives tokens only for {self.addresses.own}/mcp.")
 
     def check_request(self, asked: AuthorizationParams) -> None:
-        self.check_resource(asked.resource)
+        self.address_for(asked.resource)
         if not re.fullmatch(r"[\w-]{43}", asked.code_challenge, re.ASCII):
             raise AuthorizeError("invalid_request", "code_challenge must be a SHA-256 hash in base64url.")
 
@@ -64,7 +60,8 @@ class Provider(OAuthProvider):
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
         self.check_request(params)
         query = {"client_id": client.client_id, **params.model_dump(mode="json", exclude_none=True)}
-        return f"{self.public_url}{CONSENT_PATH}?{urlencode(query)}"
+        query["resource"] = self.address_for(params.resource)  # The person may go on at another of the addresses.
+        return f"{self.addresses.own}{CONSENT_PATH}?{urlencode(query)}"
 
     async def load_authorization_code(
         self, client: OAuthClientInformationFull, authorization_code: str

@@ -1,6 +1,6 @@
 """What the processes agree on: tools, records, results and settings, and the client that uses them."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 SERVICES = ("tasks", "calendar", "notes")
 KIND_OF = {"tasks": "task", "calendar": "event", "notes": "note"}  # What each service calls its records.
 SERVICE_OF = {kind: service for service, kind in KIND_OF.items()}

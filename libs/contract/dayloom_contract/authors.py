@@ -17,6 +17,7 @@ LONGEST_AUTHOR = 64
 PAGE, CLI, AGENT, IMPORT, RESTORE = "page", "cli", "agent", "import", "restore"
 MIRROR, PREP, PLAN = "mirror", "meeting-prep", "plan"
 ROUTINES = (MIRROR, PREP, PLAN)
+SCHEDULER = "dayloom-scheduler"  # Its own calls only read.
 PEOPLE = (PAGE, CLI)
 SYNC = "sync:"  # The account's name follows.
 # For a caller that gives no name.
@@ -60,4 +61,4 @@ def is_reserved(name: str) -> bool:
 
 def is_assistant(author: str) -> bool:
     """Dayloom's agent, or any caller that is not Dayloom itself."""
-    return author not in (*PEOPLE, *ROUTINES, IMPORT, RESTORE) and not author.startswith(SYNC)
+    return author not in (*PEOPLE, *ROUTINES, SCHEDULER, IMPORT, RESTORE) and not author.startswith(SYNC)

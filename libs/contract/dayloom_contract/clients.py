@@ -10,7 +10,7 @@ ACCESS_WORDS: dict[Access, str] = {
     "ask": "may read, create, and change its own work, and must ask you for the rest",
     "write": "may change everything",
 }
-# Marks a token as a client's, so that a revoked one is refused even where no token is needed.
+# Marks a token as a client's, so that no other token is looked up in the gateway's database.
 TOKEN_PREFIX = "dlc_"
 
 

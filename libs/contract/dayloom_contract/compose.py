@@ -2,16 +2,25 @@
 
 from pydantic_settings import SettingsConfigDict
 
-from dayloom_contract.settings import DEFAULT_PORT, EnvSettings
+from dayloom_contract.settings import DEFAULT_PORT, PORT_OFFSETS, EnvSettings, Settings
 
 
 class ComposeSettings(EnvSettings):
     model_config = SettingsConfigDict(env_prefix="DAYLOOM_COMPOSE_")
 
-    project: str | None = None  # Only a container has it, whereas the port is also in the person's .env.
+    project: str | None = None  # Only a container has it, whereas the ports are also in the person's .env.
     port: str = str(DEFAULT_PORT)
+    agent_port: str = str(DEFAULT_PORT + PORT_OFFSETS["agent"])
 
     @property
-    def published_url(self) -> str | None:
-        """The gateway as the person's machine reaches it. None outside a container."""
-        return f"http://127.0.0.1:{self.port}/mcp" if self.project else None
+    def command(self) -> str:
+        """What a person types before a command's name."""
+        return "docker compose exec agent dayloom" if self.project else "dayloom"
+
+    def gateway_url(self, settings: Settings) -> str:
+        """The gateway as the person's machine reaches it."""
+        return f"http://127.0.0.1:{self.port}/mcp" if self.project else settings.url
+
+    def page_url(self, settings: Settings) -> str:
+        """The page as the person's machine reaches it."""
+        return f"http://127.0.0.1:{self.agent_port}" if self.project else settings.page_url()

@@ -2,14 +2,13 @@
 
 import ipaddress
 import json
-import shlex
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
-from dayloom_contract.authors import AUTHOR_HEADER
 from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import Json
 from dayloom_contract.settings import Settings, bearer
@@ -19,22 +18,17 @@ from dayloom_errors import StartupError
 @dataclass(frozen=True)
 class Connection:
     url: str
-    token: str | None
-    label: str | None  # The author of the host's changes. A client's token names its own.
+    token: str  # A client's.
     compose_project: str | None  # Set if this runs in one of Compose's containers.
 
     @classmethod
-    def to(cls, settings: Settings, token: str | None, label: str | None = None) -> "Connection":
+    def to(cls, settings: Settings, token: str) -> "Connection":
         compose = ComposeSettings.load()
-        return cls(compose.published_url or settings.url, token, label, compose.project)
-
-    @property
-    def label_header(self) -> dict[str, str]:
-        return {AUTHOR_HEADER: self.label} if self.label else {}
+        return cls(compose.gateway_url(settings), token, compose.project)
 
     @property
     def headers(self) -> dict[str, str]:
-        return self.label_header | bearer(self.token)
+        return bearer(self.token)
 
 
 @dataclass(frozen=True)
@@ -44,12 +38,10 @@ class Configuration:
 
 
 def _claude_desktop(connection: Connection) -> Configuration:
-    given = {"DAYLOOM_CLIENT": connection.label, "DAYLOOM_TOKEN": connection.token}
-    environment = {name: value for name, value in given.items() if value}
+    environment = {"DAYLOOM_TOKEN": connection.token}
     if connection.compose_project:
         # This Python exists only in the container, so the bridge runs there.
-        passed_on = [word for name in environment for word in ("-e", name)]
-        arguments = ["exec", "-i", *passed_on, f"{connection.compose_project}-agent-1", "dayloom", "stdio"]
+        arguments = ["exec", "-i", "-e", "DAYLOOM_TOKEN", f"{connection.compose_project}-agent-1", "dayloom", "stdio"]
         server = {"command": "docker", "args": arguments, "env": environment}
     else:
         # Claude Desktop has neither the shell's PATH nor its folder, so everything is spelled out.
@@ -66,10 +58,6 @@ def _claude_code(connection: Connection) -> Configuration:
 
 
 def _gemini_cli(connection: Connection) -> Configuration:
-    if "$" in (connection.token or ""):
-        raise StartupError(
-            "Gemini CLI would read the $ in your token as a variable. Give it a token of its own with --access."
-        )
     steps = "Run this. Gemini CLI connects only in folders that you have told it to trust."
     return Configuration(steps, _command("gemini mcp add --transport http --scope user dayloom", connection, ": "))
 
@@ -103,11 +91,7 @@ def _open_webui(connection: Connection) -> Configuration:
         "In Open WebUI, open Settings > Admin > Integrations, add a tool server, and enter this. "
         "Older releases, from 0.6.31, have it in Admin Settings > External Tools."
     )
-    auth = f"Bearer, with the key {connection.token}" if connection.token else "None"
-    text = f"Type: MCP (Streamable HTTP)\nURL:  {connection.url}\nAuth: {auth}"
-    if connection.label:
-        steps += " If it has no field for headers, its changes are by mcp."
-        text += f"\nHeaders: {json.dumps(connection.label_header)}"
+    text = f"Type: MCP (Streamable HTTP)\nURL:  {connection.url}\nAuth: Bearer, with the key {connection.token}"
     if connection.compose_project:
         steps += (
             f"\nIf Open WebUI runs in a container, run `docker network connect {connection.compose_project}_clients "
@@ -123,8 +107,10 @@ def _json(steps: str, value: Json) -> Configuration:
 
 
 def _command(start: str, connection: Connection, separator: str) -> str:
-    headers = [word for header in connection.headers.items() for word in ("--header", separator.join(header))]
-    return f"{start} {shlex.join([connection.url, *headers])}"
+    """For sh, cmd.exe and PowerShell alike. Only double quotes mean the same in all three."""
+    url = quote(connection.url, safe="%/:[]")  # What any of them would expand between quotes is encoded.
+    address = url if re.fullmatch(r"[\w./:-]+", url) else f'"{url}"'
+    return f'{start} {address} --header "Authorization{separator}Bearer {connection.token}"'
 
 
 def _toml_string(text: str) -> str:
@@ -172,7 +158,7 @@ HOST_NAMES = {
 
 
 def web_configuration(host: str, settings: Settings) -> Configuration:
-    consent = "Dayloom's consent page opens. Enter your DAYLOOM_TOKEN there, and choose the access."
+    consent = "Dayloom's consent page opens. Choose the access there, and allow it."
     steps = (f"{number}. {step}" for number, step in enumerate([*WEB_HOSTS[host], consent], 1))
     return Configuration("\n".join(steps), _public_address(host, settings))
 
@@ -183,7 +169,7 @@ def _public_address(host: str, settings: Settings) -> str:
     fault = f"{settings.public_url} is a private address" if settings.public_url else "Dayloom has no public address"
     raise StartupError(
         f"{host} connects from the internet, and {fault}. Give the gateway a public HTTPS address, as "
-        "docs/guide/remote.md shows. Then set DAYLOOM_PUBLIC_URL to it, set DAYLOOM_TOKEN, and restart Dayloom."
+        "docs/guide/remote.md shows. Then set DAYLOOM_PUBLIC_URL to it, and restart Dayloom."
     )
 
 

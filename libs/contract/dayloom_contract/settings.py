@@ -1,7 +1,9 @@
 """Settings, from the environment, `.env` or `settings.env`, in that order."""
 
+import hmac
 import re
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import quote, urlsplit
@@ -11,6 +13,7 @@ from platformdirs import user_data_path
 from pydantic import AfterValidator, Field, HttpUrl, PlainValidator, ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
+from dayloom_contract.owner_token import compose_token, keep_new_token, kept_token, token_path
 from dayloom_contract.settings_file import saved_settings
 from dayloom_errors import StartupError
 from dayloom_time.clock import Clock
@@ -20,6 +23,8 @@ from dayloom_time.zones import find_zone
 # From the gateway's port.
 PORT_OFFSETS = {"gateway": 0, "tasks": 1, "calendar": 2, "notes": 3, "agent": 4}
 DEFAULT_PORT = 8700
+FEED_PATH = "/calendar.ics"
+_TOKEN = re.compile(r"[!-~]{16,}")
 
 
 class EnvSettings(BaseSettings):
@@ -87,7 +92,7 @@ def _public_url(text: str) -> str:
 
 
 def _token(text: str) -> str:
-    if not re.fullmatch(r"[!-~]{16,}", text):
+    if not _TOKEN.fullmatch(text):
         raise ValueError("at least 16 ASCII characters with no spaces: `openssl rand -hex 24` makes one")
     return text
 
@@ -158,12 +163,24 @@ class Settings(EnvSettings):
     read_token: Token | None = Field(default=None, repr=False)
     feed_token: Token | None = Field(default=None, repr=False)
     allowed_hosts: Annotated[frozenset[str], NoDecode, PlainValidator(_hosts)] = ""  # type: ignore[assignment]
-    private_network: bool = False
+
+    @cached_property
+    def owner_token(self) -> str:
+        """For the five processes. If there is none yet, this makes it."""
+        token = self.token or _checked_kept_token() or keep_new_token()
+        if token in (self.read_token, self.feed_token) or (self.read_token and self.read_token == self.feed_token):
+            raise StartupError("DAYLOOM_TOKEN, DAYLOOM_READ_TOKEN and DAYLOOM_FEED_TOKEN must all differ.")
+        return token
+
+    @cached_property
+    def client_token(self) -> str | None:
+        """For a command: the strongest token that it can find. It makes none."""
+        return self.token or _checked_kept_token() or self.read_token or compose_token(self.url)
 
     @property
-    def client_token(self) -> str | None:
-        """The strongest token that a client of the gateway has."""
-        return self.token or self.read_token
+    def feed_secret(self) -> str:
+        """It is derived, so that every process and replica has the same one with nothing more to store."""
+        return self.feed_token or hmac.digest(self.owner_token.encode(), b"feed", "sha256").hex()[:32]
 
     def clock(self) -> Clock:
         if self.timezone:
@@ -191,6 +208,12 @@ class Settings(EnvSettings):
         host = gateway.netloc.removesuffix(f":{gateway.port}")
         port = (gateway.port or DEFAULT_PORT) + PORT_OFFSETS["agent"]
         return self.agent_url or f"{gateway.scheme}://{host}:{port}"
+
+
+def _checked_kept_token() -> str | None:
+    if (token := kept_token()) and not _TOKEN.fullmatch(token):
+        raise StartupError(f"{token_path()} does not hold a token. Delete it, and the next start makes a new one.")
+    return token
 
 
 def sqlite_url(folder: Path, service: str) -> str:

@@ -13,8 +13,12 @@ NETWORK_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY
 _SQLITE = "sqlite:///"
 
 
+def config_folder() -> Path:
+    return user_config_path("dayloom", appauthor=False)
+
+
 def settings_path() -> Path:
-    return user_config_path("dayloom", appauthor=False) / "settings.env"
+    return config_folder() / "settings.env"
 
 
 def saved_settings() -> dict[str, str]:

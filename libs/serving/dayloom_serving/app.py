@@ -15,7 +15,7 @@ from dayloom_contract.results import Readiness
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, not_found
 from dayloom_serving.calls import Calls
-from dayloom_serving.guard import FindClient, Guard, respond
+from dayloom_serving.guard import FindClient, Guard, current_caller, respond
 from dayloom_serving.hop import with_quick_hop
 from dayloom_serving.logs import reported
 
@@ -39,6 +39,7 @@ def build_app(
 
     async def ready(_: Request) -> Response:
         state = await readiness()
+        state = _for_strangers(state) if current_caller.get().is_stranger else state
         return JSONResponse({"name": name, "version": VERSION, **state}, 200 if state["ready"] else 503)
 
     @asynccontextmanager
@@ -56,6 +57,16 @@ def build_app(
         await (mcp if mcp and scope.get("path") == "/mcp" else web)(scope, receive, send)
 
     return Guard(with_quick_hop(gateway_calls, app) if gateway_calls else app, settings, checks_itself, find_client)
+
+
+def _for_strangers(state: Readiness) -> Readiness:
+    """A time zone says where the person is, and a reason can hold a path with their name."""
+    told = state.copy()
+    told.pop("timezone", None)
+    told.pop("reason", None)
+    if "services" in state:
+        told["services"] = {name: _for_strangers(each) for name, each in state["services"].items()}
+    return told
 
 
 async def _failed(_: Request, error: Exception) -> Response:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from dayloom_contract.arguments import nearest
+from dayloom_contract.authors import API, is_assistant
 from dayloom_contract.results import Json, ToolDefinition
 from dayloom_errors import DayloomError, not_found, quoted
 from dayloom_serving.guard import Caller
@@ -47,6 +48,8 @@ class Calls:
         except Exception as error:
             result = reported(error).result()
         seconds, outcome = time.perf_counter() - started, result.get("code", "success")
-        log.info("tool=%s outcome=%s ms=%.1f request=%s", tool, outcome, seconds * 1000, caller.request_id)
+        # The page, the commands and the routines report their own failures, and their calls would bury the rest.
+        if is_assistant(caller.author or API):
+            log.info("tool=%s outcome=%s ms=%.1f request=%s", tool, outcome, seconds * 1000, caller.request_id)
         self._observe(tool, outcome, seconds)
         return result

@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from email.utils import formatdate
 from itertools import accumulate
 
@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import API, AUTHOR_HEADER, CHANGE_HEADER, author_headers, author_in
 from dayloom_contract.clients import TOKEN_PREFIX, Client
+from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import Json, compact, http_status
 from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, quoted
@@ -38,7 +39,6 @@ _STREAMED_PATHS = ("/admin/", "/page/files/")  # Files go through these routes, 
 _SECONDS = re.compile(r"[0-9]{1,12}(\.[0-9]{1,9})?")
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::\d+)?")
 ID = re.compile(r"[\w-]{8,64}", re.ASCII)
-_CLIENT_TOKEN = re.compile(rf"{TOKEN_PREFIX}\S*")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NESTING = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
@@ -51,6 +51,7 @@ class Caller:
     change_id: str | None = None  # If the caller has named its change.
     deadline: float | None = None  # After this time it no longer waits, so its call must not take effect.
     client: Client | None = None  # In the gateway, if its token is a client's.
+    is_stranger: bool = False  # It has no token, at one of the paths that need none.
     barred_services: frozenset[str] = frozenset()  # It may not use these, nor see what a routine made from them.
 
     def headers(self) -> dict[str, str]:
@@ -69,7 +70,7 @@ def check_may_write() -> None:
 
 
 def _read_only_token() -> DayloomError:
-    return DayloomError("forbidden", "The read-only token cannot do this. Use DAYLOOM_TOKEN.")
+    return DayloomError("forbidden", "The read-only token cannot do this.")
 
 
 def same_secret(given: str, secret: str | None) -> bool:
@@ -99,7 +100,8 @@ class Guard:
     ) -> None:
         self._find_client = find_client
         self._app = app
-        self._settings = settings
+        self._owner_token, self._read_token = settings.owner_token, settings.read_token
+        self._way_in = _way_in(has_clients=find_client is not None)
         self._hosts = LOOPBACK_NAMES | settings.allowed_hosts
         self._checks_itself = checks_itself
 
@@ -111,8 +113,7 @@ class Guard:
         path, headers = scope["path"], Headers(scope=scope)
         try:
             self._check_host_and_origin(headers)
-            client = await self._client(path, headers)
-            may_write = client.access != "read" if client else self._may_write(path, headers)
+            caller = await self._caller(path, headers)
             if scope["method"] not in ("GET", "HEAD") and not path.startswith(_STREAMED_PATHS):
                 body = await _checked_body(Request(scope, receive))
                 if await _has_left(receive):
@@ -123,15 +124,6 @@ class Guard:
         except DayloomError as error:
             status = 413 if error.reason == "too_large" and not path.startswith("/api/") else None
             return await respond(error.result(), status)(scope, receive, send)
-        ids = {"request_id": headers.get("x-request-id", ""), "change_id": headers.get(CHANGE_HEADER, "")}
-        # An MCP call may name its client in its body, so the MCP server settles that author.
-        author = author_in(headers.get(AUTHOR_HEADER, "")) or (None if path == "/mcp" else API)
-        given: Json = {name: each for name, each in ids.items() if ID.fullmatch(each)}
-        given["barred_services"] = frozenset(SERVICES).intersection(headers.get(BARRED_HEADER, "").split(","))
-        caller = Caller(may_write, author=author, deadline=seconds_in(headers.get(DEADLINE_HEADER, "")), **given)
-        if client:  # It can neither name another author nor join another's change.
-            barred = frozenset(SERVICES).difference(client.services)
-            caller = replace(caller, author=client.name, change_id=None, client=client, barred_services=barred)
         current_caller.set(caller)
         return await self._app(scope, receive, _with_response_headers(send, caller))
 
@@ -145,34 +137,51 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise DayloomError("forbidden", f"A page of another origin, {quoted(origin)}, may not use Dayloom.")
 
-    async def _client(self, path: str, headers: Headers) -> Client | None:
-        """A client's token is known wherever it stands in the header, so that a slip never gives more access."""
-        found = _CLIENT_TOKEN.search(" ".join(headers.getlist("authorization")))
-        own = self._settings.token, self._settings.read_token
-        if not found or path in HEALTH_PATHS or any(same_secret(bearer_token(headers), each) for each in own):
-            return None
-        if self._find_client is None:
-            raise DayloomError("unauthorized", "A client's token is only for the gateway.")
-        if (client := await self._find_client(found[0])) is None:
-            text = "This client's token is wrong, has expired or was revoked. `dayloom clients add` makes a new one."
-            raise DayloomError("unauthorized", text, reason="invalid_token")
-        if path != "/mcp" and not path.startswith("/api/tools/"):
-            raise DayloomError("forbidden", "A client may only call tools. The rest is for Dayloom's owner.")
-        return client
+    async def _caller(self, path: str, headers: Headers) -> Caller:
+        ids = {"request_id": headers.get("x-request-id", ""), "change_id": headers.get(CHANGE_HEADER, "")}
+        given: Json = {name: each for name, each in ids.items() if ID.fullmatch(each)}
+        given["deadline"] = seconds_in(headers.get(DEADLINE_HEADER, ""))
+        given["barred_services"] = frozenset(SERVICES).intersection(headers.get(BARRED_HEADER, "").split(","))
+        # An MCP call may name its client in its body, so the MCP server settles that author.
+        given["author"] = author_in(headers.get(AUTHOR_HEADER, "")) or (None if path == "/mcp" else API)
 
-    def _may_write(self, path: str, headers: Headers) -> bool:
-        if self._settings.token is None:
-            return True
         token = bearer_token(headers)
-        if same_secret(token, self._settings.token):
-            return True
-        if same_secret(token, self._settings.read_token):
+        if same_secret(token, self._owner_token):
+            return Caller(may_write=True, **given)
+        if same_secret(token, self._read_token):
             if path.startswith("/admin/"):
                 raise _read_only_token()
-        elif path not in HEALTH_PATHS and not self._checks_itself(path):
-            text = "The token is missing or wrong. Send DAYLOOM_TOKEN as `Authorization: Bearer`."
-            raise DayloomError("unauthorized", text)
-        return False
+            return Caller(may_write=False, **given)
+        if path in HEALTH_PATHS or self._checks_itself(path):
+            return Caller(may_write=False, is_stranger=True, **given)
+        client = await self._client(token)
+        if path != "/mcp" and not path.startswith("/api/tools/"):
+            raise DayloomError("forbidden", "A client may only call tools. The rest is for Dayloom's owner.")
+        # A client can neither name another author nor join another's change.
+        given |= {"author": client.name, "change_id": None}
+        given["barred_services"] = frozenset(SERVICES).difference(client.services)
+        return Caller(may_write=client.access != "read", client=client, **given)
+
+    async def _client(self, token: str) -> Client:
+        if not token:
+            raise DayloomError("unauthorized", f"Dayloom needs a token, and this request had none. {self._way_in}")
+        if self._find_client and token.startswith(TOKEN_PREFIX) and (client := await self._find_client(token)):
+            return client
+        text = f"This token is wrong, has expired or was revoked. {self._way_in}"
+        raise DayloomError("unauthorized", text, reason="invalid_token")
+
+
+def _way_in(*, has_clients: bool) -> str:
+    command = ComposeSettings.load().command
+    if not has_clients:
+        return (
+            "Send the owner's token as `Authorization: Bearer TOKEN`. It is DAYLOOM_TOKEN, or else in the file `token` "
+            "in Dayloom's config folder. A client's token is only for the gateway."
+        )
+    return (
+        f"To let an assistant in, sign in from its list of MCP servers, or run `{command} connect HOST`. For a script, "
+        f"run `{command} clients add NAME --access ask`, and send that token as `Authorization: Bearer TOKEN`."
+    )
 
 
 def bearer_token(headers: Headers) -> str:

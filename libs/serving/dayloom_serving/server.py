@@ -1,14 +1,12 @@
 """Listening on a port."""
 
 import errno
-import ipaddress
 import signal
 import socket
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from dayloom_contract.settings import Settings
 from dayloom_errors import StartupError
 from dayloom_serving.stopping import Server
 
@@ -16,16 +14,9 @@ KEEP_ALIVE_SECONDS = 75  # Longer than the gateway keeps an idle connection, so 
 GRACE_SECONDS = 10  # For running calls after SIGTERM. An open stream is cut off then.
 
 
-def listen(host: str, port: int, settings: Settings) -> socket.socket:
-    """Take the port, unless the settings would leave the data open."""
-    _check_tokens(settings)
+def listen(host: str, port: int) -> socket.socket:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not (ipaddress.ip_address(address[0]).is_loopback or settings.token or settings.private_network):
-            raise StartupError(
-                f"Listening on {host} would open your data to the network: set DAYLOOM_TOKEN, "
-                "or DAYLOOM_PRIVATE_NETWORK=true if only you can reach that network."
-            )
         return socket.create_server(address[:2], family=family, backlog=1024)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
@@ -57,13 +48,3 @@ def serve(server: uvicorn.Server, listener: socket.socket) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)
     server.run([listener])
-
-
-def _check_tokens(settings: Settings) -> None:
-    if settings.read_token and not settings.token:
-        raise StartupError("DAYLOOM_READ_TOKEN needs DAYLOOM_TOKEN too: without it, anyone may write.")
-    if settings.public_url and not settings.token:
-        raise StartupError("DAYLOOM_PUBLIC_URL needs DAYLOOM_TOKEN too: `openssl rand -hex 24` makes one.")
-    tokens = [token for token in (settings.token, settings.read_token, settings.feed_token) if token]
-    if len(set(tokens)) < len(tokens):
-        raise StartupError("DAYLOOM_TOKEN, DAYLOOM_READ_TOKEN and DAYLOOM_FEED_TOKEN must all differ.")

@@ -25,8 +25,7 @@ def listing(context: PageContext, _: Form) -> str:
 
 def connect_form(context: PageContext, _: Form) -> str:
     hosts = {**HOST_NAMES, _OTHER: "Another program"}
-    locked = context.settings.token is not None
-    return render("settings/connect.html", hosts=hosts, web_hosts=WEB_HOSTS, words=ACCESS_WORDS, locked=locked)
+    return render("settings/connect.html", hosts=hosts, web_hosts=WEB_HOSTS, words=ACCESS_WORDS)
 
 
 def connect(context: PageContext, form: Form) -> ActionResult:

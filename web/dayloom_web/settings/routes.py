@@ -1,10 +1,12 @@
 """The addresses of the settings."""
 
 from functools import partial
+from urllib.parse import urlencode
 
 from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.import_files import IMPORT_BYTES
 from dayloom_contract.import_sources import SUFFIXES
+from dayloom_contract.settings import FEED_PATH, base_url
 from dayloom_contract.settings_file import settings_path
 from dayloom_contract.transfer import EXPORT_FORMATS
 from dayloom_web.area import Area
@@ -14,10 +16,15 @@ from dayloom_web.settings import assistants, backups, downloads, importing, noti
 
 def shell_values(context: PageContext) -> dict[str, object]:
     """What section.html shows that no change alters."""
+    compose = ComposeSettings.load()
+    gateway = base_url(compose.gateway_url(context.settings))
+    feed = f"{FEED_PATH}?{urlencode({'token': context.settings.feed_secret})}"
     return {
+        "feed": gateway + feed,
+        "public_feed": context.settings.public_url and context.settings.public_url + feed,
         "data_dir": context.settings.data_dir.absolute(),
         "backup_dir": context.scheduler.backups.folder,
-        "file": None if ComposeSettings.load().project else settings_path(),
+        "file": None if compose.project else settings_path(),
         "formats": EXPORT_FORMATS,
         "suffixes": SUFFIXES,
         "limit": IMPORT_BYTES,

@@ -1,0 +1,47 @@
+"""The lines that end a start, with a link that signs in to the page."""
+
+import os
+import subprocess
+import sys
+
+from dayloom.clients import agent_client
+from dayloom.output import complain, heading, print_rows, say
+from dayloom_contract.client import GatewayClient
+from dayloom_contract.compose import ComposeSettings
+from dayloom_contract.settings import Settings
+from dayloom_errors import DayloomError
+
+
+def has_started(client: GatewayClient) -> bool:
+    """A damaged service counts: it will not be ready until a backup is restored, which needs the others."""
+    try:
+        state = client.get("/readyz")
+    except DayloomError:
+        return False
+    return all(each["ready"] or each.get("damaged") for each in state.get("services", {"": state}).values())
+
+
+def welcome(settings: Settings, data: str) -> str:
+    """Gives the link. `data` says where the records are kept."""
+    compose = ComposeSettings.load()
+    link = agent_client(settings).post("/api/link", {})
+    for state in GatewayClient.from_settings(settings).get("/readyz")["services"].values():
+        if state.get("damaged"):
+            complain(state["reason"])
+    heading("Dayloom is ready. Ctrl-C stops it.")
+    rows = [("MCP hosts", compose.gateway_url(settings)), ("Data", data), ("Time zone", settings.clock().zone.key)]
+    print_rows([*rows, ("Open", link["data"])])
+    say(f"{link['message']} For another: {compose.command} open")
+    return str(link["data"])
+
+
+def open_in_browser(link: str) -> None:
+    """In a process of its own, since some browsers' commands do not end. Without TERM, it picks no text browser."""
+    subprocess.Popen(
+        [sys.executable, "-I", "-m", "webbrowser", "-t", link],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={name: value for name, value in os.environ.items() if name != "TERM"},
+        start_new_session=True,
+    )

@@ -1,0 +1,74 @@
+"""The cookie of a browser that is signed in. The page sets it, and OAuth's consent in the gateway reads it too.
+
+A browser sends a host's cookies to all its ports, so the cookie is not the token. It is `EXPIRY.RANDOM.SIGNATURE`.
+"""
+
+import hashlib
+import hmac
+import secrets
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from dayloom_contract.private_files import make_private, naming_file_errors, written_atomically
+from dayloom_contract.settings_file import config_folder
+from dayloom_serving.guard import same_secret
+from dayloom_time.clock import Clock
+
+COOKIE_SECONDS = 90 * 86_400
+
+
+class SignInCookie:
+    def __init__(self, owner_token: str, clock: Clock) -> None:
+        self._owner_token = owner_token
+        self._clock = clock
+        # Two Dayloom pages on one host, with different tokens, must not sign each other out.
+        self._name = f"dayloom-{self._signature('name')[:8]}"
+
+    def is_in(self, request: Request) -> bool:
+        cookie = request.cookies.get(self._name, "")
+        signed, _, signature = cookie.rpartition(".")
+        is_genuine = same_secret(signature, self._signature(f"until {signed}"))
+        return is_genuine and self._is_unexpired(cookie) and _fingerprint(cookie) not in _revoked()
+
+    def give(self, response: Response, *, secure: bool) -> None:
+        signed = f"{self._clock.seconds() + COOKIE_SECONDS}.{secrets.token_hex(8)}"
+        response.set_cookie(
+            self._name,
+            f"{signed}.{self._signature(f'until {signed}')}",
+            max_age=COOKIE_SECONDS,
+            httponly=True,
+            samesite="lax",  # Strict would ask again after a link from elsewhere. Only a POST writes.
+            secure=secure,
+        )
+
+    def revoke(self, request: Request, response: Response) -> None:
+        """The cookie is listed until it expires, so that a copy of it stops working too."""
+        if self.is_in(request):
+            lines = [*filter(self._is_unexpired, _revoked()), _fingerprint(request.cookies[self._name])]
+            with naming_file_errors(_revoked_file()):
+                make_private(_revoked_file())
+            with written_atomically(_revoked_file()) as file:
+                file.write("\n".join(lines).encode())
+        response.delete_cookie(self._name, httponly=True)
+
+    def _is_unexpired(self, cookie: str) -> bool:
+        return int(cookie.partition(".")[0]) > self._clock.seconds()
+
+    def _signature(self, text: str) -> str:
+        return hmac.digest(self._owner_token.encode(), f"cookie {text}".encode(), "sha256").hex()
+
+
+def _revoked_file() -> Path:
+    return config_folder() / "signed-out.txt"  # Under Compose, both processes have that folder.
+
+
+def _revoked() -> list[str]:
+    with naming_file_errors(file := _revoked_file()):
+        return file.read_text().split() if file.exists() else []
+
+
+def _fingerprint(cookie: str) -> str:
+    """It begins with the expiry, as the cookie does."""
+    return f"{cookie.partition('.')[0]}.{hashlib.sha256(cookie.encode()).hexdigest()}"
