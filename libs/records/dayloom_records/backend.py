@@ -16,12 +16,14 @@ from starlette.responses import Response
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.results import Json, ToolDefinition
 from dayloom_contract.settings import Settings
+from dayloom_contract.source_keys import prefixes_made_from
 from dayloom_contract.tools import Arguments, Effect, Tool
 from dayloom_errors import DayloomError
 from dayloom_records import journal
 from dayloom_records.service import AnyService
 from dayloom_records.storage.database import Database
 from dayloom_records.storage.dialect import LOCKED, LONG_READERS, READERS, StorageError
+from dayloom_records.storage.hidden import Hidden
 from dayloom_records.storage.store import RecordStore
 from dayloom_serving.guard import Caller
 from dayloom_time.clock import Clock
@@ -92,6 +94,7 @@ class Backend(Generic[S]):
         with self.database.transaction(write=write) as connection:
             now, change_id = self.clock.seconds(), caller.change_id or new_change_id()
             store = RecordStore(service.content_type, connection, dialect, now, caller.author, change_id, still_wanted)
+            store.hidden = Hidden(connection, prefixes_made_from(caller.barred_services, self.definition.name))
             if write and caller.change_id:
                 journal.check_not_abandoned(store, change_id)
             yield service(store, self.clock, self.settings)

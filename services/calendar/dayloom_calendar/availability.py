@@ -62,7 +62,8 @@ class Availability:
         return (gap for gap in without(self._open_spans(start, end, hours), taken) if gap[1] - gap[0] >= seconds)
 
     def busy_entries(self, start: int, end: int) -> Iterator[AgendaEntry]:
-        for entry in agenda(self.store, Window(start, end), self.zone, self.blocks):
+        """An event that is hidden from the caller takes its time too."""
+        for entry in agenda(self.store.with_hidden(), Window(start, end), self.zone, self.blocks):
             if entry.occurrence.takes_time and not (self.replaced and self.replaced(entry)):
                 yield entry
 

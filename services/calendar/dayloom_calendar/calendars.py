@@ -128,11 +128,12 @@ class Calendars:
         """The default calendar, and then by name each that has events or was set up."""
         # With `trashed` as a filter the planner would take another index, and look up every event.
         groups = event_index.c.calendar, event_index.c.trashed
-        counts = self._store.connection.execute(select(*groups, func.count()).group_by(*groups))
+        shown = self._store.hidden.left_out(event_index.c.id)
+        counts = self._store.connection.execute(select(*groups, func.count()).where(*shown).group_by(*groups))
         events: dict[str, int] = {key: count for key, trashed, count in counts if not trashed}
         default = self.find(self.default_name) or self._unused(self.default_name)
         every = {key: _new(key, key, 0) for key in events} | self._by_key | {default.key: default}
-        shown = (each for each in every.values() if each is default or each.set_up or each.key in events)
+        listed = (each for each in every.values() if each is default or each.set_up or each.key in events)
         return [
             CalendarRow(
                 name=each.name,
@@ -143,7 +144,7 @@ class Calendars:
                 default=each is default,
                 events=events.get(each.key, 0),
             )
-            for each in sorted(shown, key=lambda each: (each is not default, name_key(each.name)))
+            for each in sorted(listed, key=lambda each: (each is not default, name_key(each.name)))
         ]
 
     def change(self, calendar: NamedCalendar, **changes: Any) -> NamedCalendar:

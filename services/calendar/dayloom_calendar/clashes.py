@@ -116,7 +116,12 @@ class Clashes:
 
     def _described(self, other: AgendaEntry) -> str:
         taken = other.event()
-        return f"{quoted(taken.title)}, {spoken_span(taken, self.free.zone)}"
+        title = "a private event" if other.record.id in self.free.store.hidden else quoted(taken.title)
+        return f"{title}, {spoken_span(taken, self.free.zone)}"
+
+    def _numbered(self, other: AgendaEntry) -> str:
+        """What goes before its description."""
+        return "" if other.record.id in self.free.store.hidden else f"event {other.record.id}, "
 
     def _each_described(self, clashes: Iterable[Clash]) -> list[str]:
         """Each other event once, so that whoever books anyway knows over what."""
@@ -129,7 +134,7 @@ class Clashes:
     def _overlap_sentence(self, event: Event, clashes: Sequence[Clash]) -> str:
         other, days = clashes[0].other, self._days(event, clashes)
         dates = f" They overlap on {spoken_days(days)}." if len(days) > 1 else ""
-        return f"{quoted(event.title)} overlaps event {other.record.id}, {self._described(other)}.{dates}"
+        return f"{quoted(event.title)} overlaps {self._numbered(other)}{self._described(other)}.{dates}"
 
     def _refusal(self, event: Event, clashes: Sequence[Clash]) -> DayloomError:
         clashes, days = sorted(clashes, key=itemgetter(0)), self._days(event, clashes)
@@ -156,7 +161,7 @@ class Clashes:
             offer = f"In your zone, yours would be {spoken_span(event, self.free.zone)}. {offer}"
         what = f"{', and with '.join(overlaps)}. {offer.format(starts + in_zone)}"
         return conflict(
-            f"There is a conflict with event {clashes[0].other.record.id}, {what} "
+            f"There is a conflict with {self._numbered(clashes[0].other)}{what} "
             "Ask the user what to do. Never use allow_overlap unless they ask to double-book.",
             reason="overlap",
             field="start_time",

@@ -219,6 +219,8 @@ class Calendar(Service[Event, events.EventRecord]):
             self.warnings += dates_lost_or_doubled(head, tail, changed)
         ended = self.save(before, head)
         self._check_free(edit, tail, changed)
+        if routine_calendar(before.source_key):  # The later half has no key, so this marks it as a routine's work.
+            changed = changed.with_changes(routine_state=before.source_key)
         (added,) = self.add([Draft(changed)])
         undo = [self.delete_call(added), *self.undo_calls(before, ended)]
         diff = diff_of(self.values(tail), self.values(changed))

@@ -10,6 +10,7 @@ from sqlalchemy import Column
 
 from dayloom_contract import tasks
 from dayloom_contract.results import Json, Result, WriteResult, counted
+from dayloom_contract.source_keys import PREP
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_records.backend import Definition, Endpoint
 from dayloom_records.diffs import diff_of, field_names
@@ -47,7 +48,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
     def create_task(self, arguments: tasks.CreateTask) -> WriteResult[tasks.TaskRecord]:
         def build() -> Task:
             task = edited(Task(title=""), arguments, (), self.now, self.zone, self.warn)
-            self.check_parent(task.parent_id, None)
+            self.check_parent(task.parent_id, None, is_chosen=True)
             self._warn_if_it_cannot_remind(arguments, task)
             if task.completed and self._next(task):
                 self.warn(series_warnings.CREATED_COMPLETED)
@@ -94,7 +95,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             return self.restore(arguments.task_id, arguments)
         before = self.load(arguments.task_id, arguments.expected_version)
         task = edited(before.content, arguments, arguments.clear, self.now, self.zone, self.warn)
-        self.check_parent(arguments.parent_id, before.id)
+        self.check_parent(arguments.parent_id, before.id, is_chosen=task.parent_id != before.content.parent_id)
         self._warn_if_it_cannot_remind(arguments, task)
         if arguments.status == "completed":
             return self._complete(before, task)
@@ -145,10 +146,13 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         task_id: int | None,
         known: MutableMapping[int, Task] | None = None,
         deepest: int = -1,
+        *,
+        is_chosen: bool = False,
     ) -> None:
         """Refuse a cycle, or a parent that is missing or in the trash.
 
         An import passes the tasks that it is about to write as `known`, and bounds its work with `deepest`.
+        A hidden task counts as missing only if the caller has chosen it as the parent.
         """
         ancestor, depth, known = parent_id, 0, {} if known is None else known
         while ancestor is not None:
@@ -158,7 +162,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             if (depth := depth + 1) == deepest:
                 raise invalid(f"It would be more than {deepest} levels deep.", "parent_id")
             try:
-                known[ancestor] = known.get(ancestor) or self.load(ancestor).content
+                load = self.load if is_chosen and depth == 1 else self._load_ancestor
+                known[ancestor] = known.get(ancestor) or load(ancestor).content
             except DayloomError as error:
                 raise not_found(
                     f"Its parent (parent_id) must be a task outside the trash. {error}",
@@ -167,6 +172,10 @@ class Tasks(Service[Task, tasks.TaskRecord]):
                     plain=f"Its parent must be a task outside the trash. {error.plain}",
                 ) from None
             ancestor = known[ancestor].parent_id
+
+    def _load_ancestor(self, task_id: int) -> Record[Task]:
+        record = self.store.with_hidden().find(task_id)
+        return record if record and not record.trashed else self.load(task_id)
 
     def missing_successor(self, task_id: int, task: Task) -> Task | None:
         """The next task of a recurring one that was just completed, unless that date has its task already."""
@@ -190,7 +199,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def project_of(self, task: Task) -> str | None:
         """Its own, or else that of its nearest ancestor which has one."""
-        while not task.project and (parent := task.parent_id and self.store.find(task.parent_id)):
+        while not task.project and (parent := task.parent_id and self.store.with_hidden().find(task.parent_id)):
             task = parent.content
         return task.project
 
@@ -269,7 +278,10 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         copies = {done.id: following.id}
         for subtask in self._descendants(done, trashed=False):
             if (parent_id := copies.get(subtask.content.parent_id or 0)) and not subtask.content.repeat:
-                copies[subtask.id] = self.add([Draft(copied_subtask(subtask.content, parent_id, days_later))])[0].id
+                copy = copied_subtask(subtask.content, parent_id, days_later)
+                if (subtask.source_key or "").startswith(PREP):  # The first release's have no state to carry on.
+                    copy = copy.with_changes(routine_state=subtask.source_key)
+                copies[subtask.id] = self.add([Draft(copy)])[0].id
                 self.copied.append(subtask.id)
 
     def _skip(self, before: Record[Task]) -> tasks.TaskWritten:
@@ -322,10 +334,10 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         }
 
     def _descendants(self, root: Record[Task], *, trashed: bool) -> list[Record[Task]]:
-        """Its subtasks at every depth. With `trashed`, only those that were deleted with their parent."""
-        family = [root]
+        """Its subtasks at every depth, hidden ones too. With `trashed`, only those deleted with their parent."""
+        family, store = [root], self.store.with_hidden()
         for parent in family:
-            children = sorted(tasks_with(self.store, "parent_id", parent.id, trashed=trashed), key=attrgetter("id"))
+            children = sorted(tasks_with(store, "parent_id", parent.id, trashed=trashed), key=attrgetter("id"))
             family += [each for each in children if not trashed or self._trashed_together(each, root)]
         return family[1:]
 

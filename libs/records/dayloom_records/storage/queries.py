@@ -50,7 +50,7 @@ def common_filters(
     words: str | None = None,
     *among: SqlQuery,
 ) -> list[ColumnElement[bool]]:
-    """Conditions on a table that has `id` and `trashed`. `prefix` is of the source key.
+    """Conditions on a table that has `id` and `trashed`. They leave out hidden records. `prefix` is of the source key.
 
     `words` lets false matches through, so check each record with `contains_words`.
     Each query in `among` selects a few ids, and a record must be in all of them.
@@ -62,10 +62,11 @@ def common_filters(
         matches = select(store.dialect.terms.c.rowid).where(store.dialect.matches(all_of(tokens)))
         if store.connection.scalar(select(func.count()).select_from(matches.limit(_MANY).subquery())) != _MANY:
             candidates.append(matches)
+    shown = store.hidden.left_out(table.c.id)
     if not candidates:
-        return [table.c.trashed == trashed]
+        return [table.c.trashed == trashed, *shown]
     # Looking up each candidate and sorting is quicker. IS NOT keeps the planner off indexes that start with trashed.
-    return [table.c.trashed.is_not(not trashed), *(table.c.id.in_(ids) for ids in candidates)]
+    return [table.c.trashed.is_not(not trashed), *(table.c.id.in_(ids) for ids in candidates), *shown]
 
 
 def linking_to(store: RecordStore[C], link: str | None) -> list[SqlQuery]:

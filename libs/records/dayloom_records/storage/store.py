@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import cache
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, Self
 from uuid import uuid4
 
 from sqlalchemy import Connection, Delete, String, TableClause, bindparam, delete, insert, literal, select, update
@@ -14,6 +15,7 @@ from dayloom_contract.arguments import LARGEST_INTEGER
 from dayloom_contract.results import Json
 from dayloom_records.storage import deltas
 from dayloom_records.storage.dialect import Dialect
+from dayloom_records.storage.hidden import Hidden
 from dayloom_records.storage.record import C, IndexRows, Record
 from dayloom_records.storage.tables import (
     counters,
@@ -80,6 +82,7 @@ class RecordStore(Generic[C]):
         self.author = author
         self.change_id = change_id
         self.client_id: str | None = None  # Set for a client that must ask before it changes another's work.
+        self.hidden = Hidden(connection)  # From the caller. They are not found or listed, and cannot be written.
         self.has_written = False
         self._group: int | None = None
         self._last_expanded = 0, 0, ""
@@ -96,6 +99,12 @@ class RecordStore(Generic[C]):
         for record in filter(None, map(self.find, stale)):
             self._replace_words(record)
 
+    def with_hidden(self) -> Self:
+        """For a rule that must reckon with every record. Only read with it, and show the caller nothing from it."""
+        whole = copy(self)
+        whole.hidden = Hidden(self.connection)
+        return whole
+
     def start_group(self) -> None:
         """A transaction's writes can only be undone together, unless this is called between them."""
         self._group = None
@@ -103,11 +112,11 @@ class RecordStore(Generic[C]):
     def find(self, record_id: int) -> Record[C] | None:
         """The record, in the trash or not."""
         row = self.connection.execute(_BY_ID, {"id": record_id}).first()
-        return self.record(row) if row else None
+        return self.record(row) if row and row.id not in self.hidden else None
 
     def find_source_key(self, key: str) -> Record[C] | None:
         row = self.connection.execute(_BY_SOURCE_KEY, {"key": key}).first()
-        return self.record(row) if row else None
+        return self.record(row) if row and row.id not in self.hidden else None
 
     def find_version(self, record: Record[C], version: int) -> Record[C] | None:
         """The record as it was at that version."""
@@ -147,6 +156,8 @@ class RecordStore(Generic[C]):
 
     def add(self, drafts: Sequence[Draft[C]], action: str = "created") -> list[Record[C]]:
         """Store new records: for each a row in `records`, its first version, and its rows in the indexes."""
+        for draft in drafts:
+            self.hidden.check_write(draft.source_key, draft.content)
         first_id, first_change = self._reserve(ids=len(drafts), changes=len(drafts))
         rows = [
             {
@@ -183,6 +194,7 @@ class RecordStore(Generic[C]):
         """Store a new version, unless it would change nothing."""
         if before.trashed == trashed and before.has_content(content):
             return before
+        self.hidden.check_write(before.source_key, content)
         if self._last_expanded[1] > before.version:  # It may be a version that a savepoint took back.
             self._last_expanded = 0, 0, ""
         values: Json = {"version": before.version + 1, "updated_at": self.now, "updated_by": self.author}
