@@ -8,7 +8,7 @@ from dayloom_contract import SERVICES
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
 from dayloom_contract.merged_history import moment
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, not_found
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
 from dayloom_web.rendering import render
@@ -30,24 +30,30 @@ class Row:
     entries: list[ActivityEntry] = field(default_factory=list)
     is_undone: bool = True
 
+    @property
+    def began(self) -> datetime:
+        """Its first write in any service."""
+        return min(moment(each)[0] for each in self.entries)
+
 
 def view(context: PageContext, query: Form) -> str:
     count, by = min(query.number("show") or PAGE_SIZE, MOST_SHOWN), query["by"] or None
     changes, names, missing = [], set[str](), []
     for service in SERVICES:
         try:
-            found: list[Change] = context.client.admin("GET", service, "activity", limit=count + 1, by=by)["data"]
+            found = _latest(context, service, count + 1, by)
             names.update(context.client.admin("GET", service, "authors")["data"])
         except DayloomError as error:
             if "service" not in error.details:
                 raise
             missing.append(service)
         else:
-            changes.append([(service, each) for each in found])
+            changes.append(found)
     rows = _rows(changes)
     return render(
         "activity/feed.html",
         groups=_groups(rows[:count]),
+        last_is_cut=bool(rows[count:]) and _continues(rows[count - 1], rows[count]),
         more=count + PAGE_SIZE if rows[count:] else None,
         most=MOST_SHOWN,
         by=by,
@@ -56,6 +62,24 @@ def view(context: PageContext, query: Form) -> str:
         today=context.clock.now().date(),
         zone=context.clock.zone,
     )
+
+
+def start_of_group(context: PageContext, change_id: str, by: str | None) -> datetime:
+    """When the group of this change began, however far beyond the drawn rows. `by` is the list's filter."""
+    count = 4 * PAGE_SIZE
+    while True:
+        rows = _rows([_latest(context, service, count + 1, by) for service in SERVICES])
+        groups = _groups(rows[:count])
+        group = next((each for each in groups if any(row.id == change_id for row in each)), None)
+        if group and not (group is groups[-1] and rows[count:]):
+            return min(row.began for row in group)
+        if not rows[count:]:
+            raise not_found("That change is no longer in the history.")
+        count *= 4
+
+
+def _latest(context: PageContext, service: str, count: int, by: str | None) -> list[tuple[str, Change]]:
+    return [(service, each) for each in context.client.admin("GET", service, "activity", limit=count, by=by)["data"]]
 
 
 def _rows(changes: list[list[tuple[str, Change]]]) -> list[Row]:
@@ -74,9 +98,12 @@ def _rows(changes: list[list[tuple[str, Change]]]) -> list[Row]:
 def _groups(rows: list[Row]) -> list[list[Row]]:
     groups: list[list[Row]] = []
     for row in rows:
-        later = groups[-1][-1] if groups else None
-        if later and (later.by, later.at.date()) == (row.by, row.at.date()) and later.at - row.at <= _PAUSE:
+        if groups and _continues(groups[-1][-1], row):
             groups[-1].append(row)
         else:
             groups.append([row])
     return groups
+
+
+def _continues(later: Row, row: Row) -> bool:
+    return (later.by, later.at.date()) == (row.by, row.at.date()) and later.at - row.at <= _PAUSE

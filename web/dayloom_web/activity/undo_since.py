@@ -7,6 +7,7 @@ from dayloom_contract.results import counted
 from dayloom_contract.undo import UndoReport, undo_changes
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_time.phrases import read_since
+from dayloom_web.activity.feed import start_of_group
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.messages import for_people
@@ -16,7 +17,9 @@ from dayloom_web.wording import as_typed
 
 
 def editor(context: PageContext, query: Form) -> str:
-    since = _since(context, query)
+    """For a group that is only partly drawn, the list cannot give the time, and names one of its changes."""
+    change = query["change"]
+    since = start_of_group(context, change, query["listed_by"] or None) if change else _since(context, query)
     return _form(context, query["by"], since, _undo(context, query["by"], since, dry_run=True))
 
 
