@@ -1,6 +1,7 @@
 """`dayloom history`, `trash` and `undo`, for changes by anyone."""
 
 import json
+import os
 import subprocess
 import sys
 from datetime import timedelta
@@ -10,7 +11,7 @@ import pytest
 from dayloom_contract.client import GatewayClient
 from dayloom_time.clock import Clock
 from tests.cli.test_commands import run
-from tests.support.processes import environment
+from tests.support.processes import DAYLOOM, environment
 from tests.support.stack import MONDAY_MORNING, ZONE, HeldTime, running_stack
 
 
@@ -206,3 +207,24 @@ def test_a_long_list_is_cut_short(dayloom, claude):
         claude("create_task", title=f"Task {number}")
     assert "and 2 more" in dayloom("undo --by claude --since today").stdout
     assert "and 2 more" in dayloom("trash").stdout
+
+
+def test_what_reaches_the_trash_between_the_question_and_the_yes_is_not_erased(stack):
+    def delete(title):
+        stack.client.call("delete_task", task_id=stack.client.call("create_task", title=title)["data"]["id"])
+
+    def empty(meanwhile):
+        keyboard, terminal = os.openpty()
+        options = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*DAYLOOM, "trash", "--empty"], env=environment(**stack.environment()), **options) as ran:
+            question = "".join(iter(lambda: ran.stderr.read(1) or "?", "?"))
+            meanwhile()
+            os.write(keyboard, b"y\n")
+            ran.communicate(timeout=60)
+        os.close(keyboard)
+        os.close(terminal)
+        return question, ran.returncode, len(stack.client.admin("GET", "tasks", "trash")["data"])
+
+    delete("Shown")
+    assert empty(lambda: delete("Unseen")) == ("Erase 1 record for good", 1, 2)
+    assert empty(lambda: None) == ("Erase 2 records for good", 0, 0)

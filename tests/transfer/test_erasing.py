@@ -12,18 +12,17 @@ def traces(folder):
     return [piece for piece in pieces if piece[1:] in data]
 
 
-@pytest.mark.parametrize("removed_by", ["a delete", "a restore"])
+@pytest.mark.parametrize("removed_by", ["a delete", "a restore and a delete"])
 def test_no_version_of_an_erased_note_is_left_in_the_files(user_of, stack, tmp_path, removed_by):
     user = user_of(stack)
     user.call("create_note", title="Kept", content="Shopping")
-    user.run("backup", "all.zip")
     note = user.call("create_note", title=OLD, content=f"{OLD} " * 900, tags=[OLD], source_key=OLD)["id"]
+    user.run("backup", "all.zip")
     user.call("update_note", note_id=note, append="More")
     user.call("update_note", note_id=note, title=NEW, content=NEW)
-    if removed_by == "a delete":
-        user.call("delete_note", note_id=note)
-    else:
+    if removed_by != "a delete":
         user.run("restore", "all.zip", "--replace")
+    user.call("delete_note", note_id=note)
     assert traces(tmp_path / "data")
     user.run("trash", "--empty")
     assert traces(tmp_path / "data") == []

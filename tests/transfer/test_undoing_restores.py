@@ -128,10 +128,41 @@ def test_a_restore_that_cannot_be_undone_says_why_and_names_the_copy(user, user_
     check_refused(restore(user, "other.zip"), "another Dayloom")
     older = restore(user)
     task(user, "Later")
-    latest = restore(user)
+    restore(user)
     check_refused(older, "latest")
+
+
+@pytest.mark.parametrize("in_trash", [False, True])
+def test_emptying_the_trash_costs_the_undo_of_a_restore_only_the_records_in_it(user, in_trash):
+    edited, binned = task(user, "Edited"), task(user, "Binned")
+    user.run("backup", "all.zip")
+    for each in (edited, binned):
+        user.call("update_task", task_id=each, priority="high")
+    task(user, "Later")
+    before, restored = state(user), restore(user)
+    if in_trash:
+        user.call("delete_task", task_id=binned)
+
     user.run("trash", "--empty")
-    check_refused(latest, "emptied")
+
+    skipped = undo(user, restored)["skipped"]
+    assert state(user) == [each for each in before if not (in_trash and each["id"] == binned)]
+    assert [(each["id"], restored["copy"] in each["reason"]) for each in skipped] == [(binned, True)] * in_trash
+
+
+def test_the_undo_of_a_restore_brings_back_no_subtask_of_an_erased_task(user):
+    parent = task(user, "Parent")
+    user.run("backup", "all.zip")
+    task(user, "Open", parent_id=parent)
+    user.call("delete_task", task_id=task(user, "Binned", parent_id=parent))
+    restored = restore(user)
+    user.call("delete_task", task_id=parent)
+    user.run("trash", "--empty")
+
+    assert "parent" in reasons(undo(user, restored))["Open"]
+    assert state(user) == []
+    user.run("backup", "after.zip")
+    assert "can be restored" in user.run("restore", "after.zip", "--dry-run")
 
 
 def test_the_history_shows_a_restore_with_the_change_that_undoes_it(user):

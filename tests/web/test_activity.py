@@ -119,6 +119,50 @@ def test_undoing_all_since_does_only_what_was_shown(site, user):
     assert (tasks[0]["priority"], list(site.client.records("list_notes"))) == ("high", [])
 
 
+def undo_all_form(user, **query):
+    """The form that the last "Undo all since…" opens."""
+    address = html.fromstring(user.view("activity/feed", **query).text).xpath("//*[@class='bar']/*/@data-open")[-1]
+    return user.request("GET", address)
+
+
+@pytest.mark.parametrize(("count", "query"), [(25, {}), (25, {"by": "claude"}), (105, {})])
+def test_undoing_all_since_reaches_the_rows_of_its_group_that_are_not_drawn(site, user, count, query):
+    events = [by(site, "page", "create_event", title="E", start_time=f"{2030 + n}-01-01") for n in range(count)]
+    by(site, "claude", "create_task", title="In an earlier sitting")
+    later(site, hours=1)
+    for event in events:
+        later(site, seconds=1)
+        by(site, "claude", "delete_event", event_id=event["id"])
+
+    done = user.act("history/undo-since", **fields_of(undo_all_form(user, **query)))
+
+    assert done["message"] == f"Undid the changes to {count} records."
+    assert list(site.client.records("list_events", trashed=True)) == []
+    assert len(list(site.client.records("list_tasks"))) == 1
+
+
+def test_undoing_all_since_begins_with_a_changes_first_write_in_any_service(site, user):
+    one_change = site.client.for_change("agent")
+    one_change.call("create_note", title="First", content="x")
+    later(site, seconds=5)
+    one_change.call("create_task", title="Second")
+
+    assert "changes to 2 records" in text_of(undo_all_form(user))
+
+
+def test_a_rows_undo_reaches_its_part_that_is_older_than_what_is_drawn(site, user):
+    one_change = site.client.for_change("agent")
+    note = one_change.call("create_note", title="First", content="x")["data"]
+    for number in range(22):
+        by(site, "claude", "create_note", title=f"Between {number}", content="x")
+    later(site, seconds=5)
+    one_change.call("create_task", title="Second")
+
+    press_undo(user, 0)
+
+    assert [each["id"] for each in site.client.records("list_notes", trashed=True)] == [note["id"]]
+
+
 def test_a_version_is_shown_before_it_is_restored_and_comes_out_of_the_trash(site, user):
     note = by(site, "page", "create_note", title="Plan", content="Ask Ann\nBook room")
     by(site, "claude", "update_note", note_id=note["id"], content="Ask Bob\nBook room")
@@ -146,6 +190,21 @@ def test_emptying_the_trash_erases_nothing_that_was_not_counted(site, user):
     form = dict(html.fromstring(refused["form"]).form_values())
     messages = [user.act("trash/empty", **form)["message"] for _ in range(2)]
     assert messages == ["Erased 2 records for good.", "The trash is empty already."]
+
+
+def test_emptying_the_trash_leaves_the_undo_of_a_restore_and_asks_again_for_a_routines_task(site, user):
+    made(site, "task", title="Early")
+    user.act("backups/make")
+    late = made(site, "task", title="Late")
+    confirmation = user.view("backups/confirm", name="dayloom-daily-20270104-080000.zip")
+    restored = user.act("backups/restore", **fields_of(confirmation))
+    site.client.call("delete_task", task_id=made(site, "task", title="Shown")["id"])
+    assert user.act("trash/empty", **fields_of(user.view("trash/emptying")))["success"]
+    assert user.act("history/undo", **restored["button"]["values"]).get("message") == "Undone."
+
+    shown = user.view("trash/emptying")
+    by(site, "meeting-prep", "delete_task", task_id=late["id"])
+    assert "This erases 1 task" in text_of(user.act("trash/empty", **fields_of(shown))["form"])
 
 
 def test_the_rest_is_listed_while_a_service_is_down(site, user):

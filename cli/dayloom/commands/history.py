@@ -9,10 +9,10 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_rows, say, say_how_many_more
-from dayloom_contract import SERVICES
+from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.change_words import details, headline
 from dayloom_contract.client import GatewayClient
-from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry
+from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry, trash_fingerprint
 from dayloom_contract.merged_history import authors, latest_changes, who_there_is
 from dayloom_contract.results import counted
 from dayloom_time.moments import spoken_iso
@@ -62,7 +62,7 @@ def trash(empty: bool, occurrences: bool, as_json: bool) -> None:
     records: list[TrashEntry] = [each for name in SERVICES for each in client.admin("GET", name, "trash")["data"]]
     records.sort(key=lambda each: datetime.fromisoformat(each["at"]), reverse=True)
     if empty:
-        _empty(len(records), as_json)
+        _empty(records, as_json)
     elif as_json:
         print_json(records)
     else:
@@ -120,12 +120,14 @@ def _print_occurrences(parts: list[DeletedOccurrence]) -> None:
     say(f"To bring the first back: dayloom undo --change {parts[0]['change_id']}")
 
 
-def _empty(count: int, as_json: bool) -> None:
-    if count and sys.stdin.isatty():
-        click.confirm(f"Erase {counted(count, 'record')} for good?", abort=True, err=True)
+def _empty(records: list[TrashEntry], as_json: bool) -> None:
+    """A person erases only what the question counted. A script is not asked, and erases whatever is there."""
+    if (is_person := sys.stdin.isatty()) and records:
+        click.confirm(f"Erase {counted(len(records), 'record')} for good?", abort=True, err=True)
     client, erased = gateway_client(), {}
     for service in SERVICES:
-        result = client.admin("DELETE", service, "trash")
+        shown = trash_fingerprint(each for each in records if each["kind"] == KIND_OF[service])
+        result = client.admin("DELETE", service, "trash", shown=shown if is_person else None)
         erased[service] = result["data"]
         if not as_json:
             say(result["message"])

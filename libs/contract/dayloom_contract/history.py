@@ -1,7 +1,10 @@
 """The rows of the history and of the trash, as the services' admin routes give them."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Literal, TypedDict
 
+from dayloom_contract.authors import MIRROR
 from dayloom_contract.results import Diff
 
 # Why a record is in the trash: someone deleted it, or it is what an undo or a routine left behind.
@@ -19,6 +22,14 @@ class Entry(TypedDict):
 class TrashEntry(Entry):
     version: int
     cause: Cause
+
+
+def trash_fingerprint(entries: Iterable[TrashEntry]) -> str:
+    """A yes to erasing counts only for this. Deadlines are left out, since each only follows its task."""
+    shown = sorted(
+        (each["kind"], each["id"], each["version"], each["title"]) for each in entries if each["by"] != MIRROR
+    )
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
 class HistoryEntry(Entry):

@@ -117,7 +117,7 @@ def _admin_routes(backend: Backend[Any]) -> list[Route]:
         ("GET", "/changes"): following.changes,
         ("GET", "/records"): following.records_named,
         ("GET", "/trash"): partial(_respond_with, history.trash, long=True),
-        ("DELETE", "/trash"): partial(_respond_with, history.empty_trash),
+        ("DELETE", "/trash"): _empty_trash,
         ("POST", "/undo"): _undo,
         ("POST", "/rename"): _rename,
         ("POST", "/settle"): _settle,
@@ -148,6 +148,10 @@ async def _history(backend: Backend[Any], request: Request) -> Response:
 async def _activity(backend: Backend[Any], request: Request) -> Response:
     query = read_arguments(_HISTORY_QUERY, request.query_params)
     return await _respond_with(lambda each: activity(each, query.get("limit", 25), query.get("by")), backend, request)
+
+
+async def _empty_trash(backend: Backend[Any], request: Request) -> Response:
+    return await _respond_with(partial(history.empty_trash, shown=request.query_params.get("shown")), backend, request)
 
 
 async def _undo(backend: Backend[Any], request: Request) -> Response:

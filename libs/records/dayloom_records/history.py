@@ -5,8 +5,9 @@ from typing import Any
 from sqlalchemy import select
 
 from dayloom_contract.authors import MIRROR, PLAN, PREP, RESTORE, write_id
-from dayloom_contract.history import Cause, Entry, HistoryEntry, TrashEntry
+from dayloom_contract.history import Cause, Entry, HistoryEntry, TrashEntry, trash_fingerprint
 from dayloom_contract.results import Result, counted
+from dayloom_errors import conflict
 from dayloom_records import journal
 from dayloom_records.diffs import diff_of
 from dayloom_records.journal import UNDONE, Restore, Write
@@ -60,7 +61,10 @@ def trash(service: AnyService) -> Result[list[TrashEntry]]:
     return Result(success=True, data=entries, message=f"The trash holds {counted(len(entries), service.noun)}.")
 
 
-def empty_trash(service: AnyService) -> Result[int]:
+def empty_trash(service: AnyService, shown: str | None = None) -> Result[int]:
+    """`shown` is the fingerprint of what a person agreed to erase."""
+    if shown and shown != trash_fingerprint(trash(service)["data"]):
+        raise conflict(f"The {service.noun}s in the trash have changed meanwhile, so none of them was erased.")
     erased = service.store.empty_trash()
     return Result(success=True, data=erased, message=f"Erased {counted(erased, service.noun)} for good.")
 

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from operator import itemgetter
 
 from dayloom_contract import KIND_OF, SERVICES, authors
-from dayloom_contract.history import TrashEntry
+from dayloom_contract.history import TrashEntry, trash_fingerprint
 from dayloom_contract.results import Json, counted, success
 from dayloom_contract.source_keys import MIRROR
 from dayloom_errors import conflict
 from dayloom_web.context import PageContext
-from dayloom_web.forms import ActionResult, Form, fingerprint
+from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import render
 from dayloom_web.undo import reverse
 
@@ -62,10 +62,11 @@ def emptying(context: PageContext, _: Form) -> str:
 def empty(context: PageContext, form: Form) -> ActionResult:
     if not (contents := _contents(context)):
         return success(True, "The trash is empty already.")
-    if form["fingerprint"] != _fingerprint(contents):
+    if form["fingerprint"] != trash_fingerprint(contents):
         raise conflict("The trash has changed meanwhile, so nothing was erased.", form=_question(contents))
     for service in SERVICES:
-        context.client.admin("DELETE", service, "trash")
+        shown = trash_fingerprint(each for each in contents if each["kind"] == KIND_OF[service])
+        context.client.admin("DELETE", service, "trash", shown=shown)
     return success(True, f"Erased {counted(len(contents), 'record')} for good.")
 
 
@@ -75,11 +76,6 @@ def _contents(context: PageContext) -> list[TrashEntry]:
     return [each for each in found if each["by"] != authors.MIRROR]
 
 
-def _fingerprint(contents: list[TrashEntry]) -> str:
-    """The routines may add to the trash at any time, and nothing of theirs is a loss."""
-    return fingerprint([each for each in contents if each["cause"] != "routine"])
-
-
 def _question(contents: list[TrashEntry]) -> str:
     counts = Counter(each["kind"] for each in contents)
-    return render("activity/emptying.html", counts=counts, fingerprint=_fingerprint(contents))
+    return render("activity/emptying.html", counts=counts, fingerprint=trash_fingerprint(contents))

@@ -246,7 +246,9 @@ class RecordStore(Generic[C]):
         _, change = self._reserve(ids=0, changes=1)
         erased = trash.add_columns(records.c.uid, *map(literal, (change, self.now)), literal(self.author, String))
         self.connection.execute(insert(tombstones).from_select(tombstones.c.keys(), erased))
-        self.forget_replaced("The trash was emptied since, which erased what the restore had replaced.")
+        # What a restore replaced of these records is their history too. The rest stays, for its undo.
+        blank = dict.fromkeys(("content", "source_key", "source_digest"))
+        self.connection.execute(update(replaced_records).where(replaced_records.c.id.in_(trash)).values(blank))
         count = self.connection.execute(delete(records).where(records.c.id.in_(trash))).rowcount
         self.dialect.erase_traces(self.connection)
         return count

@@ -55,7 +55,8 @@ class _RestoreUndo(Undo):
             return super()._reverse(write)
         if not write.version:
             return self._put_back(write.record_id)
-        now = self._service.load_even_if_trashed(write.record_id)
+        if not (now := self._store.find(write.record_id)):
+            raise Skipped(write.record_id, f"It was erased when the trash was emptied.{_way_back(self._restore)}")
         kept, left = self._around(now, write)
         if (
             kept.trashed
@@ -76,12 +77,13 @@ class _RestoreUndo(Undo):
         return self._kept(record.id) or replace(after, trashed=True), after
 
     def _named(self, record_id: int) -> UndoneRecord:
-        if not self._store.find(record_id) and (kept := self._kept(record_id)):
-            return UndoneRecord(kind=self._service.noun, id=record_id, title=kept.content.title)
-        return super()._named(record_id)
+        if self._store.find(record_id):
+            return super()._named(record_id)
+        kept = self._kept(record_id)
+        return UndoneRecord(kind=self._service.noun, id=record_id, title=kept.content.title if kept else "(erased)")
 
     def _kept(self, record_id: int) -> Record[Any] | None:
-        """The record before the restore. None if the restore added it."""
+        """The record before the restore. None if the restore added it, or if it was erased since."""
         row = self._store.connection.execute(select(replaced_records).filter_by(id=record_id)).one()
         return self._store.record(row[:-1]) if row.content else None
 
