@@ -160,7 +160,7 @@ class Scheduler:
         """Beside the schedule, which stays as it is."""
         routine, began = self._backup_routine, self._now()
         try:
-            run = LastRun(at=began.astimezone(self._zone).isoformat(), success=True, message=routine.run())
+            run = LastRun(at=began.astimezone(self._zone).isoformat(), success=True, message=self._backup(asked=True))
         except DayloomError as error:
             run = self._failure(routine, began, error)
         routine.last_run = run
@@ -230,8 +230,8 @@ class Scheduler:
         self.outbox.post(digest(self._client, self._db, now, self._page_url))
         return "Handed it to each channel."
 
-    def _backup(self) -> str:
-        run = self.backups.run(self._client, self._clock)
+    def _backup(self, *, asked: bool = False) -> str:
+        run = self.backups.run(self._client, self._clock, asked=asked)
         if run.warning:
             self.outbox.post(Message("Dayloom has far fewer records than before", run.warning))
         if run.damage:

@@ -9,6 +9,7 @@ import pytest
 
 from dayloom_routines.backups.daily import DailyBackups
 from dayloom_routines.backups.keeping import surplus
+from dayloom_routines.schedule import RoutineSettings
 from tests.routines.helpers import at_once, dayloom, start_agent
 from tests.support.caldav import Proxy, reply
 from tests.support.http import request
@@ -26,6 +27,11 @@ def back_up(stack, days_later=0):
     result = dayloom(stack, "run", "backup", "--json")
     assert result.exit_code == 0, result.output
     return json.loads(result.output)
+
+
+def on_schedule(stack, **later):
+    stack.clock.source.now += timedelta(**later)
+    return vars(DailyBackups(stack.settings.data_dir, RoutineSettings.load().backup_dir).run(stack.client, stack.clock))
 
 
 def names(folder):
@@ -76,18 +82,54 @@ def test_seven_days_and_four_weeks_are_kept():
     assert [each["at"][5:] for each in kept] == weekly + daily
 
 
+def test_one_that_was_asked_for_removes_none_and_no_scheduled_one_takes_its_place(stack, user, folder):
+    task = user.task("Tax")
+    runs = [on_schedule(stack)]
+    for number, run in enumerate((back_up, back_up, lambda _: on_schedule(stack, days=1), back_up)):
+        user.update_task(task_id=task, title=f"Damage {number}")
+        runs.append(run(stack))
+    assert [each["removed"] for each in runs] == [0] * 5
+    assert len(names(folder)) == 5
+
+    user.task("Later that day")
+    last = on_schedule(stack, hours=6)
+
+    del runs[3]  # The scheduled one of that day.
+    assert names(folder) == sorted(Path(each["file"]).name for each in (*runs, last))
+
+
+def test_asking_when_nothing_has_changed_keeps_the_daily_one_that_is_named(stack, user):
+    user.task("Tax")
+    daily = on_schedule(stack)["file"]
+    assert back_up(stack)["file"] == daily
+    user.task("Damage")
+    assert (on_schedule(stack, hours=6)["removed"], Path(daily).exists()) == (0, True)
+
+
+@pytest.mark.parametrize(("days", "last_kept"), [(range(1, 40), 34), (range(100, 110), 105)])
+def test_one_that_was_asked_for_goes_after_five_weeks_and_seven_daily_ones(days, last_kept):
+    def backup(day, **more):
+        return {"at": str(date(2027, 1, 4) + timedelta(day)), "records": {"tasks": 1}, "before_loss": False, **more}
+
+    kept = [asked := backup(0, asked_at="2027-01-04")]
+    for day in days:
+        kept.append(backup(day))
+        kept = [each for each in kept if each not in surplus(kept)]
+        assert (asked in kept) == (day <= last_kept), day
+
+
 def test_only_its_own_files_are_removed(stack, user, tmp_path, monkeypatch):
     monkeypatch.setenv("DAYLOOM_BACKUP_DIR", str(folder := tmp_path / "my backups"))
     user.task("One")
-    replaced = Path(back_up(stack)["file"])
+    replaced = Path(on_schedule(stack)["file"])
     copy, own = folder / "dayloom-daily-20200101-030000.zip", folder / "dayloom-daily-20270104-080000-2.zip"
     copy.write_bytes(replaced.read_bytes())
     for file in (replaced, own):
         assert dayloom(stack, "backup", str(file)).exit_code == 0
-    theirs = {file: file.read_bytes() for file in (replaced, copy, own)}
-    back_up(stack)
+    theirs = {file: file.read_bytes() for file in folder.iterdir()}
+    on_schedule(stack)
     user.task("Two")
-    last = back_up(stack)
+    last = on_schedule(stack)
     assert last["removed"] == 1
     assert {file: file.read_bytes() for file in folder.iterdir() if str(file) != last["file"]} == theirs
 
@@ -95,7 +137,7 @@ def test_only_its_own_files_are_removed(stack, user, tmp_path, monkeypatch):
 def test_the_backup_from_before_a_database_was_lost_stays(stack, user, folder):
     for title in "abc":
         user.create_note(title=title, content="text")
-    good = back_up(stack)["file"]
+    good = on_schedule(stack)["file"]
     stack.stop("notes")
     for file in stack.settings.data_dir.glob("notes.db*"):
         file.unlink()
@@ -103,9 +145,9 @@ def test_the_backup_from_before_a_database_was_lost_stays(stack, user, folder):
     empty = back_up(stack)
     assert (empty["created"], good in empty["warning"]) == (0, True)
     user.create_note(title="new", content="text")
-    assert back_up(stack)["warning"].startswith("Dayloom holds 1 note, where the backup before had 3 notes.")
+    assert on_schedule(stack)["warning"].startswith("Dayloom holds 1 note, where the backup before had 3 notes.")
     user.task("Tax")
-    last = back_up(stack)
+    last = on_schedule(stack)
     assert (last["warning"], {str(each) for each in folder.iterdir()}) == (None, {good, last["file"]})
 
 

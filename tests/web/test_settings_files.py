@@ -2,12 +2,16 @@
 
 import io
 import json
+import shutil
 import zipfile
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
+from lxml import html
 
 from dayloom_contract.import_files import IMPORT_BYTES
+from dayloom_routines.backups.daily import DailyBackups
 from tests.sync.samples import meeting, todo
 from tests.transfer.conftest import User
 from tests.web.helpers import Visitor, made
@@ -149,6 +153,31 @@ def test_a_backup_is_made_downloaded_restored_once_and_undone(site, user):
         assert user.act("history/undo", **first["button"]["values"])["message"] == "Undone."
         assert len(titles(site, "task", query="backup")) == 2
     assert text_of(user.view("backups/list")).count("Before a restore") == 2
+
+
+def test_backing_up_after_damage_keeps_the_good_copy_and_the_list_tells_them_apart(serve):
+    user = Visitor(site := serve())
+    tasks = [made(site, "task", title=title) for title in "ab"]
+    DailyBackups(site.settings.data_dir, None).run(site.client, site.clock)
+    for task in tasks:
+        site.client.call("delete_task", task_id=task["id"])
+        user.act("backups/make")
+
+    listed = html.fromstring(user.view("backups/list").text)
+
+    holds, name = "2 tasks, 0 events and 0 notes", "dayloom-daily-20270104-080000"
+    assert [[each.text for each in row] for row in listed.xpath("//*[@class='facts']")] == [
+        ["Asked for", f"{holds}, 2 of them in the trash", f"{name}-3.zip"],
+        ["Asked for", f"{holds}, 1 of them in the trash", f"{name}-2.zip"],
+        ["Daily", holds, f"{name}.zip"],
+    ]
+    assert len(set(listed.xpath("//button/@aria-label"))) == 6
+
+
+def test_a_backup_of_an_older_release_is_listed(site, user):
+    (folder := site.settings.data_dir / "backups").mkdir(exist_ok=True)
+    shutil.copy(Path(__file__).parents[1] / "released/0001/home/backup.zip", folder / "dayloom-old.zip")
+    assert "backup-dayloom-old.zip" in user.view("backups/list").text
 
 
 def test_only_a_listed_and_whole_backup_is_given_out(site, user):

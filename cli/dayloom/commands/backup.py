@@ -25,11 +25,13 @@ only_option = click.option(
 @json_option
 def backup(file: Path, only: tuple[str, ...], as_json: bool) -> None:
     """Write every task, event and note to one file, with its history and the trash, while Dayloom runs."""
-    counts = save_backup(gateway_client(), file, _in_order(only or SERVICES), datetime.now().astimezone())
+    counts, kept = save_backup(gateway_client(), file, _in_order(only or SERVICES), datetime.now().astimezone())
     if as_json:
-        print_json({"file": str(file), "records": counts})
+        print_json({"file": str(file), "records": counts, "kept": kept and str(kept)})
     else:
-        say(f"Backed up {counts_text(counts)} to {file}.")
+        say(
+            f"Backed up {counts_text(counts)} to {file}." + (f" The file that was there is now {kept}." if kept else "")
+        )
 
 
 @click.command()

@@ -26,7 +26,7 @@ def run(routine: str, release: bool, discard: bool, as_json: bool) -> None:
     """Run a routine now.
 
     mirror puts deadlines on the calendar, meeting-prep prepares tomorrow's meetings, sync exchanges changes with
-    the servers of `dayloom sync`, and backup writes the daily backup.
+    the servers of `dayloom sync`, and backup writes one beside the daily backups.
     """
     if release + discard > (routine == "sync"):
         raise click.UsageError("Give --release or --discard only for sync, and not both.")
@@ -69,7 +69,8 @@ def plan(days: int, write: bool, as_json: bool) -> None:
 
 def _run_backup(as_json: bool) -> None:
     settings = Settings.load()
-    outcome = DailyBackups(settings.data_dir, RoutineSettings.load().backup_dir).run(gateway_client(), settings.clock())
+    backups = DailyBackups(settings.data_dir, RoutineSettings.load().backup_dir)
+    outcome = backups.run(gateway_client(), settings.clock(), asked=True)
     if as_json:
         print_json({"routine": "backup", **vars(outcome)})
     else:

@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from dayloom_contract import KIND_OF, SERVICES, VERSION
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.import_files import ZIP_FAULTS
-from dayloom_contract.private_files import naming_file_errors, written_atomically
+from dayloom_contract.private_files import flush_to_disk, naming_file_errors, written_atomically
 from dayloom_contract.results import Json, counted
 from dayloom_contract.transfer import download, upload
 from dayloom_errors import invalid
@@ -27,6 +27,12 @@ Counts = dict[str, int]  # Of records, by service.
 class Label(NamedTuple):
     made_at: datetime
     records: Counts
+    trashed: int  # How many of them are in the trash, if the backup tells.
+
+
+class Saved(NamedTuple):
+    records: Counts
+    kept: Path | None  # The new name of the file that was in its place.
 
 
 def write_backup(client: GatewayClient, out: IO[bytes], services: Sequence[str], now: datetime) -> Counts:
@@ -41,9 +47,17 @@ def write_backup(client: GatewayClient, out: IO[bytes], services: Sequence[str],
     return counts
 
 
-def save_backup(client: GatewayClient, file: Path, services: Sequence[str], now: datetime) -> Counts:
+def save_backup(client: GatewayClient, file: Path, services: Sequence[str], now: datetime) -> Saved:
+    """A file of that name may be the last good copy. So it is renamed, once the new one is whole and on the disk."""
+    kept = None
     with written_atomically(file) as out:
-        return write_backup(client, out, services, now)
+        counts = write_backup(client, out, services, now)
+        if file.is_file() and file.stat().st_size:
+            out.flush()
+            flush_to_disk(out.fileno())
+            old = file.resolve()
+            kept = old.rename(unused_path(old.parent, f"{old.stem}-until", now, old.suffix))
+    return Saved(counts, kept)
 
 
 @contextmanager
@@ -73,9 +87,10 @@ def label_of(source: IO[bytes] | Path) -> Label | None:
     try:
         with zipfile.ZipFile(source) as archive:
             manifest = _manifest(archive)
-        records = {each: int(manifest["records"][each]) for each in SERVICES if each in manifest["records"]}
+            records = {each: int(manifest["records"][each]) for each in SERVICES if each in manifest["records"]}
+            trashed = sum(_trashed(archive, service) for service in records)
         made_at = datetime.fromisoformat(manifest["made_at"]).astimezone(UTC)
-        return Label(made_at, records) if manifest["dayloom_backup"] and records else None
+        return Label(made_at, records, trashed) if manifest["dayloom_backup"] and records else None
     except (*_FAULTS, OverflowError):
         return None
 
@@ -83,6 +98,13 @@ def label_of(source: IO[bytes] | Path) -> Label | None:
 def _manifest(archive: zipfile.ZipFile) -> Any:
     with archive.open(_MANIFEST) as stream:
         return json.loads(stream.read(2**16))
+
+
+def _trashed(archive: zipfile.ZipFile, service: str) -> int:
+    """An older release's header does not tell, and damage is for a restore to report."""
+    with suppress(*_FAULTS), archive.open(part_name(service)) as part:
+        return int(json.loads(part.readline(2**20))["trashed"])
+    return 0
 
 
 def check_backup(
@@ -110,8 +132,8 @@ def part_name(service: str) -> str:
     return f"{service}.jsonl"
 
 
-def unused_path(folder: Path, name: str, now: datetime) -> Path:
-    paths = (folder / f"{name}-{now:%Y%m%d-%H%M%S}{f'-{number}' if number > 1 else ''}.zip" for number in count(1))
+def unused_path(folder: Path, name: str, now: datetime, suffix: str = ".zip") -> Path:
+    paths = (folder / f"{name}-{now:%Y%m%d-%H%M%S}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
     return next(path for path in paths if not path.exists())
 
 

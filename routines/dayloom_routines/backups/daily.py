@@ -1,4 +1,4 @@
-"""The daily backup.
+"""The daily backup, and those that a person asks for beside it.
 
 routines.db lists each file that it wrote, with its hash. Any other file, and one that differs by now, neither counts
 as a backup nor is ever removed.
@@ -65,16 +65,22 @@ class DailyBackups:
         last = next(filter(self._is_whole, reversed(of_services(self._written(), SERVICES))), None)
         return last and GoodBackup(file=str(self._path(last)), at=last["at"], records=last["records"])
 
-    def run(self, client: GatewayClient, clock: Clock) -> BackupRun:
+    def were_asked_for(self) -> dict[str, bool]:
+        """By the name of each file that it wrote."""
+        return {each["name"]: "asked_at" in each for each in self._written()}
+
+    def run(self, client: GatewayClient, clock: Clock, *, asked: bool = False) -> BackupRun:
+        """One that a person `asked` for removes none, since it may be a precaution after the data came to harm."""
         damaged = _damaged(client)
         damage = " ".join(damaged.values()) or None
         if sound := [each for each in SERVICES if each not in damaged]:
-            run = self._back_up(client, sound, user_now_or_own(client, clock))
+            run = self._back_up(client, sound, user_now_or_own(client, clock), asked)
             if run.file or not damage:
                 return replace(run, damage=damage)
         raise DayloomError("server_error", " ".join(damaged.values()))
 
-    def _back_up(self, client: GatewayClient, services: list[str], now: datetime) -> BackupRun:
+    def _back_up(self, client: GatewayClient, services: list[str], now: datetime, asked: bool) -> BackupRun:
+        at = now.isoformat(timespec="seconds")
         with self._draft() as draft:
             with draft.open("wb") as out:
                 counts = write_backup(client, out, services, now)
@@ -87,6 +93,9 @@ class DailyBackups:
             if not any(counts.values()):
                 return BackupRun("Dayloom is empty, so there is nothing to back up.", warning=warning)
             if previous and hold_the_same(draft, last := self._path(previous)):
+                if asked:
+                    previous["asked_at"] = at
+                    self._db.set(_WRITTEN, written)
                 return BackupRun(f"Nothing has changed since {last}.", str(last))
             with opened_backup(draft) as (archive, held):
                 check_backup(client, archive, held)
@@ -94,13 +103,15 @@ class DailyBackups:
             if previous and warning:
                 previous["before_loss"] = True
             name = "dayloom-daily" + "".join(f"-without-{each}" for each in SERVICES if each not in services)
-            file, at = unused_path(self.folder, name, now), now.isoformat(timespec="seconds")
+            file = unused_path(self.folder, name, now)
             new = Written(name=file.name, at=at, sha256=_sha256(draft), records=counts, before_loss=False)
+            if asked:
+                new["asked_at"] = at
             self._db.set(_WRITTEN, [*written, new])  # First, so that a kill leaves no file that is not listed.
             draft.rename(file)
             flush_folder(self.folder)
 
-            old = surplus([*whole, new])
+            old = [] if asked else surplus([*whole, new])
             for each in old:
                 self._path(each).unlink(missing_ok=True)
             self._db.set(_WRITTEN, [each for each in (*written, new) if each not in old])

@@ -3,6 +3,7 @@
 import io
 import os
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -32,12 +33,18 @@ from dayloom_web.undo import undo_button
 def listing(context: PageContext, _: Form) -> str:
     labelled = [(label, file) for file in _files(context) if (label := label_of(file))]
     labelled.sort(key=lambda each: (each[0].made_at, each[1].stem), reverse=True)
-    state = context.scheduler.backup_state()
+    minutes = Counter(label.made_at.replace(second=0) for label, _ in labelled)
+    asked, state = context.scheduler.backups.were_asked_for(), context.scheduler.backup_state()
     last = state["last_run"]
     return render(
         "settings/backups.html",
         backups=[
-            {**_shown(context, label), "name": file.name, "is_copy": file.name.startswith(COPY_NAME)}
+            {
+                **_shown(context, label),
+                "name": file.name,
+                "origin": _origin(file.name, asked),
+                "shares_its_minute": minutes[label.made_at.replace(second=0)] > 1,
+            }
             for label, file in labelled
         ],
         state=state,
@@ -116,8 +123,15 @@ def _files(context: PageContext) -> list[Path]:
         return [each for each in folder.glob("dayloom-*.zip") if each.is_file() and each.name.isprintable()]
 
 
+def _origin(name: str, asked: dict[str, bool]) -> str | None:
+    if name in asked:
+        return "Asked for" if asked[name] else "Daily"
+    return "Before a restore" if name.startswith(COPY_NAME) else None
+
+
 def _shown(context: PageContext, label: Label) -> dict[str, object]:
-    return {"at": label.made_at.astimezone(context.clock.zone), "holds": counts_text(label.records)}
+    holds = counts_text(label.records) + (f", {label.trashed:,} of them in the trash" if label.trashed else "")
+    return {"at": label.made_at.astimezone(context.clock.zone), "holds": holds}
 
 
 def _without_folder(context: PageContext, text: str) -> str:

@@ -90,6 +90,7 @@ def write(definition: Definition[Any], store: RecordStore[Any], out: IO[bytes]) 
         "layout": layout,
         **last,
         **counts,
+        "trashed": store.connection.scalar(select(func.count()).select_from(records).where(records.c.trashed)),
         "preferences": read_preferences(store.connection),
     }
     out.write(f"{compact(header)}\n".encode())
