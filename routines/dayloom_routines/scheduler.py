@@ -7,17 +7,20 @@ and meeting prep's removes the tasks of meetings that are over.
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
+from functools import partial
 from typing import Any, cast
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from dayloom_contract.authors import SCHEDULER
 from dayloom_contract.client import GatewayClient
+from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import Json, counted, success
 from dayloom_contract.settings import Settings
 from dayloom_contract.sync import run_sentence
@@ -58,7 +61,7 @@ class _StoppableClient(GatewayClient):
     """Ends a run between two calls once `stopping` is set. The run after the next start does the rest."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings.url, settings.client_token)
+        super().__init__(settings.url, settings.owner_token, author=SCHEDULER)
         self.stopping = threading.Event()
 
     def result(self, tool: str, arguments: Mapping[str, Any]) -> Json:
@@ -89,10 +92,10 @@ class Scheduler:
         self._prep_timing = timings.meeting_prep_schedule
         self._tidied = self._now()
         # It follows the tasks and writes only events, so its own writes never wake it.
-        follower = Follower(client, "tasks", "calendar", self._mirror_changed)
+        follower = Follower(client, "tasks", "calendar", partial(run_mirror, client))
         self.syncer = Syncer(client, settings.data_dir, clock, client.stopping)
         self._follows_for_sync = timings.sync_schedule is not None
-        self._page_url, self._digest_timing = settings.page_url(), timings.digest_schedule
+        self._page_url, self._digest_timing = ComposeSettings.load().page_url(settings), timings.digest_schedule
         upcoming = Upcoming(client, timings.remind_minutes)
         self.outbox = Outbox(timings.notify_urls, upcoming, self._db, clock, self._page_url)
         alerts = SyncAlerts(self.syncer, self.outbox)
@@ -206,7 +209,6 @@ class Scheduler:
         last = LastRun(at=began.astimezone(self._zone).isoformat(), success=True, message=routine.run())
         if is_daily:
             self._db.set(key, last)
-        log.info("routine=%s outcome=success %s", routine.name, last["message"])
         return last, next_time(routine.timing, began, self._zone)
 
     def _failure(self, routine: _Routine, began: datetime, error: Exception) -> LastRun:
@@ -238,16 +240,11 @@ class Scheduler:
             self.outbox.post(Message("Dayloom's backup is incomplete", f"{run.damage}\n{run.message}"))
         return " ".join(filter(None, (run.message, run.warning, run.damage)))
 
-    def _mirror_changed(self, task_ids: Sequence[int] | None) -> None:
-        if (counts := run_mirror(self._client, task_ids)).change_id:
-            log.info("routine=mirror outcome=success %s", counts.sentence("event"))
-
     def _tidy_prep(self) -> None:
         if abs(self._now() - self._tidied) >= TIDYING:
             self._tidied = self._now()
             with suppress(DayloomError):  # The next run meets the same failure, and reports it.
-                if (counts := remove_finished(self._client)).change_id:
-                    log.info("routine=meeting-prep outcome=success %s", counts.sentence("task"))
+                remove_finished(self._client)
 
     def _prep(self) -> str:
         # Before its time of day, the run that was missed is yesterday's, whose tomorrow is today.

@@ -117,7 +117,7 @@ def test_an_outage_is_logged_once_and_caught_up_and_then_all_is_quiet(stack, use
     stack.start(service)
     if service == "tasks":
         eventually(lambda: stack.client.result("update_task", {"task_id": task, "title": "Taxes"})["success"])
-    eventually(lambda: "routine=mirror outcome=success Updated 1 event." in caplog.text)
+    eventually(lambda: stack.client.result("list_events", {"query": "Taxes"}).get("data"))
     caplog.clear()
     time.sleep(2)
     assert "tool=" not in caplog.text

@@ -109,17 +109,15 @@ def test_replacing_needs_a_flag_keeps_a_copy_and_reuses_no_id(user):
     assert everything(user) == before
 
 
-def test_a_backup_or_a_restores_copy_destroys_no_file_that_has_its_name(user):
-    file, older = user.write("all.zip", ""), []
-    for title in ("One", "Two", "Three"):
-        user.call("create_task", title=title)
-        kept = json.loads(user.run("backup", file, "--json")).get("kept")
-        assert [Path(kept).read_bytes()] == older[-1:] if older else kept is None
-        older.append(file.read_bytes())
+def test_a_file_that_has_the_name_is_replaced_by_no_restores_copy_and_by_no_backup_without_a_yes(user, monkeypatch):
+    user.call("create_task", title="One")
+    user.run("backup", file := user.folder / "all.zip")
+    user.call("create_task", title="Two")
 
     assert "exists" in user.run("restore", file, "--replace", "--copy-to", file, code=1)
-    assert sorted(each.read_bytes() for each in user.folder.glob("all*.zip")) == sorted(older)
-    assert "It holds 3 tasks" in user.run("restore", file, "--dry-run")
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
+    assert "Replace it?" in user.run("backup", file, code=1)
+    assert "It holds 1 task" in user.run("restore", file, "--dry-run")
 
 
 def test_one_service_alone(user):

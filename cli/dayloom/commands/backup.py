@@ -1,5 +1,6 @@
 """`dayloom backup` and `dayloom restore`."""
 
+import sys
 from datetime import datetime
 from pathlib import Path
 
@@ -25,13 +26,13 @@ only_option = click.option(
 @json_option
 def backup(file: Path, only: tuple[str, ...], as_json: bool) -> None:
     """Write every task, event and note to one file, with its history and the trash, while Dayloom runs."""
-    counts, kept = save_backup(gateway_client(), file, _in_order(only or SERVICES), datetime.now().astimezone())
+    if file.is_file() and sys.stdin.isatty():  # It may be the last good copy. A script reuses a name on purpose.
+        click.confirm(f"{file} exists. Replace it?", abort=True, err=True)
+    counts = save_backup(gateway_client(), file, _in_order(only or SERVICES), datetime.now().astimezone())
     if as_json:
-        print_json({"file": str(file), "records": counts, "kept": kept and str(kept)})
+        print_json({"file": str(file), "records": counts})
     else:
-        say(
-            f"Backed up {counts_text(counts)} to {file}." + (f" The file that was there is now {kept}." if kept else "")
-        )
+        say(f"Backed up {counts_text(counts)} to {file}.")
 
 
 @click.command()

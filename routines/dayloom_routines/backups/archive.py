@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from dayloom_contract import KIND_OF, SERVICES, VERSION
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.import_files import ZIP_FAULTS
-from dayloom_contract.private_files import flush_to_disk, naming_file_errors, written_atomically
+from dayloom_contract.private_files import naming_file_errors, written_atomically
 from dayloom_contract.results import Json, counted
 from dayloom_contract.transfer import download, upload
 from dayloom_errors import invalid
@@ -30,11 +30,6 @@ class Label(NamedTuple):
     trashed: int  # How many of them are in the trash, if the backup tells.
 
 
-class Saved(NamedTuple):
-    records: Counts
-    kept: Path | None  # The new name of the file that was in its place.
-
-
 def write_backup(client: GatewayClient, out: IO[bytes], services: Sequence[str], now: datetime) -> Counts:
     counts = {}
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -47,17 +42,9 @@ def write_backup(client: GatewayClient, out: IO[bytes], services: Sequence[str],
     return counts
 
 
-def save_backup(client: GatewayClient, file: Path, services: Sequence[str], now: datetime) -> Saved:
-    """A file of that name may be the last good copy. So it is renamed, once the new one is whole and on the disk."""
-    kept = None
+def save_backup(client: GatewayClient, file: Path, services: Sequence[str], now: datetime) -> Counts:
     with written_atomically(file) as out:
-        counts = write_backup(client, out, services, now)
-        if file.is_file() and file.stat().st_size:
-            out.flush()
-            flush_to_disk(out.fileno())
-            old = file.resolve()
-            kept = old.rename(unused_path(old.parent, f"{old.stem}-until", now, old.suffix))
-    return Saved(counts, kept)
+        return write_backup(client, out, services, now)
 
 
 @contextmanager
@@ -132,8 +119,8 @@ def part_name(service: str) -> str:
     return f"{service}.jsonl"
 
 
-def unused_path(folder: Path, name: str, now: datetime, suffix: str = ".zip") -> Path:
-    paths = (folder / f"{name}-{now:%Y%m%d-%H%M%S}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+def unused_path(folder: Path, name: str, now: datetime) -> Path:
+    paths = (folder / f"{name}-{now:%Y%m%d-%H%M%S}{f'-{number}' if number > 1 else ''}.zip" for number in count(1))
     return next(path for path in paths if not path.exists())
 
 
