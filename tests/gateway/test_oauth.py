@@ -84,6 +84,14 @@ def test_a_refusal_leads_to_what_claude_and_chatgpt_look_for(public):
     assert {"none", "private_key_jwt"} <= set(server["token_endpoint_auth_methods_supported"])
 
 
+def test_a_host_on_this_machine_is_told_of_the_loopback_address_and_registers(public):
+    local = public.address("gateway")
+    server = request(f"{local}/.well-known/oauth-authorization-server").json
+    assert (server["issuer"], server["client_id_metadata_document_supported"]) == (local, False)
+    proxied = request(f"{local}/.well-known/oauth-authorization-server", headers={"X-Forwarded-For": "192.0.2.1"})
+    assert proxied.json["issuer"] == PUBLIC
+
+
 def test_only_the_gateway_answers_to_the_public_name(public):
     def status(process, host):
         return request(f"{public.address(process)}/healthz", headers={"Host": host}).status

@@ -44,7 +44,7 @@ class Endpoints:
         return await ProtectedResourceMetadataHandler(_resource_metadata(str(addresses.own))).handle(request)
 
     async def server_metadata(self, request: Request, addresses: Addresses) -> Response:
-        return await MetadataHandler(_server_metadata(str(addresses.own))).handle(request)
+        return await MetadataHandler(_server_metadata(addresses)).handle(request)
 
     async def register(self, request: Request, addresses: Addresses) -> Response:
         return await RegistrationHandler(self._provider(addresses), _REGISTRATION).handle(request)
@@ -90,12 +90,14 @@ def _resource_metadata(url: str) -> ProtectedResourceMetadata:
     )
 
 
-def _server_metadata(url: str) -> OAuthMetadata:
+def _server_metadata(addresses: Addresses) -> OAuthMetadata:
+    url = str(addresses.own)
     metadata = build_metadata(AnyHttpUrl(url), None, _REGISTRATION, RevocationOptions(enabled=True)).model_dump()
     metadata |= {
         "issuer": url,  # As text it gains no final slash. Apps compare it letter for letter.
         "scopes_supported": SCOPES,
-        "client_id_metadata_document_supported": True,
+        # A document is fetched from the internet. A host on this machine registers instead, which works offline.
+        "client_id_metadata_document_supported": url == addresses.public,
         "authorization_response_iss_parameter_supported": True,
     }
     for endpoint in ("token_endpoint", "revocation_endpoint"):
