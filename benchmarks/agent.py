@@ -9,8 +9,8 @@ from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
 from dayloom_agent import Agent
 from dayloom_agent.gateway import Gateway
+from dayloom_config.settings import Settings
 from dayloom_contract.results import checked
-from dayloom_contract.settings import Settings
 from tests.support.model import ScriptedModel, call
 
 TURNS = {

@@ -10,7 +10,7 @@ from fastmcp.server import create_proxy
 def single(server: FastMCP) -> None:
     """One process with no gateway, running the same query as our tasks service."""
     from dayloom.launch import open_backend
-    from dayloom_contract.settings import Settings
+    from dayloom_config.settings import Settings
 
     settings = Settings.load()
     tasks = open_backend("tasks", settings, settings.clock())
@@ -22,8 +22,8 @@ def single(server: FastMCP) -> None:
 
 def mount(server: FastMCP) -> None:
     """FastMCP's own gateway, over our three services."""
+    from dayloom_config.settings import Settings
     from dayloom_contract import SERVICES
-    from dayloom_contract.settings import Settings
 
     for name in SERVICES:
         settings = Settings.load()

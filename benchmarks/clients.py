@@ -5,8 +5,8 @@ import subprocess
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+from dayloom_config.settings import bearer
 from dayloom_contract.results import Json, checked
-from dayloom_contract.settings import bearer
 from tests.support.http import TOKEN, initialize_message, rpc_headers, rpc_message
 
 MODERN, HANDSHAKE = "2026-07-28", "2025-11-25"

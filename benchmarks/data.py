@@ -10,8 +10,8 @@ from typing import Any
 
 from dayloom.launch import open_backend
 from dayloom_calendar.models import Event
+from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
-from dayloom_contract.settings import Settings
 from dayloom_notes.models import Note
 from dayloom_records.backend import Backend
 from dayloom_records.storage.store import Draft

@@ -20,7 +20,7 @@ from icalendar import Calendar
 
 from benchmarks import servers
 from dayloom.file_transfer import upload
-from dayloom_contract.import_files import File, pack
+from dayloom_files.imports import File, pack
 
 EVENTS = 5_000
 WORDS = "budget review design launch hiring roadmap lunch dentist travel quarter planning customer demo notes".split()  # noqa: SIM905

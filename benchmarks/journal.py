@@ -18,9 +18,9 @@ from benchmarks.measuring import Report, Side, timing
 from dayloom_contract.results import checked
 from dayloom_records import journal
 from dayloom_records.backend import Backend
+from dayloom_records.journal.undo import Undo
 from dayloom_records.storage.store import Draft
 from dayloom_records.storage.tables import versions
-from dayloom_records.undo import Undo
 from dayloom_serving.guard import Caller
 from dayloom_tasks.models import Task
 

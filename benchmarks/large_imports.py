@@ -18,7 +18,7 @@ import psutil
 from benchmarks import servers
 from benchmarks.importing import calendar_file, peak_memory
 from benchmarks.measuring import Report
-from dayloom_contract.import_files import MOST_ITEMS
+from dayloom_files.imports import MOST_ITEMS
 
 CAP_MB = 512
 _TEXT = "🙂 " + "notes of the meeting " * 50  # With an emoji, Python takes four bytes for each character.

@@ -14,7 +14,7 @@ from benchmarks import data
 from benchmarks.measuring import Report, Side, cpu_seconds
 from benchmarks.servers import dayloom, pids
 from dayloom_calendar.models import Event, Override
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_records.storage.store import Draft
 from tests.support.http import request
 from tests.support.processes import Deployment

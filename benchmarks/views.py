@@ -8,7 +8,7 @@ import httpx2
 from benchmarks import data
 from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
-from dayloom_contract.settings import bearer
+from dayloom_config.settings import bearer
 
 _ROUTINES_OFF = {f"DAYLOOM_{name}_SCHEDULE": "off" for name in ("MIRROR", "MEETING_PREP", "BACKUP")}
 # Each view, with all that the browser asks for to draw it.

@@ -14,7 +14,7 @@ from playwright.sync_api import Browser
 from benchmarks.clients import McpOverHttp
 from benchmarks.measuring import Report
 from benchmarks.paths import evening
-from dayloom_contract.settings import bearer
+from dayloom_config.settings import bearer
 from tests.support.browser import running_browser
 from tests.support.model import ScriptedModel
 from tests.support.processes import Deployment

@@ -10,7 +10,7 @@ import time
 from dayloom.launch import open_backend
 
 try:
-    from dayloom_contract.settings import Settings
+    from dayloom_config.settings import Settings
 except ImportError:
     from dayloom_common.settings import Settings  # Its place in the first release.
 

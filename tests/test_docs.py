@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from dayloom.main import main
 from dayloom_agent.models.settings import ModelSettings
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_routines.schedule import RoutineSettings
 
 ROOT = Path(__file__).parent.parent

@@ -8,7 +8,7 @@ from dayloom_agent.models.settings import ModelSettings
 from dayloom_agent.request import Request
 from dayloom_agent.result import DEFAULT_MAX_STEPS, AgentResult
 from dayloom_agent.runner import Runner
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_time.clock import Clock
 
 

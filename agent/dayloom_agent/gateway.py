@@ -17,11 +17,11 @@ from pydantic import ValidationError
 
 from dayloom_agent.conversation import Effect, kind_of
 from dayloom_agent.models.interface import ToolSpec
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings, bearer
 from dayloom_contract import SERVICE_OF, SERVICES
 from dayloom_contract.authors import AGENT, CHANGE_META, author_headers
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.results import Json, is_result, success
-from dayloom_contract.settings import Settings, bearer
 from dayloom_contract.undo import ServiceUndo
 from dayloom_errors import DayloomError, conflict, not_found, quoted
 

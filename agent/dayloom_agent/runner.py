@@ -24,8 +24,8 @@ from dayloom_agent.run import Run
 from dayloom_agent.session_store import SessionStore
 from dayloom_agent.settling import true_transcript
 from dayloom_agent.turn import take_turn
+from dayloom_config.settings import Settings
 from dayloom_contract.results import Json
-from dayloom_contract.settings import Settings
 from dayloom_errors import StartupError
 from dayloom_time.clock import Clock
 

@@ -19,9 +19,9 @@ from dayloom_agent import report
 from dayloom_agent.conversation import Conversation
 from dayloom_agent.result import AgentResult, Exchange, Question, is_undo, unknown_write
 from dayloom_agent.session_tables import open_database
-from dayloom_contract.private_files import make_private
 from dayloom_contract.results import compact
 from dayloom_errors import DayloomError
+from dayloom_files.private import make_private
 
 KEPT_EXCHANGES = 100
 KEPT_ONE_OFFS = 50

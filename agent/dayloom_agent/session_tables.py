@@ -9,8 +9,8 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from dayloom_agent import report
 from dayloom_agent.conversation import Conversation, is_write, new_conversation, waiting
 from dayloom_agent.result import AgentResult, Change, is_undo, unknown_write
-from dayloom_contract.private_files import make_durable, make_private
 from dayloom_contract.results import compact
+from dayloom_files.private import make_durable, make_private
 
 FORMAT = 2
 BUSY_SECONDS = 10

@@ -1,8 +1,8 @@
 """The clients with which a command reaches Dayloom's processes."""
 
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from dayloom_contract.authors import CLI
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.settings import Settings
 
 
 def gateway_client() -> GatewayClient:

@@ -8,8 +8,8 @@ from click.shell_completion import CompletionItem
 
 from dayloom.clients import agent_client, gateway_client
 from dayloom.output import one_line
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.settings import Settings
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from dayloom_errors import DayloomError, StartupError
 
 Choices = Callable[[GatewayClient, click.Context], Iterable[tuple[str, str]]]  # Each with its explanation.

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from functools import partial
 from typing import Any
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import CreateEvent
 from dayloom_contract.notes import CreateNote
 from dayloom_contract.tasks import CreateTask

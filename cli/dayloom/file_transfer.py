@@ -6,8 +6,8 @@ from typing import IO, Any
 
 import click
 
-from dayloom_contract import transfer
-from dayloom_contract.client import GatewayClient
+from dayloom_client import transfer
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.results import Json
 
 _PLAIN_PROGRESS_SECONDS = 2

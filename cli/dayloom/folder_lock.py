@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from dayloom_contract.private_files import make_private, naming_file_errors
 from dayloom_errors import StartupError
+from dayloom_files.private import make_private, naming_file_errors
 
 
 @contextmanager

@@ -14,10 +14,10 @@ from starlette.types import ASGIApp
 
 from dayloom.folder_lock import sole_use_of
 from dayloom.welcome import has_started, welcome
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.compose import ComposeSettings
-from dayloom_contract.owner_token import token_path
-from dayloom_contract.settings import Settings
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.owner_token import token_path
+from dayloom_config.settings import Settings
 from dayloom_errors import DayloomError, StartupError
 from dayloom_serving.logs import log, start_logging
 from dayloom_serving.server import GRACE_SECONDS, http_server, listen, serve
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 def open_backend(service: str, settings: Settings, clock: Clock) -> "Backend[Any]":
     from dayloom_records.backend import Backend
 
-    return Backend(import_module(f"dayloom_{service}.service").DEFINITION, settings, clock)
+    return Backend(import_module(f"dayloom_{service}.definition").DEFINITION, settings, clock)
 
 
 def process_app(process: str, settings: Settings, clock: Clock, stop: Callable[[str], None]) -> ASGIApp:

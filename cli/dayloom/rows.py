@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.notes import NoteRecord
 from dayloom_contract.tasks import ListTasks, TaskRecord

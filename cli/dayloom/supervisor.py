@@ -16,11 +16,11 @@ from dayloom.demo import load_demo
 from dayloom.folder_lock import sole_use_of
 from dayloom.output import complain, say
 from dayloom.welcome import has_started, open_in_browser, welcome
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url, sqlite_url
+from dayloom_config.settings_file import NETWORK_VARIABLES, saved_settings
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import CLI
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url, sqlite_url
-from dayloom_contract.settings_file import NETWORK_VARIABLES, saved_settings
 from dayloom_errors import StartupError
 from dayloom_serving.server import GRACE_SECONDS, listen
 

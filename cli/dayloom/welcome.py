@@ -6,9 +6,9 @@ import sys
 
 from dayloom.clients import agent_client
 from dayloom.output import complain, heading, print_rows, say
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.compose import ComposeSettings
-from dayloom_contract.settings import Settings
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import Settings
 from dayloom_errors import DayloomError
 
 

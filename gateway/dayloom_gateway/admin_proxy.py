@@ -8,7 +8,7 @@ import aiohttp
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from dayloom_contract.settings import base_url
+from dayloom_config.settings import base_url
 from dayloom_gateway.upstream import CALL_TIMEOUT, Unreachable, Upstream
 from dayloom_serving.guard import current_caller
 from dayloom_serving.stopping import while_wanted

@@ -9,9 +9,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from dayloom_config.settings import FEED_PATH, Settings
 from dayloom_contract import SERVICES
 from dayloom_contract.results import Json
-from dayloom_contract.settings import FEED_PATH, Settings
 from dayloom_errors import DayloomError, invalid, not_found
 from dayloom_gateway.access.control import AccessControl
 from dayloom_gateway.access.routes import owner_routes

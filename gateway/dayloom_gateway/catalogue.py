@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 
+from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
 from dayloom_contract.results import Json, Readiness, ToolDefinition
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError
 from dayloom_gateway.upstream import Unreachable, Upstream
 from dayloom_serving.calls import is_read_only

@@ -9,9 +9,9 @@ from typing import Any, cast
 # Everything else uses httpx2. Here it would make each read through the gateway cost about a third more CPU time.
 import aiohttp
 
+from dayloom_config.settings import Settings, base_url, bearer
 from dayloom_contract import VERSION
 from dayloom_contract.results import Json, Readiness, ToolDefinition, compact, is_result, json_object
-from dayloom_contract.settings import Settings, base_url, bearer
 from dayloom_errors import DayloomError
 from dayloom_serving.guard import DEADLINE_HEADER, TIME_HEADER, Caller, seconds_in
 from dayloom_serving.hop import HOP_HEADER

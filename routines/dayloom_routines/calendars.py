@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import EventRecord, ListEvents
 
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.changes import LONGEST_WAIT_SECONDS, Changes
-from dayloom_contract.client import GatewayClient
 from dayloom_errors import DayloomError
 
 # The seconds before trying again, by the failure's code. Any other would only repeat, and is left to the schedule.

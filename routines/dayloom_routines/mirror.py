@@ -5,9 +5,9 @@ from datetime import datetime, time, timedelta
 from functools import partial
 from typing import TypedDict
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import authors
 from dayloom_contract.changes import MOST_CHANGES
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, ListEvents, UpdateEvent
 from dayloom_contract.source_keys import MIRROR, PREP, mirrored_task, routine_links
 from dayloom_contract.tasks import ListTasks, TaskRecord

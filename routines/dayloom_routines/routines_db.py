@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from dayloom_contract.private_files import make_durable, make_private
 from dayloom_errors import DayloomError
+from dayloom_files.private import make_durable, make_private
 
 
 class RoutinesDb:

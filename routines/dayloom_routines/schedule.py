@@ -9,7 +9,7 @@ from typing import Annotated, NotRequired, TypedDict
 from pydantic import AfterValidator, Field, PlainValidator
 from pydantic_settings import NoDecode
 
-from dayloom_contract.settings import EnvSettings
+from dayloom_config.settings import EnvSettings
 from dayloom_time.reminders import LONGEST_MINUTES
 
 # An interval, a time of day, or never.

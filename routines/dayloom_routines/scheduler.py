@@ -18,11 +18,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import Settings
 from dayloom_contract.authors import SCHEDULER
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import Json, counted, success
-from dayloom_contract.settings import Settings
 from dayloom_contract.sync import run_sentence
 from dayloom_errors import DayloomError
 from dayloom_routines.backups.alerts import BackupAlerts

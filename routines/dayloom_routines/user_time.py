@@ -3,7 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import ListEvents
 from dayloom_errors import DayloomError
 from dayloom_time.clock import Clock

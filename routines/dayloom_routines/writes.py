@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, get_args
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import UpdateEvent
 from dayloom_contract.results import Json, RecordBase, counted
 from dayloom_contract.tools import TITLE_LIMIT, tool_name

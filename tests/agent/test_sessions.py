@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from dayloom_agent import Agent, AgentExecutionError, AgentSession
-from dayloom_contract.undo import undo_changes
+from dayloom_client.undo import undo_changes
 from tests.agent.helpers import add_tasks, relay, titles
 from tests.support.model import call, results_in
 

@@ -17,7 +17,7 @@ from dayloom.autostart.launchd import Launchd
 from dayloom.autostart.systemd import Systemd
 from dayloom.autostart.task_scheduler import TaskScheduler
 from dayloom.main import main
-from dayloom_contract.settings_file import saved_settings, settings_path
+from dayloom_config.settings_file import saved_settings, settings_path
 from tests.support.processes import DAYLOOM, environment, free_port
 from tests.support.stack import eventually
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from dayloom_contract.undo import undo_changes
+from dayloom_client.undo import undo_changes
 
 
 def parts(stack):

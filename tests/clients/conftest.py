@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from dayloom.main import main
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 
 
 class Assistant(GatewayClient):

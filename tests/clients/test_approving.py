@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from dayloom.launch import process_app
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from tests.clients.conftest import Assistant, Owner
 from tests.support.caldav import Proxy
 from tests.support.http import request

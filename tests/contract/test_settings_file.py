@@ -1,8 +1,8 @@
 import pytest
 
 from dayloom_agent.models.settings import ModelSettings
-from dayloom_contract.settings import Settings
-from dayloom_contract.settings_file import settings_path
+from dayloom_config.settings import Settings
+from dayloom_config.settings_file import settings_path
 from dayloom_errors import StartupError
 from dayloom_routines.schedule import RoutineSettings
 

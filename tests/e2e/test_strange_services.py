@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from dayloom_contract.settings import PORT_OFFSETS
+from dayloom_config.settings import PORT_OFFSETS
 from tests.support.http import call_tool, list_tools, request
 from tests.support.processes import Deployment
 from tests.support.stack import eventually

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.transfer import download, upload
 from dayloom_contract.results import compact, success
-from dayloom_contract.transfer import download, upload
 from dayloom_errors import DayloomError
 from tests.support.processes import free_port
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from dayloom.launch import process_app
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_errors import StartupError
 from dayloom_gateway.oauth import apps
 from tests.support.http import call_tool, list_tools, request

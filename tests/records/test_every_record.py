@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dayloom_records import history
+from dayloom_records.journal import history
 from tests.support.services import open_tools, titles
 
 KINDS = {

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_errors import StartupError
 from dayloom_records.backend import Backend
-from dayloom_tasks.service import DEFINITION
+from dayloom_tasks.definition import DEFINITION
 from tests.support.services import Tools, open_tools, titles
 from tests.support.stack import held_clock
 
@@ -76,7 +76,7 @@ KILLED_WHILE_INDEXING = """
 import os, signal, sys
 from dayloom_records.storage.database import Database
 from dayloom_tasks.models import Task
-from dayloom_tasks.service import DEFINITION
+from dayloom_tasks.definition import DEFINITION
 
 class Fatal(Task):
     def index_rows(self, change):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
-from dayloom_contract.client import GatewayClient
 from tests.released.comparing import holds
 from tests.support.services import open_tools
 from tests.support.stack import running_stack

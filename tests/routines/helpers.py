@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from click.testing import CliRunner
 
 from dayloom.main import main
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_errors import DayloomError
 from dayloom_routines.scheduler import Scheduler
 from dayloom_serving.app import build_app

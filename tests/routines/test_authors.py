@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dayloom_contract.undo import undo_changes
+from dayloom_client.undo import undo_changes
 from dayloom_errors import DayloomError
 from dayloom_routines.mirror import run_mirror
 from tests.routines.helpers import Watched, dayloom

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.undo import undo_changes
 from dayloom_contract.changes import MOST_CHANGES
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.undo import undo_changes
 from dayloom_errors import DayloomError
 from dayloom_records.storage.dialect import READERS
 from dayloom_routines.mirror import run_mirror

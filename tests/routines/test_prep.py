@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from dayloom_contract.undo import undo_changes
+from dayloom_client.undo import undo_changes
 from dayloom_routines.prep.run import run_prep
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_routines.writes import WriteCounts

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_errors import StartupError
 from dayloom_routines.scheduler import Scheduler
 from tests.routines.helpers import dayloom, start_agent

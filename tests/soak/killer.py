@@ -7,7 +7,7 @@ import os
 import sys
 
 from dayloom.children import prepare_for_children, start_child
-from dayloom_contract.settings import PORT_OFFSETS
+from dayloom_config.settings import PORT_OFFSETS
 
 
 def start(name):

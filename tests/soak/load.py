@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date, timedelta
 from itertools import count
 
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.undo import undo_changes
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.undo import undo_changes
 from dayloom_errors import DayloomError
 from tests.support.caldav import PASSWORD
 from tests.sync.samples import meeting

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from dayloom_contract.settings import PORT_OFFSETS
+from dayloom_config.settings import PORT_OFFSETS
 from tests.soak.load import Load
 from tests.support.caldav import running_server
 from tests.support.processes import Deployment, status_of

@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 from urllib.request import ProxyHandler, Request, build_opener
 
-from dayloom_contract.settings import bearer
+from dayloom_config.settings import bearer
 
 
 @contextmanager

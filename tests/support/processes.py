@@ -9,9 +9,9 @@ import sys
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import PORT_OFFSETS, local_url
 from dayloom_contract import SERVICES
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.settings import PORT_OFFSETS, local_url
 from tests.support.http import TOKEN, request
 from tests.support.stack import eventually
 

@@ -3,9 +3,9 @@
 from contextlib import closing, contextmanager
 
 from dayloom.launch import open_backend
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_records import journal
-from dayloom_records.undo import Undo
+from dayloom_records.journal.undo import Undo
 from dayloom_serving.guard import Caller
 from tests.support.stack import held_clock
 

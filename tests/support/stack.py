@@ -8,9 +8,9 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from dayloom.launch import process_app
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.settings import Settings
 from dayloom_serving.server import http_server
 from dayloom_time.clock import Clock
 from tests.support.http import TOKEN

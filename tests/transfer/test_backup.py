@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from dayloom.file_transfer import upload
+from dayloom_client.undo import undo_changes
 from dayloom_contract import SERVICES
-from dayloom_contract.undo import undo_changes
 from dayloom_errors import DayloomError
 from tests.support.stack import running_stack
 from tests.transfer.samples import ALARM, counts, event, ics

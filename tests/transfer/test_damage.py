@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from dayloom_contract.client import admin_path
+from dayloom_client.gateway import admin_path
 from tests.support.services import open_tools, titles
 from tests.support.stack import eventually, running_stack
 

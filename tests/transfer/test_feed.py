@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from icalendar import Calendar
 
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.settings import Settings
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from tests.support.http import request
 from tests.support.stack import running_stack
 from tests.transfer.samples import counts, event, ics, in_2027, seen_by_others_in_2027

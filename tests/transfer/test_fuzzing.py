@@ -12,11 +12,11 @@ import pytest
 
 from dayloom_calendar.formats.ics_writing import event_lines
 from dayloom_calendar.formats.importing import CalendarImport
-from dayloom_contract.import_files import File
 from dayloom_errors import DayloomError
+from dayloom_files.imports import File
 from dayloom_ical.writing import TimeWriter, folded_lines
 from dayloom_notes.formats.importing import NotesImport
-from dayloom_records.transfer.importing import ImportOptions
+from dayloom_records.transfer.imports import ImportOptions
 from dayloom_tasks.formats.importing import TasksImport
 from dayloom_tasks.formats.reminders import kept_lines
 from tests.support.stack import ZONE

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from dayloom.file_transfer import upload
-from dayloom_contract.import_files import IMPORT_BYTES, File, pack
 from dayloom_errors import DayloomError
+from dayloom_files.imports import IMPORT_BYTES, File, pack
 from tests.transfer.samples import counts, event, ics, in_2027, todo
 
 AT_NINE = "DTSTART:20270105T090000"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dayloom_contract.import_files import MOST_ITEMS
+from dayloom_files.imports import MOST_ITEMS
 from tests.transfer.samples import counts, event, ics, said
 
 OVER = MOST_ITEMS + 1

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from dayloom_client.undo import undo_changes
 from dayloom_contract import SERVICES
-from dayloom_contract.undo import undo_changes
 from tests.support.stack import running_stack
 
 

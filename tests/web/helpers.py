@@ -2,7 +2,7 @@ import json
 from urllib.parse import urlencode
 
 from dayloom_agent.models.settings import ModelSettings
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_web.app import agent_app
 from tests.support.http import request
 

@@ -89,7 +89,7 @@ def test_without_a_model_the_chat_says_how_to_set_one(site):
 
 def test_the_process_starts_without_langgraph_or_openai():
     code = (
-        "import sys; from dayloom_web.app import agent_app; from dayloom_contract.settings import Settings;"
+        "import sys; from dayloom_web.app import agent_app; from dayloom_config.settings import Settings;"
         "settings = Settings(timezone='UTC'); agent_app(settings, settings.clock());"
         "print(*{'langgraph', 'openai'} & set(sys.modules))"
     )

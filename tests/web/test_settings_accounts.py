@@ -7,8 +7,8 @@ import re
 import pytest
 from lxml import html
 
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.host_configurations import HOST_NAMES, LOCAL_HOSTS, WEB_HOSTS
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.host_configurations import HOST_NAMES, LOCAL_HOSTS, WEB_HOSTS
 from dayloom_web.settings.routes import AREA
 from tests.support.caldav import PASSWORD, running_server
 from tests.sync.samples import meeting

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pytest
 from lxml import html
 
-from dayloom_contract.import_files import IMPORT_BYTES
+from dayloom_files.imports import IMPORT_BYTES
 from dayloom_routines.backups.daily import DailyBackups
 from tests.sync.samples import meeting, todo
 from tests.transfer.conftest import User

@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from dayloom_contract.compose import ComposeSettings
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import Settings
 from dayloom_contract.results import success
-from dayloom_contract.settings import Settings
 from dayloom_serving.guard import check_may_write, current_caller, respond, same_secret
 from dayloom_serving.sign_in_cookie import SignInCookie
 from dayloom_time.clock import Clock

@@ -8,10 +8,10 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from dayloom_agent.models.settings import ModelSettings
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from dayloom_contract.authors import PAGE
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.results import Readiness
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError
 from dayloom_routines.scheduler import Scheduler
 from dayloom_serving.app import build_app

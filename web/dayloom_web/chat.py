@@ -14,8 +14,8 @@ from starlette.concurrency import run_in_threadpool
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_agent.request import Request, SessionKey
 from dayloom_agent.result import AgentResult, Exchange, changes_left_to_undo, is_undo
+from dayloom_config.settings import Settings
 from dayloom_contract.results import Json, compact
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, StartupError, conflict, invalid
 from dayloom_time.clock import Clock
 from dayloom_web.forms import Form

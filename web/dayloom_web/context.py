@@ -7,9 +7,9 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from dayloom_contract.client import GatewayClient, P, R
+from dayloom_client.gateway import GatewayClient, P, R
+from dayloom_config.settings import Settings
 from dayloom_contract.results import ListResult
-from dayloom_contract.settings import Settings
 from dayloom_contract.tools import LARGEST_LIMIT, Returns, tool_name
 from dayloom_routines.planning.plan import Plan
 from dayloom_routines.scheduler import Scheduler

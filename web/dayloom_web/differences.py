@@ -8,10 +8,10 @@ from difflib import SequenceMatcher
 from os.path import commonprefix
 from typing import Any
 
-from dayloom_contract.change_words import occurrence_details, value_words
 from dayloom_contract.results import Diff, counted
 from dayloom_time.moments import from_iso, spoken
 from dayloom_web.reminder_words import reminder_words
+from dayloom_wording.changes import occurrence_details, value_words
 
 _LABELS = {
     **{name: name.capitalize() for name in ("title", "description", "status", "priority", "project", "tags", "amount")},

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
 from dayloom_contract.changes import LONGEST_WAIT_SECONDS
-from dayloom_contract.client import GatewayClient
 from dayloom_errors import DayloomError
 
 _RETRY_SECONDS = 1

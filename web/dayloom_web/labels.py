@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.results import Json, Label
 from dayloom_web.context import PageContext
 

@@ -1,9 +1,9 @@
 """Trying a write again after its answer was lost. The browser names each change, and the journal knows its fate."""
 
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.undo import undo_changes
 from dayloom_contract.authors import PAGE
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.results import Json
-from dayloom_contract.undo import undo_changes
 from dayloom_errors import DayloomError, conflict
 from dayloom_web.forms import Form
 

@@ -16,10 +16,10 @@ from starlette.responses import HTMLResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from dayloom_agent.models.settings import ModelSettings
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import PAGE
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError
 from dayloom_routines.scheduler import Scheduler
 from dayloom_serving.guard import respond

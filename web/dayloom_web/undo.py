@@ -1,9 +1,10 @@
 """The page's Undo and Redo. Only the services in `service`, with spaces between, are asked. None means all."""
 
+from dayloom_client.undo import undo_changes
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import PAGE
 from dayloom_contract.results import Json, success
-from dayloom_contract.undo import UndoReport, undo_changes
+from dayloom_contract.undo import UndoReport
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form

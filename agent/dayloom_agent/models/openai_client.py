@@ -14,7 +14,7 @@ import openai
 from dayloom_agent.models.failures import explain
 from dayloom_agent.models.interface import Message, ModelError, OnText, Reply, ToolSpec
 from dayloom_agent.models.settings import ModelSettings
-from dayloom_contract.client import NO_CERTIFICATES
+from dayloom_client.gateway import NO_CERTIFICATES
 from dayloom_contract.results import Json, compact
 
 

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field, PlainValidator
 from pydantic_core import from_json
 from pydantic_settings import NoDecode, SettingsConfigDict
 
+from dayloom_config.settings import EnvSettings, Url
 from dayloom_contract.results import Json
-from dayloom_contract.settings import EnvSettings, Url
 
 OPENAI_URL = "https://api.openai.com/v1"
 

@@ -8,9 +8,9 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
 from dayloom_agent.models.settings import ModelSettings
-from dayloom_contract.private_files import make_private, naming_file_errors, written_atomically
-from dayloom_contract.settings import Settings
-from dayloom_contract.settings_file import NETWORK_VARIABLES, saved_settings, settings_path, with_full_path
+from dayloom_config.settings import Settings
+from dayloom_config.settings_file import NETWORK_VARIABLES, saved_settings, settings_path, with_full_path
+from dayloom_files.private import make_private, naming_file_errors, written_atomically
 from dayloom_routines.schedule import RoutineSettings
 
 _FOR_OTHERS = ("DAYLOOM_COMPOSE_", "DAYLOOM_CLIENT")

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from dayloom.autostart.manager import run
-from dayloom_contract.settings_file import settings_path
+from dayloom_config.settings_file import settings_path
 
 _TASK = "Dayloom"
 

@@ -9,11 +9,11 @@ import click
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_section, say
 from dayloom.rows import default_calendar, event_row, note_row, task_row, user_now
+from dayloom_client.shown_events import NOT_ALL_SHOWN, shown_events
+from dayloom_client.task_search import matching_tasks
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.notes import SearchNotes
-from dayloom_contract.shown_events import NOT_ALL_SHOWN, shown_events
 from dayloom_contract.source_keys import mirrored_task
-from dayloom_contract.task_search import matching_tasks
 from dayloom_contract.tasks import ListTasks
 from dayloom_time.moments import DAY, day_of, from_iso, spoken
 

@@ -9,7 +9,7 @@ import click
 from dayloom.clients import gateway_client
 from dayloom.output import complain, heading, json_option, print_json, say, say_result
 from dayloom.terminal import require_person
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.clients import Approval
 from dayloom_contract.results import Json, counted
 from dayloom_errors import DayloomError

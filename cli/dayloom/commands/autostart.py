@@ -18,10 +18,10 @@ from dayloom.autostart.task_scheduler import TaskScheduler
 from dayloom.commands.processes import FIRST_PORT
 from dayloom.output import complain, say
 from dayloom.supervisor import START_SECONDS
-from dayloom_contract.private_files import naming_file_errors, written_atomically
-from dayloom_contract.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url
-from dayloom_contract.settings_file import saved_settings, settings_path
+from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url
+from dayloom_config.settings_file import saved_settings, settings_path
 from dayloom_errors import StartupError
+from dayloom_files.private import naming_file_errors, written_atomically
 
 _MANAGERS: dict[str, Callable[[], Manager]] = {"darwin": Launchd, "win32": TaskScheduler}
 _LAUNCH_SECONDS = 3  # A manager may need a moment before it calls Dayloom running.

@@ -14,11 +14,11 @@ from dayloom.commands.tools import listed_tools
 from dayloom.output import json_option, print_json, say
 from dayloom_agent.models.interface import ToolSpec
 from dayloom_agent.models.settings import ModelSettings
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from dayloom_contract.authors import SYNC
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.reminders import ChannelState
 from dayloom_contract.results import counted
-from dayloom_contract.settings import Settings
 from dayloom_contract.sync import AccountState
 from dayloom_errors import DayloomError, StartupError
 

@@ -9,13 +9,13 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_rows, say, say_how_many_more
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.history import authors, latest_changes, who_there_is
 from dayloom_contract import KIND_OF, SERVICES
-from dayloom_contract.change_words import details, headline
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry, trash_fingerprint
-from dayloom_contract.merged_history import authors, latest_changes, who_there_is
 from dayloom_contract.results import counted
 from dayloom_time.moments import spoken_iso
+from dayloom_wording.changes import details, headline
 
 _CAUSES = {"deleted": "Deleted:", "undone": "Left over from an undo:", "routine": "Left over from routines:"}
 

@@ -7,10 +7,10 @@ import click
 from dayloom import bridge
 from dayloom.commands.clients import ACCESS, ACCESS_HELP, add_client, services_option
 from dayloom.output import complain, say
+from dayloom_client.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Connection, web_configuration
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import Settings
 from dayloom_contract.clients import ACCESS_WORDS
-from dayloom_contract.compose import ComposeSettings
-from dayloom_contract.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Connection, web_configuration
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, conflict, quoted
 
 ALIASES = {

@@ -4,8 +4,8 @@ import click
 
 from dayloom.clients import agent_client
 from dayloom.output import json_option, print_json, print_rows
+from dayloom_config.settings import Settings
 from dayloom_contract.reminders import ChannelState
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError
 from dayloom_routines.notifying.channels import Message, channels_of
 from dayloom_routines.schedule import RoutineSettings

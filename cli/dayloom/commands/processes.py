@@ -5,8 +5,8 @@ import click
 from dayloom.clients import agent_client
 from dayloom.output import complain, say
 from dayloom.welcome import open_in_browser
+from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings
 from dayloom_contract import SERVICES
-from dayloom_contract.settings import DEFAULT_PORT, PORT_OFFSETS, Settings
 
 FIRST_PORT = click.IntRange(1, 65535 - max(PORT_OFFSETS.values()))
 

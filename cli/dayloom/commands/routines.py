@@ -5,8 +5,8 @@ import click
 from dayloom.clients import gateway_client
 from dayloom.commands.sync import run_sync
 from dayloom.output import complain, heading, json_option, print_json, print_rows, say
+from dayloom_config.settings import Settings
 from dayloom_contract.results import counted
-from dayloom_contract.settings import Settings
 from dayloom_routines.backups.daily import DailyBackups
 from dayloom_routines.mirror import run_mirror
 from dayloom_routines.planning.plan import BlockRow, Plan, TaskRow

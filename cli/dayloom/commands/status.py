@@ -7,9 +7,9 @@ import click
 from dayloom.clients import agent_client
 from dayloom.commands.sync import summary
 from dayloom.output import json_option, print_json, print_rows, print_section
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
+from dayloom_config.settings import Settings
 from dayloom_contract.results import Json, counted
-from dayloom_contract.settings import Settings
 from dayloom_contract.sync import AccountState
 from dayloom_errors import DayloomError
 from dayloom_routines.schedule import RoutineState

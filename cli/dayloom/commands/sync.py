@@ -17,8 +17,8 @@ from dayloom.output import (
     say,
     say_how_many_more,
 )
+from dayloom_config.settings import Settings
 from dayloom_contract.results import counted
-from dayloom_contract.settings import Settings
 from dayloom_contract.sync import AccountState, CollectionState, Notice, SyncRun, run_sentence
 from dayloom_errors import quoted
 from dayloom_time.moments import spoken_iso

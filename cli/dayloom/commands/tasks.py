@@ -8,9 +8,9 @@ from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.output import complain, json_option, print_json, say, say_result
 from dayloom.rows import user_now
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.rename import rename_label
 from dayloom_contract.authors import CLI
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.renaming import rename_label
 from dayloom_contract.tasks import CreateTask, usual_repeat_mode
 from dayloom_errors import DayloomError
 

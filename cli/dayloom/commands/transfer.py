@@ -14,15 +14,15 @@ from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.file_transfer import upload
 from dayloom.output import json_option, one_line, print_json, say
+from dayloom_client.import_sources import read_source
+from dayloom_client.imports import COUNTS, import_source
+from dayloom_client.transfer import EXPORT_FORMATS, download
 from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.authors import IMPORT
-from dayloom_contract.import_files import DEFAULT_ENCODING, creation_time
-from dayloom_contract.import_sources import read_source
-from dayloom_contract.importing import COUNTS, import_source
-from dayloom_contract.private_files import naming_file_errors, written_atomically
 from dayloom_contract.results import Json, counted
-from dayloom_contract.transfer import EXPORT_FORMATS, download
 from dayloom_errors import invalid
+from dayloom_files.imports import DEFAULT_ENCODING, creation_time
+from dayloom_files.private import naming_file_errors, written_atomically
 
 
 @click.command("import")

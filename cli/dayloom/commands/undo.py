@@ -7,12 +7,13 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, complain, json_option, one_line, print_json, print_rows, say, say_how_many_more
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.history import authors, latest_changes, moment, who_there_is
+from dayloom_client.undo import undo_changes
 from dayloom_contract.authors import AGENT, CLI, MIRROR, PREP
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.history import HistoryEntry
-from dayloom_contract.merged_history import authors, latest_changes, moment, who_there_is
 from dayloom_contract.results import counted
-from dayloom_contract.undo import UndoneRecord, UndoReport, undo_changes
+from dayloom_contract.undo import UndoneRecord, UndoReport
 from dayloom_errors import DayloomError, not_found, quoted
 
 _OUTCOMES = {True: "(to the trash)", False: "(out of the trash)", None: "(earlier values back)"}

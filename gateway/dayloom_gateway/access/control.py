@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dayloom_config.settings import Settings
 from dayloom_contract.clients import Client
 from dayloom_contract.results import Json, ToolDefinition
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError
 from dayloom_gateway.catalogue import Catalogue
 from dayloom_gateway.oauth.addresses import LOOPBACK

@@ -10,8 +10,8 @@ from typing import TypeVar
 from sqlalchemy import Connection, Engine, create_engine, func, insert, inspect, make_url, select
 from sqlalchemy.exc import DBAPIError
 
-from dayloom_contract.private_files import make_durable, make_private
 from dayloom_errors import DayloomError
+from dayloom_files.private import make_durable, make_private
 from dayloom_gateway.access.tables import FORMAT, metadata, storage_format
 from dayloom_serving.logs import log
 

@@ -12,11 +12,11 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import Settings, base_url
 from dayloom_contract import SERVICES
 from dayloom_contract.clients import ACCESS_LEVELS, Access
-from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import http_status
-from dayloom_contract.settings import Settings, base_url
 from dayloom_errors import DayloomError, invalid
 from dayloom_gateway.oauth.addresses import CONSENT_PATH
 from dayloom_gateway.oauth.apps import App

@@ -19,7 +19,7 @@ from pydantic import AnyHttpUrl
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from dayloom_contract.settings import Settings
+from dayloom_config.settings import Settings
 from dayloom_gateway.access.control import AccessControl
 from dayloom_gateway.oauth.addresses import SCOPE, Addresses
 from dayloom_gateway.oauth.apps import Apps

@@ -12,8 +12,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dayloom_config.settings import Settings
 from dayloom_contract.clients import TOKEN_PREFIX
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, not_found
 from dayloom_gateway.access.control import AccessControl
 from dayloom_gateway.oauth.addresses import CONSENT_PATH, SCOPE, Addresses

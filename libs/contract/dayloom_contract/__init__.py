@@ -1,4 +1,4 @@
-"""What the processes agree on: tools, records, results and settings, and the client that uses them."""
+"""What the processes agree on: the types of tools, operations, records and results."""
 
 VERSION = "0.2.0"
 SERVICES = ("tasks", "calendar", "notes")

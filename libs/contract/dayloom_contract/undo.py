@@ -1,13 +1,6 @@
-"""Undo across the services. Each reverses its own part, so running it again finishes one that was interrupted."""
+"""What an undo reports."""
 
-from collections.abc import Sequence
 from typing import NotRequired, TypedDict
-
-from dayloom_contract import SERVICES
-from dayloom_contract.client import GatewayClient
-from dayloom_errors import DayloomError
-
-UNDO_SECONDS = 620  # Undoing a large import takes minutes.
 
 
 class UndoneRecord(TypedDict):
@@ -31,37 +24,3 @@ class ServiceUndo(TypedDict):
 class UndoReport(ServiceUndo):
     change_id: str | None  # Of the undo itself. Null if it changed nothing.
     errors: dict[str, str]  # By service, why it could not do its part.
-
-
-def undo_changes(
-    client: GatewayClient,
-    author: str,
-    *,
-    change_ids: Sequence[str] = (),
-    by: str | None = None,
-    since: str | None = None,
-    dry_run: bool = False,
-    services: Sequence[str] = SERVICES,
-) -> UndoReport:
-    """Reverse these changes, or all that `by` did since a time, as one change by `author`."""
-    client = client.for_change(author)
-    report = UndoReport(
-        found=0, undone=[], skipped=[], warnings=[], moves={}, earlier_undos=[], change_id=None, errors={}
-    )
-    request = {"change_ids": list(change_ids), "by": by, "since": since, "dry_run": dry_run}
-    for service in services:
-        try:
-            part: ServiceUndo = client.post_admin(service, "undo", request, UNDO_SECONDS)["data"]
-        except DayloomError as error:
-            if error.code not in ("connection_error", "server_error"):
-                raise
-            report["errors"][service] = error.plain
-            continue
-        report["found"] += part["found"]
-        report["undone"] += part["undone"]
-        report["skipped"] += part["skipped"]
-        report["warnings"] += part["warnings"]
-        report["moves"] |= part["moves"]
-        report["earlier_undos"] = sorted({*report["earlier_undos"], *part["earlier_undos"]})
-    report["change_id"] = client.change_id if report["undone"] and not dry_run else None
-    return report

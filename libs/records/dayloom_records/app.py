@@ -15,15 +15,18 @@ from dayloom_contract.arguments import read_arguments
 from dayloom_contract.results import Readiness, Result, json_object, success
 from dayloom_contract.undo import ServiceUndo
 from dayloom_errors import DayloomError, invalid
-from dayloom_records import asking, following, history, journal
-from dayloom_records.activity import activity
+from dayloom_records import journal
+from dayloom_records.approvals import calls as asking
 from dayloom_records.backend import Backend, Endpoint
+from dayloom_records.journal import changes as following
+from dayloom_records.journal import history
+from dayloom_records.journal.activity import activity
+from dayloom_records.journal.undo import result_of_change
 from dayloom_records.service import AnyService
 from dayloom_records.storage.dialect import Damaged
-from dayloom_records.transfer import restoring
+from dayloom_records.transfer import restore
 from dayloom_records.transfer import routes as transfer
 from dayloom_records.transfer.undoing_restores import undo_with_restores
-from dayloom_records.undo import result_of_change
 from dayloom_serving.app import build_app
 from dayloom_serving.calls import Calls
 from dayloom_serving.guard import Caller, current_caller, respond
@@ -126,9 +129,9 @@ def _admin_routes(backend: Backend[Any]) -> list[Route]:
         ("POST", "/import"): transfer.import_files,
         ("GET", "/export"): transfer.export,
         ("GET", "/backup"): transfer.backup,
-        ("POST", "/restore"): restoring.restore,
-        ("POST", "/hold"): restoring.hold,
-        ("DELETE", "/hold"): restoring.release,
+        ("POST", "/restore"): restore.restore,
+        ("POST", "/hold"): restore.hold,
+        ("DELETE", "/hold"): restore.release,
         **backend.definition.routes,
     }
     return [Route(path, partial(each, backend), methods=[method]) for (method, path), each in endpoints.items()]

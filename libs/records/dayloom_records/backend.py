@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeVar
 from starlette.requests import Request
 from starlette.responses import Response
 
+from dayloom_config.settings import Settings
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.results import Json, ToolDefinition
-from dayloom_contract.settings import Settings
 from dayloom_contract.source_keys import prefixes_made_from
 from dayloom_contract.tools import Arguments, Effect, Tool
 from dayloom_errors import DayloomError

@@ -6,16 +6,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
+from dayloom_config.settings import Settings
 from dayloom_contract.authors import PEOPLE, ROUTINES
 from dayloom_contract.brief import brief_row
 from dayloom_contract.links import distinct_links
 from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteResult, compact, counted
-from dayloom_contract.settings import Settings
 from dayloom_contract.tools import NAME_LIMIT, Creating, RecordFields, Updating, trimmed
 from dayloom_errors import conflict, not_found, quoted
 from dayloom_ical.invitations import can_send_mail
-from dayloom_records.diffs import diff_of, field_names
 from dayloom_records.journal import DELETED
+from dayloom_records.journal.diffs import diff_of, field_names
 from dayloom_records.storage.preferences import read_preferences
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft, RecordStore

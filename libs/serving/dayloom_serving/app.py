@@ -10,9 +10,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from dayloom_config.settings import Settings
 from dayloom_contract import VERSION
 from dayloom_contract.results import Readiness
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, not_found
 from dayloom_serving.calls import Calls
 from dayloom_serving.guard import FindClient, Guard, current_caller, respond

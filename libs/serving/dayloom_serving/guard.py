@@ -16,12 +16,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import API, AUTHOR_HEADER, CHANGE_HEADER, author_headers, author_in
 from dayloom_contract.clients import TOKEN_PREFIX, Client
-from dayloom_contract.compose import ComposeSettings
 from dayloom_contract.results import Json, compact, http_status
-from dayloom_contract.settings import Settings
 from dayloom_errors import DayloomError, invalid, quoted
 from dayloom_serving.streams import limited_stream
 

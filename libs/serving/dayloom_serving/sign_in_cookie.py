@@ -11,8 +11,8 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import Response
 
-from dayloom_contract.private_files import make_private, naming_file_errors, written_atomically
-from dayloom_contract.settings_file import config_folder
+from dayloom_config.settings_file import config_folder
+from dayloom_files.private import make_private, naming_file_errors, written_atomically
 from dayloom_serving.guard import same_secret
 from dayloom_time.clock import Clock
 

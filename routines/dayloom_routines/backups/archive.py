@@ -9,13 +9,13 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.transfer import download, upload
 from dayloom_contract import KIND_OF, SERVICES, VERSION
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.import_files import ZIP_FAULTS
-from dayloom_contract.private_files import naming_file_errors, written_atomically
 from dayloom_contract.results import Json, counted
-from dayloom_contract.transfer import download, upload
 from dayloom_errors import invalid
+from dayloom_files.imports import ZIP_FAULTS
+from dayloom_files.private import naming_file_errors, written_atomically
 
 FORMAT = 1
 _MANIFEST = "manifest.json"

@@ -18,10 +18,10 @@ from typing import TypedDict
 
 from filelock import FileLock
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.private_files import flush_folder, flush_to_disk, make_private, naming_file_errors
 from dayloom_errors import DayloomError
+from dayloom_files.private import flush_folder, flush_to_disk, make_private, naming_file_errors
 from dayloom_routines.backups.archive import (
     Counts,
     check_backup,

@@ -8,10 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from dayloom_contract.client import GatewayClient, admin_path
+from dayloom_client.gateway import GatewayClient, admin_path
+from dayloom_client.transfer import SILENCE_SECONDS, result_data, upload
 from dayloom_contract.restore import Held
 from dayloom_contract.results import Json, json_object
-from dayloom_contract.transfer import SILENCE_SECONDS, result_data, upload
 from dayloom_errors import DayloomError, conflict
 from dayloom_routines.backups.archive import counts_text, part_name, save_backup
 

@@ -2,8 +2,8 @@
 
 import threading
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.changes import LONGEST_WAIT_SECONDS
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.clients import Approval
 from dayloom_errors import DayloomError
 from dayloom_routines.notifying.channels import Message

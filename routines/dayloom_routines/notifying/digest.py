@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.shown_events import shown_events
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import is_assistant
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.events import EventRecord
 from dayloom_contract.history import HistoryEntry
-from dayloom_contract.shown_events import shown_events
 from dayloom_contract.source_keys import mirrored_task
 from dayloom_contract.tasks import ListTasks, TaskRecord
 from dayloom_routines.notifying.channels import Message

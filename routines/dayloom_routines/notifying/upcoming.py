@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.reminders import CAUGHT_UP_SECONDS, Reminder
 from dayloom_errors import DayloomError
 from dayloom_routines.follower import Follower

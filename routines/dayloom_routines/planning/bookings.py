@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import date, tzinfo
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.links import link_to
 from dayloom_contract.source_keys import routine_calendar

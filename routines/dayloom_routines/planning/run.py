@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, tzinfo
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import authors
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.source_keys import PLAN
 from dayloom_contract.tasks import ListTasks

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 from functools import cache
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import EventRecord, GetEvent, ListEvents
 from dayloom_contract.source_keys import PREP
 from dayloom_contract.tasks import GetTask, TaskRecord

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import EventRecord
 from dayloom_contract.notes import NoteRecord, SearchNotes
-from dayloom_contract.stop_words import STOP_WORDS
+from dayloom_wording.stop_words import STOP_WORDS
 
 MOST_NOTES = 3
 _MOST_WORDS, _MOST_PEOPLE, _LONGEST_WORD = 6, 5, 40

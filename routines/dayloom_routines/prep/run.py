@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from functools import partial
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import authors
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.events import EventRecord
 from dayloom_contract.source_keys import PREP
 from dayloom_contract.tasks import DeleteTask, ListTasks, UpdateTask

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, ValidationError
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import authors
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.source_keys import routine_links
 from dayloom_contract.tasks import GetTask, TaskRecord
 from dayloom_routines.prep.text import Checksums, is_as_written, released_checksums

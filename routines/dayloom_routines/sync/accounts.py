@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from dayloom_contract.authors import SYNC
-from dayloom_contract.private_files import written_atomically
 from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_files.private import written_atomically
 
 _NAME = re.compile(r"\w[\w .'@-]{0,39}")
 

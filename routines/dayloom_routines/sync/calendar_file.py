@@ -10,9 +10,9 @@ from urllib.parse import urljoin, urlsplit
 
 import httpx2
 
-from dayloom_contract.import_files import DEFAULT_ENCODING, IMPORT_BYTES, MOST_ITEMS, File
 from dayloom_contract.results import compact, json_object
 from dayloom_errors import DayloomError
+from dayloom_files.imports import DEFAULT_ENCODING, IMPORT_BYTES, MOST_ITEMS, File
 from dayloom_ical.components import Block, split_blocks
 from dayloom_ical.lines import unfolded
 from dayloom_ical.resources import Resource, by_name

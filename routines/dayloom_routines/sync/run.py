@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import KIND_OF
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.sync import Notice
 from dayloom_errors import DayloomError
 from dayloom_routines.sync.remote import Collection, Refused, Remote

@@ -13,9 +13,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from dayloom_contract.private_files import make_durable, make_private
 from dayloom_contract.sync import Agreed, Hold, Notice, Offered, Outgoing
 from dayloom_errors import DayloomError
+from dayloom_files.private import make_durable, make_private
 from dayloom_routines.sync.remote import Collection
 
 _BATCH, _BATCH_CHARACTERS = 200, 4_000_000

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.authors import new_change_id
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.sync import SERVICE_OF, AccountState, SyncRun
 from dayloom_errors import DayloomError, quoted
 from dayloom_routines.follower import Follower

@@ -15,8 +15,8 @@ from dayloom_contract.history import DeletedOccurrence
 from dayloom_contract.results import counted, success
 from dayloom_records import journal
 from dayloom_records.backend import Backend
-from dayloom_records.history import entry
 from dayloom_records.journal import UNDONE, Write
+from dayloom_records.journal.history import entry
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import records, versions

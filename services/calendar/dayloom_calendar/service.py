@@ -2,48 +2,38 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
-from pathlib import Path
+from functools import cached_property
 from typing import Any, cast
 
-from dayloom_calendar import reminders
 from dayloom_calendar.agenda import KEY_SIZE
 from dayloom_calendar.availability import Availability, IsReplaced
-from dayloom_calendar.booked_tasks import booked_tasks
-from dayloom_calendar.calendar_routes import change_calendar, list_calendars
 from dayloom_calendar.calendars import Calendars, stored_calendars
 from dayloom_calendar.clashes import Clashes
 from dayloom_calendar.declined import is_declined
-from dayloom_calendar.deleted_occurrences import deleted_occurrences
 from dayloom_calendar.editing import Edit, checked_event
-from dayloom_calendar.feed import feed
 from dayloom_calendar.listing import EventListing
 from dayloom_calendar.models import Event, Override
 from dayloom_calendar.occurrences import as_single, find_original
 from dayloom_calendar.series import dates_lost_or_doubled, edited_series, split, with_occurrence, with_override
-from dayloom_calendar.shown_days import shown_days
 from dayloom_calendar.undo_fields import event_from_undo_fields, event_undo_fields
 from dayloom_calendar.views import EventViews, spoken_span
 from dayloom_contract import events
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.brief import brief_row
-from dayloom_contract.change_words import in_quotes
 from dayloom_contract.results import Result, UndoCall, WriteResult
 from dayloom_contract.source_keys import CALENDAR_OF, mirrored_task, routine_calendar
 from dayloom_errors import invalid, quoted
-from dayloom_records.backend import Definition, Endpoint
-from dayloom_records.diffs import diff_of
-from dayloom_records.paging import Pager
-from dayloom_records.reminders import list_reminders
+from dayloom_records.journal.diffs import diff_of
+from dayloom_records.listings.paging import Pager
 from dayloom_records.service import Service, with_diff, with_record_fields
 from dayloom_records.storage.queries import SortKey
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.sync.collections import Joined
-from dayloom_records.sync.routes import SYNC_ROUTES
 from dayloom_time.moments import When, day_of
 from dayloom_time.phrases import read_when
 from dayloom_time.repeats import read_repeat
+from dayloom_wording.changes import in_quotes
 
 _LABEL = ("name", "color", "read_only", "counts_as_busy")
 
@@ -306,16 +296,3 @@ class Calendar(Service[Event, events.EventRecord]):
     def blocks(self, event: Event) -> bool:
         counts = event.busy and self.calendars.of(event).counts_as_busy
         return counts and not self.is_declined(event)
-
-
-_ROUTES: dict[tuple[str, str], Endpoint] = {
-    ("GET", "/feed"): feed,
-    ("GET", "/booked-tasks"): booked_tasks,
-    ("GET", "/deleted-occurrences"): deleted_occurrences,
-    ("GET", "/shown-days"): shown_days,
-    ("GET", "/calendars"): list_calendars,
-    ("POST", "/calendars"): change_calendar,
-    ("GET", "/reminders"): partial(list_reminders, reminders.candidates, reminders.occasions),
-    **SYNC_ROUTES,
-}
-DEFINITION = Definition("calendar", Calendar, events.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)

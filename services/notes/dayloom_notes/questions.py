@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from dayloom_contract.stop_words import STOP_WORDS
 from dayloom_notes.weights import beginning
 from dayloom_notes.words import UNSPACED_RUN, WORD, count_terms, stems
 from dayloom_records.storage.terms import fold
+from dayloom_wording.stop_words import STOP_WORDS
 
 _TITLE_WORDS = 4  # More than this is a sentence.
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")

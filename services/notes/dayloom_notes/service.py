@@ -1,7 +1,6 @@
 """The note tools, each in one transaction."""
 
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, cast
 
 from sqlalchemy import Column
@@ -13,17 +12,15 @@ from dayloom_errors import invalid
 from dayloom_notes.backlinks import backlink_ids, keeping_aliases, keeping_links
 from dayloom_notes.editing import checked_note, created, edited
 from dayloom_notes.folders import read_folder, with_parents
-from dayloom_notes.link_targets import link_targets
 from dayloom_notes.models import Note
 from dayloom_notes.ranking import Ranking
 from dayloom_notes.search import KEY_SIZE, labelled_ids, newest_first, search
 from dayloom_notes.snippets import best_passage, first_hit
 from dayloom_notes.tables import note_folders, note_tags
 from dayloom_notes.words import query_words
-from dayloom_records.backend import Definition, Endpoint
 from dayloom_records.journal import Changed
-from dayloom_records.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
-from dayloom_records.paging import Pager, preview
+from dayloom_records.listings.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
+from dayloom_records.listings.paging import Pager, preview
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 
@@ -135,7 +132,3 @@ class Notes(Service[Note, notes.NoteRecord]):
         rest = end if end < len(text) else None
         data: notes.NoteRecord = {**self.view(record), "content": text[offset:end], "next_offset": rest}
         return notes.NotePart(success=True, data=data, message=f"{verb} {self.describe(record)}.", next_offset=rest)
-
-
-_ROUTES: dict[tuple[str, str], Endpoint] = {("POST", "/link-targets"): link_targets}
-DEFINITION = Definition("notes", Notes, notes.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)

@@ -1,9 +1,7 @@
 """The task tools, each in one transaction."""
 
 from collections.abc import MutableMapping
-from functools import partial
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, cast
 
 from sqlalchemy import Column
@@ -12,19 +10,16 @@ from dayloom_contract import tasks
 from dayloom_contract.results import Json, Result, WriteResult, counted
 from dayloom_contract.source_keys import PREP
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
-from dayloom_records.backend import Definition, Endpoint
-from dayloom_records.diffs import diff_of, field_names
 from dayloom_records.journal import DELETED_WITH_PARENT, UNDONE, write_of
-from dayloom_records.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
-from dayloom_records.paging import Pager, preview
-from dayloom_records.reminders import list_reminders
+from dayloom_records.journal.diffs import diff_of, field_names
+from dayloom_records.listings.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
+from dayloom_records.listings.paging import Pager, preview
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.storage.tables import name_key
 from dayloom_records.sync.collections import Joined
-from dayloom_records.sync.routes import SYNC_ROUTES
-from dayloom_tasks import reminders, series_warnings
+from dayloom_tasks import series_warnings
 from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, tasks_with
 from dayloom_tasks.models import Task
@@ -345,10 +340,3 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         """By deleting the parent, or by one undo."""
         own, roots = write_of(self.store, subtask), write_of(self.store, root)
         return own.action == DELETED_WITH_PARENT or (own.action == UNDONE and own.change_id == roots.change_id)
-
-
-_ROUTES: dict[tuple[str, str], Endpoint] = {
-    ("GET", "/reminders"): partial(list_reminders, reminders.candidates, reminders.occasions),
-    **SYNC_ROUTES,
-}
-DEFINITION = Definition("tasks", Tasks, tasks.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)

@@ -4,10 +4,10 @@ import heapq
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from dayloom_client.history import moment
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
-from dayloom_contract.merged_history import moment
 from dayloom_errors import DayloomError, not_found
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form

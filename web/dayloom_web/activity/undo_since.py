@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
+from dayloom_client.undo import undo_changes
 from dayloom_contract.authors import PAGE
 from dayloom_contract.results import counted
-from dayloom_contract.undo import UndoReport, undo_changes
+from dayloom_contract.undo import UndoReport
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_time.phrases import read_since
 from dayloom_web.activity.feed import start_of_group

@@ -1,7 +1,7 @@
 """The calendar as a week, a day or a month."""
 
+from dayloom_client.shown_events import NOT_ALL_SHOWN
 from dayloom_contract.events import EventRecord
-from dayloom_contract.shown_events import NOT_ALL_SHOWN
 from dayloom_contract.source_keys import MIRROR, PLAN, mirrored_task
 from dayloom_web.calendar import grid
 from dayloom_web.calendar.calendars import all_calendars, hidden_names

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from dayloom_client.task_search import matching_tasks
 from dayloom_contract.changes import MOST_CHANGES
 from dayloom_contract.events import EventRecord, GetEvent, ListEvents
 from dayloom_contract.links import link_to
 from dayloom_contract.notes import GetNote, ListNotes, NoteRecord, SearchNotes
 from dayloom_contract.source_keys import mirrored_task
-from dayloom_contract.task_search import matching_tasks
 from dayloom_contract.tasks import GetTask, ListTasks, TaskRecord
 from dayloom_contract.tools import LARGEST_LIMIT
 from dayloom_time.moments import from_iso, instant, spoken_minutes

@@ -1,8 +1,6 @@
 """The clients: listing them, connecting an assistant as one, and removing one."""
 
-from dayloom_contract import SERVICES
-from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, ClientRow
-from dayloom_contract.host_configurations import (
+from dayloom_client.host_configurations import (
     HOST_NAMES,
     LOCAL_HOSTS,
     WEB_HOSTS,
@@ -10,6 +8,8 @@ from dayloom_contract.host_configurations import (
     Connection,
     web_configuration,
 )
+from dayloom_contract import SERVICES
+from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, ClientRow
 from dayloom_contract.results import Json, success
 from dayloom_errors import DayloomError, StartupError, conflict, invalid, quoted
 from dayloom_web.context import PageContext

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import RESTORE, new_change_id
-from dayloom_contract.private_files import naming_file_errors
 from dayloom_contract.results import success
 from dayloom_errors import DayloomError, invalid, not_found
+from dayloom_files.private import naming_file_errors
 from dayloom_routines.backups.archive import (
     Label,
     check_backup,

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import Response
 
-from dayloom_contract.transfer import EXPORT_FORMATS, download
+from dayloom_client.transfer import EXPORT_FORMATS, download
 from dayloom_errors import invalid
 from dayloom_routines.backups.archive import opened_backup
 from dayloom_serving.streams import file_response, scratch_file

@@ -3,10 +3,10 @@
 import re
 from functools import partial
 
+from dayloom_client.import_sources import Source, uploaded_source
+from dayloom_client.imports import Imported, import_source
 from dayloom_contract import KIND_OF
 from dayloom_contract.authors import IMPORT
-from dayloom_contract.import_sources import Source, uploaded_source
-from dayloom_contract.importing import Imported, import_source
 from dayloom_contract.results import Json, counted, success
 from dayloom_errors import DayloomError, conflict
 from dayloom_time.zones import zone_names

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dayloom_contract.import_files import File
 from dayloom_errors import invalid
+from dayloom_files.imports import File
 
 _REMEMBERED = 100
 

@@ -3,12 +3,12 @@
 from functools import partial
 from urllib.parse import urlencode
 
-from dayloom_contract.compose import ComposeSettings
-from dayloom_contract.import_files import IMPORT_BYTES
-from dayloom_contract.import_sources import SUFFIXES
-from dayloom_contract.settings import FEED_PATH, base_url
-from dayloom_contract.settings_file import settings_path
-from dayloom_contract.transfer import EXPORT_FORMATS
+from dayloom_client.import_sources import SUFFIXES
+from dayloom_client.transfer import EXPORT_FORMATS
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import FEED_PATH, base_url
+from dayloom_config.settings_file import settings_path
+from dayloom_files.imports import IMPORT_BYTES
 from dayloom_web.area import Area
 from dayloom_web.context import PageContext
 from dayloom_web.settings import assistants, backups, downloads, importing, notifications, sync, uploads

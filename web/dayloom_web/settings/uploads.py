@@ -9,9 +9,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dayloom_contract.authors import new_change_id
-from dayloom_contract.import_files import IMPORT_BYTES, MOST_FILES, File
 from dayloom_contract.results import success
 from dayloom_errors import invalid
+from dayloom_files.imports import IMPORT_BYTES, MOST_FILES, File
 from dayloom_routines.backups.archive import label_of
 from dayloom_serving.guard import respond
 from dayloom_serving.streams import spooled_upload

@@ -1,7 +1,7 @@
 """Renaming a project or a tag. A tag is the notes' too, so this is no one service's action."""
 
+from dayloom_client.rename import rename_label
 from dayloom_contract.authors import PAGE
-from dayloom_contract.renaming import rename_label
 from dayloom_contract.results import success
 from dayloom_errors import DayloomError, invalid, quoted
 from dayloom_web.context import PageContext

@@ -10,8 +10,8 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, column, create_engine, make_url, table
 from sqlalchemy.exc import DBAPIError
 
-from dayloom_contract.private_files import make_durable, make_private
 from dayloom_errors import DayloomError, StartupError
+from dayloom_files.private import make_durable, make_private
 from dayloom_records.storage.dialect import (
     CONNECTIONS,
     FULL,

@@ -11,7 +11,7 @@ from dayloom_errors import invalid
 from dayloom_ical.invitations import can_send_mail
 from dayloom_ical.resources import Resource
 from dayloom_records import journal
-from dayloom_records.history import reversed_by
+from dayloom_records.journal.history import reversed_by
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.storage.tables import tombstones, versions

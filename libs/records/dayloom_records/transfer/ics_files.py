@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from dayloom_contract import VERSION
 from dayloom_contract.arguments import checked_text
-from dayloom_contract.import_files import MOST_ITEMS, File, TooMuchError
+from dayloom_files.imports import MOST_ITEMS, File, TooMuchError
 from dayloom_ical.components import Block, split_blocks
 from dayloom_ical.extra_lines import check_extra_lines
 from dayloom_ical.lines import LONGEST_LINE, unfolded
@@ -16,7 +16,7 @@ from dayloom_ical.transitions import vtimezone_lines
 from dayloom_ical.writing import TimeWriter, folded_lines, text_line, utc_text
 from dayloom_ical.zones import FileZones
 from dayloom_records.storage.record import Record
-from dayloom_records.transfer.importing import Import
+from dayloom_records.transfer.imports import Import
 from dayloom_records.transfer.items import revision
 
 CALENDAR_HEAD = ("VERSION:2.0", f"PRODID:-//Dayloom//Dayloom {VERSION}//EN")

@@ -11,11 +11,11 @@ from uuid import NAMESPACE_URL, uuid5
 from pydantic import BaseModel
 
 from dayloom_contract.arguments import NOT_TEXT
-from dayloom_contract.import_files import TooMuchError
 from dayloom_contract.results import compact
 from dayloom_errors import DayloomError
+from dayloom_files.imports import TooMuchError
 from dayloom_records.storage.record import C, Record
-from dayloom_records.transfer.holding import Packed, PackedField
+from dayloom_records.transfer.spool import Packed, PackedField
 
 NO_TITLE = "(no title)"
 COPY = "#copy-"

@@ -8,12 +8,12 @@ from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from dayloom_contract.import_files import File, TooMuchError
 from dayloom_contract.results import Json, compact
 from dayloom_errors import invalid
+from dayloom_files.imports import File, TooMuchError
 from dayloom_records.service import Service
 from dayloom_records.storage.record import C, Record
-from dayloom_records.transfer.importing import Import
+from dayloom_records.transfer.imports import Import
 from dayloom_records.transfer.items import revision
 
 FORMAT = 1

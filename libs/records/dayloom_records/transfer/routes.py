@@ -10,12 +10,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dayloom_contract.arguments import read_arguments
-from dayloom_contract.import_files import IMPORT_BYTES, MOST_FILES, too_large, unpack
 from dayloom_contract.results import Json, success
 from dayloom_errors import invalid, quoted
+from dayloom_files.imports import IMPORT_BYTES, MOST_FILES, too_large, unpack
 from dayloom_records.backend import Backend
 from dayloom_records.transfer import backups
-from dayloom_records.transfer.importing import Import, ImportOptions
+from dayloom_records.transfer.imports import Import, ImportOptions
 from dayloom_serving.guard import current_caller
 from dayloom_serving.stopping import while_wanted
 from dayloom_serving.streams import Progress, file_response, progress_response, scratch_file, spooled_upload

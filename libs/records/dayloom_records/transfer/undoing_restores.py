@@ -11,11 +11,11 @@ from dayloom_contract.authors import RESTORE
 from dayloom_contract.undo import ServiceUndo, UndoneRecord
 from dayloom_records import journal
 from dayloom_records.journal import UNDONE, Restore, Write
+from dayloom_records.journal.undo import Skipped, Undo
 from dayloom_records.service import AnyService
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records, replaced_records, replaced_versions, versions
-from dayloom_records.undo import Skipped, Undo
 
 _REMOVED = "removed by a restore"
 

@@ -10,9 +10,9 @@ from dayloom_calendar.models import Event
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records
-from dayloom_records.transfer.holding import StoredRecords
-from dayloom_records.transfer.importing import is_undone_import, last_imported
+from dayloom_records.transfer.imports import is_undone_import, last_imported
 from dayloom_records.transfer.items import COPY, copy_uid, original_uid
+from dayloom_records.transfer.spool import StoredRecords
 from dayloom_time.words import Warn
 
 

@@ -19,9 +19,9 @@ from dayloom_calendar.formats.later_occurrences import series_parts
 from dayloom_calendar.formats.own_json import read_json_event
 from dayloom_calendar.models import Event, Override
 from dayloom_calendar.occurrences import as_single
-from dayloom_contract.import_files import File
 from dayloom_contract.results import counted
 from dayloom_errors import invalid
+from dayloom_files.imports import File
 from dayloom_ical.extra_lines import Warn, sequence_of
 from dayloom_ical.writing import TimeWriter, utc_text
 from dayloom_records.service import Service
@@ -29,7 +29,7 @@ from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records
 from dayloom_records.transfer.ics_files import read_blocks
-from dayloom_records.transfer.importing import Import, last_imported
+from dayloom_records.transfer.imports import Import, last_imported
 from dayloom_records.transfer.items import ImportItem, ImportSummary, derived_uid, given_uid, unlike
 from dayloom_records.transfer.own_json import own_records
 from dayloom_time.moments import When, instant

@@ -5,7 +5,7 @@ import unicodedata
 import zipfile
 from typing import IO
 
-from dayloom_contract.import_files import File, add_file
+from dayloom_files.imports import File, add_file
 from dayloom_notes.folders import DEEPEST, folder_parts
 from dayloom_notes.formats.markdown import markdown_text
 from dayloom_notes.models import Note

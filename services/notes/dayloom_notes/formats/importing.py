@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from dayloom_contract.arguments import checked_text
-from dayloom_contract.import_files import File
 from dayloom_contract.links import distinct_links
 from dayloom_contract.notes import NOTE_LIMIT
 from dayloom_errors import invalid
+from dayloom_files.imports import File
 from dayloom_notes.editing import checked_note
 from dayloom_notes.folders import read_folder
 from dayloom_notes.formats import front_matter
@@ -24,7 +24,7 @@ from dayloom_notes.properties import FRONT_MATTER_LIMIT, with_properties
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records
-from dayloom_records.transfer.importing import Import, last_imported
+from dayloom_records.transfer.imports import Import, last_imported
 from dayloom_records.transfer.items import ImportItem, derived_uid, given_uid
 from dayloom_records.transfer.own_json import own_records, parse_entry
 

@@ -9,8 +9,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from dayloom_contract.import_files import File, TooMuchError
 from dayloom_errors import invalid, quoted
+from dayloom_files.imports import File, TooMuchError
 from dayloom_records.transfer.items import ImportSummary
 from dayloom_serving.streams import Progress
 from dayloom_tasks.formats.cells import normalized

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from dayloom_contract.import_files import File
 from dayloom_contract.tools import TITLE_LIMIT
 from dayloom_errors import invalid, quoted
+from dayloom_files.imports import File
 from dayloom_ical.extra_lines import Warn
-from dayloom_records.transfer.importing import Import
+from dayloom_records.transfer.imports import Import
 from dayloom_records.transfer.items import ImportSummary
 from dayloom_tasks.formats.cells import NO, STATUSES, YES, normalized, plain_number
 from dayloom_tasks.formats.csv_table import Table

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from dayloom_contract.import_files import File
 from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_files.imports import File
 from dayloom_ical.extra_lines import Warn, sequence_of
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.transfer.holding import Packed, PackedContents
 from dayloom_records.transfer.ics_files import read_blocks
-from dayloom_records.transfer.importing import Import, last_imported
+from dayloom_records.transfer.imports import Import, last_imported
 from dayloom_records.transfer.items import ImportItem, derived_uid, given_uid, unlike
+from dayloom_records.transfer.spool import Packed, PackedContents
 from dayloom_tasks.formats.cells import WITHDRAWN, normalized
 from dayloom_tasks.formats.csv_tasks import read_csv
 from dayloom_tasks.formats.dates import DateReader

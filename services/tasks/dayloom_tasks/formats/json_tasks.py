@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from dayloom_contract.import_files import File
 from dayloom_errors import invalid
+from dayloom_files.imports import File
 from dayloom_records.transfer.ics_files import checked_extra_lines
-from dayloom_records.transfer.importing import Import
+from dayloom_records.transfer.imports import Import
 from dayloom_records.transfer.items import ImportSummary
 from dayloom_records.transfer.own_json import is_as_exported, own_records, parse_json, whole_text
 from dayloom_tasks.formats.cells import LISTS, json_text, json_texts, tags_text

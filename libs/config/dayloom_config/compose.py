@@ -2,7 +2,7 @@
 
 from pydantic_settings import SettingsConfigDict
 
-from dayloom_contract.settings import DEFAULT_PORT, PORT_OFFSETS, EnvSettings, Settings
+from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, EnvSettings, Settings
 
 
 class ComposeSettings(EnvSettings):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import part_of_second
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.history import HistoryEntry
 
 

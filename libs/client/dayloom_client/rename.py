@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract import KIND_OF
-from dayloom_contract.client import GatewayClient
 from dayloom_contract.results import counted
 from dayloom_errors import DayloomError, not_found, quoted
 

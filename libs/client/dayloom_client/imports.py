@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dayloom_contract.client import GatewayClient
-from dayloom_contract.import_files import File, pack
-from dayloom_contract.import_sources import Source
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.import_sources import Source
+from dayloom_client.transfer import upload
 from dayloom_contract.results import Json, counted
-from dayloom_contract.transfer import upload
 from dayloom_errors import DayloomError, invalid
+from dayloom_files.imports import File, pack
 
 COUNTS = ("created", "updated", "unchanged", "skipped")
 

@@ -10,9 +10,9 @@ from urllib.parse import quote, urlencode
 
 import httpx2
 
+from dayloom_config.settings import Settings, base_url, bearer
 from dayloom_contract.authors import author_headers, new_change_id
 from dayloom_contract.results import Json, ListResult, checked, is_result, json_object
-from dayloom_contract.settings import Settings, base_url, bearer
 from dayloom_contract.tools import Returns, tool_name
 from dayloom_errors import DayloomError
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from sqlalchemy import update
 
-from dayloom_contract.change_words import in_quotes
 from dayloom_contract.results import Json, compact
 from dayloom_contract.source_keys import has_routine_prefix
 from dayloom_records import journal
 from dayloom_records.service import AnyService
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import versions
+from dayloom_wording.changes import in_quotes
 
 _NOT_ALONE = "It would change something that is not just its own work."
 _COPIES = "It would copy something that is not just its own work."

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from dayloom_contract.client import GatewayClient
+from dayloom_client.gateway import GatewayClient
 from dayloom_contract.tasks import ListTasks, TaskRecord
 from dayloom_contract.tools import LARGEST_LIMIT, NAME_LIMIT
 

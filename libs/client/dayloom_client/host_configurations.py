@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 from urllib.parse import quote, urlsplit
 
-from dayloom_contract.compose import ComposeSettings
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import Settings, bearer
 from dayloom_contract.results import Json
-from dayloom_contract.settings import Settings, bearer
 from dayloom_errors import StartupError
 
 

@@ -9,8 +9,8 @@ from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
 from dayloom_contract.results import Result, counted
 from dayloom_records import journal
-from dayloom_records.history import history_entry, restore_entry
 from dayloom_records.journal import Write
+from dayloom_records.journal.history import history_entry, restore_entry
 from dayloom_records.service import AnyService
 from dayloom_records.storage.tables import versions
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from typing import Any, NamedTuple
 
-from dayloom_contract.change_words import field_words, in_quotes, value_words
 from dayloom_contract.results import counted
 from dayloom_records.storage.deltas import common_start
+from dayloom_wording.changes import field_words, in_quotes, value_words
 
 _CHARACTERS, _LAST_CHARACTERS, _CONTEXT, _ITEMS = 200, 60, 30, 15
 _MOST_COMPARED_LINES = 1000  # difflib can take cubic time.

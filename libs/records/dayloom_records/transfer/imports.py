@@ -12,17 +12,17 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import select
 
 from dayloom_contract.authors import IMPORT
-from dayloom_contract.import_files import DEFAULT_ENCODING, HELD_BYTES, MOST_ITEMS, File, TooMuchError
 from dayloom_contract.results import counted
 from dayloom_errors import quoted
+from dayloom_files.imports import DEFAULT_ENCODING, HELD_BYTES, MOST_ITEMS, File, TooMuchError
 from dayloom_records import journal
-from dayloom_records.history import cause_of, reversed_by
+from dayloom_records.journal.history import cause_of, reversed_by
 from dayloom_records.service import Service
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft, RecordStore
 from dayloom_records.storage.tables import counters, versions
-from dayloom_records.transfer.holding import PackedContents, StoredRecords
 from dayloom_records.transfer.items import ImportItem, ImportSummary, revision
+from dayloom_records.transfer.spool import PackedContents, StoredRecords
 from dayloom_serving.streams import Progress
 
 IMPORTED = "imported"

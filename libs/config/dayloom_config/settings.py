@@ -13,8 +13,8 @@ from platformdirs import user_data_path
 from pydantic import AfterValidator, Field, HttpUrl, PlainValidator, ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
-from dayloom_contract.owner_token import compose_token, keep_new_token, kept_token, token_path
-from dayloom_contract.settings_file import saved_settings
+from dayloom_config.owner_token import compose_token, keep_new_token, kept_token, token_path
+from dayloom_config.settings_file import saved_settings
 from dayloom_errors import StartupError
 from dayloom_time.clock import Clock
 from dayloom_time.work_hours import WorkHours

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from dayloom_contract.brief import brief_row
-from dayloom_contract.change_words import details, field_words, in_quotes, value_words, visible
 from dayloom_contract.clients import Preview
 from dayloom_contract.results import Diff, Json, counted
-from dayloom_records.diffs import diff_of
-from dayloom_records.effects import Effects, RecordEffect
+from dayloom_records.approvals.effects import Effects, RecordEffect
+from dayloom_records.approvals.long_changes import Words, in_few_words, is_long, line_by_line
 from dayloom_records.journal import DELETED_WITH_PARENT
-from dayloom_records.long_changes import Words, in_few_words, is_long, line_by_line
+from dayloom_records.journal.diffs import diff_of
+from dayloom_wording.changes import details, field_words, in_quotes, value_words, visible
 
 _SUMMARY_RECORDS, _SUMMARY_FIELDS, _SUMMARY_CHARACTERS = 5, 10, 1000
 _PARENT_TITLE = 60

@@ -8,9 +8,9 @@ import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dayloom_contract.private_files import written_atomically
-from dayloom_contract.settings_file import config_folder
+from dayloom_config.settings_file import config_folder
 from dayloom_errors import StartupError
+from dayloom_files.private import written_atomically
 
 _IN_A_CONTAINER = "/config/dayloom/token"  # By the XDG_CONFIG_HOME of deploy/Dockerfile.
 _DOCKER_SECONDS = 5

@@ -15,11 +15,11 @@ from starlette.responses import Response
 from dayloom_contract.arguments import ROUTINE_STATE
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict, invalid
+from dayloom_records.approvals.effects import Effects, disown_new_records, effects_of
+from dayloom_records.approvals.preview import preview_of
 from dayloom_records.backend import Backend
-from dayloom_records.effects import Effects, disown_new_records, effects_of
-from dayloom_records.preview import preview_of
+from dayloom_records.journal.undo import result_of_change
 from dayloom_records.service import AnyService
-from dayloom_records.undo import result_of_change
 from dayloom_serving.guard import current_caller, respond
 from dayloom_time.moments import at
 

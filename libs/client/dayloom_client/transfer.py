@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import httpx2
 
-from dayloom_contract.client import GatewayClient, admin_path
+from dayloom_client.gateway import GatewayClient, admin_path
 from dayloom_contract.results import Json, checked, is_result, json_object
 from dayloom_errors import DayloomError
 

@@ -9,8 +9,8 @@ from dayloom_contract.history import Cause, Entry, HistoryEntry, TrashEntry, tra
 from dayloom_contract.results import Result, counted
 from dayloom_errors import conflict
 from dayloom_records import journal
-from dayloom_records.diffs import diff_of
 from dayloom_records.journal import UNDONE, Restore, Write
+from dayloom_records.journal.diffs import diff_of
 from dayloom_records.service import AnyService
 from dayloom_records.storage.queries import all_records
 from dayloom_records.storage.record import Record

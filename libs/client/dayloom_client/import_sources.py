@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from dayloom_contract.import_files import File, check_amount, unpack
 from dayloom_contract.results import counted
 from dayloom_errors import invalid
+from dayloom_files.imports import File, check_amount, unpack
 
 _MARKDOWN = (".md", ".markdown")
 _ICALENDAR = (".ics", ".ical", ".icalendar")

@@ -1,0 +1,44 @@
+"""Undo across the services. Each reverses its own part, so running it again finishes one that was interrupted."""
+
+from collections.abc import Sequence
+
+from dayloom_client.gateway import GatewayClient
+from dayloom_contract import SERVICES
+from dayloom_contract.undo import ServiceUndo, UndoReport
+from dayloom_errors import DayloomError
+
+UNDO_SECONDS = 620  # Undoing a large import takes minutes.
+
+
+def undo_changes(
+    client: GatewayClient,
+    author: str,
+    *,
+    change_ids: Sequence[str] = (),
+    by: str | None = None,
+    since: str | None = None,
+    dry_run: bool = False,
+    services: Sequence[str] = SERVICES,
+) -> UndoReport:
+    """Reverse these changes, or all that `by` did since a time, as one change by `author`."""
+    client = client.for_change(author)
+    report = UndoReport(
+        found=0, undone=[], skipped=[], warnings=[], moves={}, earlier_undos=[], change_id=None, errors={}
+    )
+    request = {"change_ids": list(change_ids), "by": by, "since": since, "dry_run": dry_run}
+    for service in services:
+        try:
+            part: ServiceUndo = client.post_admin(service, "undo", request, UNDO_SECONDS)["data"]
+        except DayloomError as error:
+            if error.code not in ("connection_error", "server_error"):
+                raise
+            report["errors"][service] = error.plain
+            continue
+        report["found"] += part["found"]
+        report["undone"] += part["undone"]
+        report["skipped"] += part["skipped"]
+        report["warnings"] += part["warnings"]
+        report["moves"] |= part["moves"]
+        report["earlier_undos"] = sorted({*report["earlier_undos"], *part["earlier_undos"]})
+    report["change_id"] = client.change_id if report["undone"] and not dry_run else None
+    return report

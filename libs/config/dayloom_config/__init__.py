@@ -1,0 +1,1 @@
+"""The settings and the owner's token. Start at `settings.py`."""

@@ -1,0 +1,1 @@
+"""Files: writing them privately and durably, and the zip in which an import travels."""

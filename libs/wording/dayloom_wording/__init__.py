@@ -1,0 +1,1 @@
+"""English that several processes share."""
