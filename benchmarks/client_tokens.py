@@ -1,5 +1,6 @@
 """What checking a client's token adds to a read."""
 
+from dayloom_contract.operations import AddClient
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ OWNER, CLIENT = "DAYLOOM_TOKEN", "a client's token"
 
 def measure(report: Report, folder: Path, turns: int) -> None:
     with dayloom(folder) as system:
-        token = system.client.post_admin("gateway", "clients", {"name": "claude", "access": "ask"})["data"]["token"]
+        token = system.client.run(AddClient(name="claude", access="ask"))["token"]
         with (
             closing(McpOverHttp(system.url)) as owner,
             closing(McpOverHttp(system.url, token=token)) as own,

@@ -5,6 +5,7 @@ Time is the CPU time of the sender, the gateway and the calendar service.
 Memory is how far the service's peak rises above what it held before.
 """
 
+from dayloom_contract.operations import ImportFiles
 import io
 import random
 import sys
@@ -93,14 +94,14 @@ def _import_cost(data: bytes, count: int) -> tuple[float, int]:
         client = system.client
         service, gateway = (psutil.Process(system.processes[name].pid) for name in ("calendar", "gateway"))
         # The first import loads libraries, as icalendar's are loaded before its parsing is timed.
-        upload(client, "calendar", "import", pack([File("first.ics", calendar_file(10))]), dry_run=True)
+        upload(client, ImportFiles(service="calendar", dry_run=True), pack([File("first.ics", calendar_file(10))]))
 
         def cpu() -> float:
             return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in (service, gateway))
 
         resting, started = service.memory_info().rss, cpu()
         with peak_memory(service) as peak, redirect_stderr(io.StringIO()):  # The progress lines.
-            summary = upload(client, "calendar", "import", pack([File("events.ics", data)]))
+            summary = upload(client, ImportFiles(service="calendar"), pack([File("events.ics", data)]))
         assert summary["created"] == count, summary
         return cpu() - started, max(peak) - resting
 

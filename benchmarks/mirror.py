@@ -1,5 +1,6 @@
 """The mirror after one change to a task, with few tasks and with many."""
 
+from dayloom_contract.operations import AwaitChanges, GetLastChange, GetRecords
 import time
 from contextlib import ExitStack
 from itertools import count
@@ -46,11 +47,11 @@ def _one_change(system: Deployment) -> Side:
     task_id = client.call("create_task", title="Rent", due_date="friday")["data"]["id"]
 
     def change() -> None:
-        after = client.admin("GET", "calendar", "last-change")["data"]
+        after = client.run(GetLastChange(service="calendar"))
         client.call("update_task", task_id=task_id, title=(title := f"Rent {next(numbers)}"))
         while True:
-            after = client.admin("GET", "calendar", "changes", after=after, wait=20)["data"]["last"]
-            deadlines = client.admin("GET", "calendar", "records", keys=f"{MIRROR}{task_id}")["data"]
+            after = client.run(AwaitChanges(service="calendar", after=after, wait=20))["last"]
+            deadlines = client.run(GetRecords(service="calendar", keys=f"{MIRROR}{task_id}"))
             if [each["title"] for each in deadlines] == [title]:
                 return
 

@@ -1,5 +1,6 @@
 """Sync with a real Radicale: the first pull beside vdirsyncer's, a run with nothing to do, and one changed event."""
 
+from dayloom_contract.operations import GetLastChange
 import statistics
 import subprocess
 import time
@@ -36,7 +37,7 @@ def measure(report: Report, folder: Path, events: int, turns: int) -> None:
         small, large = (stack.enter_context(_synced(server, folder, each)) for each in (events // 10, events))
         small.run()
         theirs, ours = _vdirsyncer(large, folder / "vdirsyncer"), _seconds(large.run)
-        assert large.system.client.admin("GET", "calendar", "last-change")["data"] == events
+        assert large.system.client.run(GetLastChange(service="calendar")) == events
         report.target(
             f"First pull of {events:,} ÷ vdirsyncer's", ours / theirs, 3, detail=f"{ours:.1f} s, {theirs:.1f} s"
         )

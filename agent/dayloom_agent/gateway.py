@@ -21,8 +21,8 @@ from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings, bearer
 from dayloom_contract import SERVICE_OF, SERVICES
 from dayloom_contract.authors import AGENT, CHANGE_META, author_headers
+from dayloom_contract.operations import Settle, UndoChanges
 from dayloom_contract.results import Json, is_result, success
-from dayloom_contract.undo import ServiceUndo
 from dayloom_errors import DayloomError, conflict, not_found, quoted
 
 # This revision has no handshake and no session, so a restarted gateway needs no reconnecting.
@@ -96,21 +96,22 @@ class Gateway:
 
     async def settle(self, tool: str, change_id: str) -> Json:
         """The result of a write whose answer was lost. If it was not made, it never will be. Raises if not known."""
-        made = await asyncio.to_thread(self._admin.post_admin, _service_of(tool), "settle", {"change_id": change_id})
+        made = await asyncio.to_thread(self._admin.run, Settle(service=_service_of(tool), change_id=change_id))
         if made["undo"]:
-            return made
+            return dict(made)
         return DayloomError(
             "connection_error", "Its answer was lost, and it was not made.", outcome="not_applied"
         ).result()
 
     async def undo(self, tool: str, change_ids: list[str], change_id: str) -> Json:
         """Reverse changes in the service that has this tool, and give the result as the tool would."""
-        client, request = self._admin.for_change(AGENT, change_id), {"change_ids": change_ids}
+        client = self._admin.for_change(AGENT, change_id)
         try:
-            answer = await asyncio.to_thread(client.post_admin, _service_of(tool), "undo", request)
+            undone = await asyncio.to_thread(
+                client.run, UndoChanges(service=_service_of(tool), change_ids=tuple(change_ids))
+            )
         except DayloomError as error:
             return error.result()
-        undone: ServiceUndo = answer["data"]
         if not undone["found"]:
             return not_found("It is no longer in the history: the trash was emptied, or a backup restored.").result()
         if undone["skipped"]:

@@ -10,6 +10,7 @@ from dayloom.clients import agent_client, gateway_client
 from dayloom.output import one_line
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
+from dayloom_contract.operations import GetStatus, ListCalendars
 from dayloom_errors import DayloomError, StartupError
 
 Choices = Callable[[GatewayClient, click.Context], Iterable[tuple[str, str]]]  # Each with its explanation.
@@ -38,11 +39,9 @@ def _labels(client: GatewayClient, kind: str) -> Iterable[tuple[str, str]]:
 projects = completing(lambda client, _: _labels(client, "project"))
 tags = completing(lambda client, _: _labels(client, "tag"))
 labels_of_kind = completing(lambda client, context: _labels(client, context.params["kind"]))
-calendars = completing(
-    lambda client, _: ((each["name"], "") for each in client.admin("GET", "calendar", "calendars")["data"])
-)
+calendars = completing(lambda client, _: ((each["name"], "") for each in client.run(ListCalendars())))
 accounts = completing(
-    lambda *_: ((each["name"], "") for each in agent_client(Settings.load()).get("/api/sync")["data"])
+    lambda *_: ((each["name"], "") for each in agent_client(Settings.load()).run(GetStatus())["sync"])
 )
 open_tasks = completing(
     lambda client, _: (

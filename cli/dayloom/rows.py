@@ -13,7 +13,7 @@ Row = tuple[str, str, str]
 
 
 def user_now(client: GatewayClient) -> datetime:
-    """In the user's zone, which may not be this machine's."""
+    """In the user's zone, which may not be this machine's. A tool tells it, so that a client's token will do."""
     page = client.call(ListTasks, limit=1)
     return datetime.fromisoformat(page["now"]).astimezone(ZoneInfo(page["timezone"]))
 

@@ -11,11 +11,12 @@ from starlette.types import ASGIApp
 
 from dayloom_config.settings import FEED_PATH, Settings
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import GetFeed
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, invalid, not_found
 from dayloom_gateway.access.control import AccessControl
-from dayloom_gateway.access.routes import owner_routes
-from dayloom_gateway.admin_proxy import forward
+from dayloom_gateway.access.operations import OPERATIONS
+from dayloom_gateway.admin_proxy import download, forward
 from dayloom_gateway.catalogue import Catalogue
 from dayloom_gateway.metrics import Metrics
 from dayloom_gateway.oauth.front import OAUTH_PATHS, OAuthFront
@@ -24,7 +25,7 @@ from dayloom_serving.app import build_app
 from dayloom_serving.calls import Calls
 from dayloom_serving.guard import current_caller, respond, same_secret
 from dayloom_serving.mcp import ToolServer
-from dayloom_serving.stopping import unless_stopping
+from dayloom_serving.operations import operation_routes
 from dayloom_time.clock import Clock
 
 
@@ -46,16 +47,14 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
         upstream = catalogue.upstreams.get(request.path_params["service"])
         if upstream is None:
             raise not_found(f"That service was not found. There are {', '.join(SERVICES)}.")
-        route = request.path_params["route"]
-        reply = forward(request, upstream, route, request.query_params)
-        return await (unless_stopping(request, reply) if route == "changes" else reply)  # That one may wait long.
+        return await forward(request, upstream, request.path_params["route"])
 
     async def feed(request: Request) -> Response:
         if not same_secret(request.query_params.get("token", ""), settings.feed_secret):
             text = "The feed's address needs its token. Copy the whole address from Settings on Dayloom's page."
             raise DayloomError("unauthorized", text)
-        query = {name: value for name, value in request.query_params.items() if name != "token"}
-        return await forward(request, catalogue.upstreams["calendar"], "feed", query)
+        calendar, known = request.query_params.get("calendar"), request.headers.get("if-none-match", "")
+        return await download(request, catalogue.upstreams["calendar"], GetFeed(calendar=calendar, if_none_match=known))
 
     @asynccontextmanager
     async def running() -> AsyncIterator[None]:
@@ -73,8 +72,8 @@ def gateway_app(settings: Settings, clock: Clock, stop: Callable[[str], None]) -
             Route("/openapi.json", openapi),
             Route("/metrics", metrics.page),
             Route(FEED_PATH, feed),
-            *owner_routes(access),
-            Route("/admin/{service}/{route}", admin, methods=["GET", "POST", "DELETE"]),
+            *operation_routes("/admin/gateway", access, OPERATIONS),
+            Route("/admin/{service}/{route}", admin, methods=["POST"]),
         ],
         readiness=catalogue.readiness,
         running=running,

@@ -4,22 +4,25 @@ import json
 import time
 from contextlib import suppress
 from io import BytesIO
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 # Everything else uses httpx2. Here it would make each read through the gateway cost about a third more CPU time.
 import aiohttp
 
 from dayloom_config.settings import Settings, base_url, bearer
 from dayloom_contract import VERSION
-from dayloom_contract.results import Json, Readiness, ToolDefinition, compact, is_result, json_object
+from dayloom_contract.operations import Operation
+from dayloom_contract.results import Json, Readiness, ToolDefinition, checked, compact, is_result, json_object
 from dayloom_errors import DayloomError
 from dayloom_serving.guard import DEADLINE_HEADER, TIME_HEADER, Caller, seconds_in
 from dayloom_serving.hop import HOP_HEADER
 
+R = TypeVar("R")
+
 PROTOCOL = "2026-07-28"  # It has no handshake, so each request stands alone.
 CALL_TIMEOUT = aiohttp.ClientTimeout(total=8, sock_connect=3, ceil_threshold=60)
 DEADLINE_SECONDS = 7.5  # Less than the wait, so that a slow service can still say that it did nothing.
-PROBE_TIMEOUT = aiohttp.ClientTimeout(total=1.5)
+QUICK_TIMEOUT = aiohttp.ClientTimeout(total=1.5)
 IDLE_SECONDS = 30
 
 _META = {
@@ -80,7 +83,7 @@ class Upstream:
         )
 
     async def list_tools(self) -> list[ToolDefinition]:
-        tools = (await self._mcp("tools/list", {}, {}, PROBE_TIMEOUT)).get("tools")
+        tools = (await self._mcp("tools/list", {}, {}, QUICK_TIMEOUT)).get("tools")
         if not isinstance(tools, list) or not all(map(_is_tool, tools)):
             raise Unreachable("sent a malformed list of tools", arrived=True)
         return tools
@@ -94,9 +97,9 @@ class Upstream:
                 return result
         raise Unreachable("sent a malformed reply", arrived=True)
 
-    async def write_by_route(self, route: str, request: Json, caller: Caller) -> Json:
-        """The result of one of the service's internal routes. If it is not known, that failure is raised."""
-        url, body = f"{base_url(self.url)}/admin/{route}", BytesIO(compact(request).encode())
+    async def write(self, operation: Operation[R], caller: Caller) -> R:
+        """A failure is raised, with its `outcome` if the service did not answer."""
+        url, body = f"{base_url(self.url)}/admin/{operation.route()}", BytesIO(compact(vars(operation)).encode())
         try:
             status, reply = await self._fetch(
                 "POST", url, data=body, headers=self._headers_for(caller), timeout=CALL_TIMEOUT
@@ -107,13 +110,13 @@ class Upstream:
                 raise Unreachable(f"refused the gateway ({reply['error'].rstrip('.')})", arrived=False)
         except Unreachable as problem:
             raise problem.error(self.name, write=True) from None
-        return reply
+        return cast(R, checked(reply)["data"])
 
     def _headers_for(self, caller: Caller) -> dict[str, str]:
         return {DEADLINE_HEADER: f"{time.time() + self._clock_ahead + DEADLINE_SECONDS:.3f}", **caller.headers()}
 
     async def readiness(self) -> Readiness:
-        status, reply = await self._fetch("GET", f"{base_url(self.url)}/readyz", timeout=PROBE_TIMEOUT)
+        status, reply = await self._fetch("GET", f"{base_url(self.url)}/readyz", timeout=QUICK_TIMEOUT)
         passed = {key: reply[key] for key in ("reason", "damaged", "timezone") if key in reply}
         return cast(Readiness, {"ready": status == 200, **passed})
 

@@ -1,12 +1,12 @@
-"""Following a service's journal, so that a routine answers a change without waiting for its schedule."""
+"""Handing a routine the changes of a service's journal, in the routine's own thread."""
 
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from queue import SimpleQueue
 
-from dayloom_client.gateway import GatewayClient
-from dayloom_contract.changes import LONGEST_WAIT_SECONDS, Changes
+from dayloom_client.journal import Journal
+from dayloom_contract.history import NewChanges
+from dayloom_contract.operations import MOST_CHANGES
 from dayloom_errors import DayloomError
 
 # The seconds before trying again, by the failure's code. Any other would only repeat, and is left to the schedule.
@@ -14,50 +14,45 @@ _RETRY_SECONDS = {"connection_error": 2, "server_error": 30}
 
 
 class Follower:
-    """`handle` is given the ids that changed in `service`, or None for all. It writes to the service `target`."""
+    """`handle` is given the ids that changed, or None for all, as it is at first."""
 
-    def __init__(
-        self, client: GatewayClient, service: str, target: str, handle: Callable[[Sequence[int] | None], object]
-    ) -> None:
-        self._client, self._service, self._target, self._handle = client, service, target, handle
-        self._after: int | None = None
-        self._answer: Future[Changes] | None = None
-        self._pause = 0  # Above 0 after a failure.
+    def __init__(self, journal: Journal, handle: Callable[[Sequence[int] | None], object]) -> None:
+        self._journal, self._handle = journal, handle
+        self._told = SimpleQueue[NewChanges | None]()
+        self._unhandled: set[int] | None = None
+        self._is_listening = self._is_failing = False
+        self._not_before = 0.0
 
     def step(self) -> None:
         """Handle what has changed, if anything has. Of several failures in a row, only the first is raised."""
-        if self._answer and not self._answer.done():
+        if not self._is_listening:
+            self._is_listening = True
+            self._journal.listen(self._told.put)
+        if time.monotonic() < self._not_before:
             return
-        answer, self._answer = self._answer, None
         try:
-            if answer:
-                self._catch_up(answer.result())
-                self._pause = 0
+            self._catch_up()
+            self._is_failing = False
         except Exception as error:
             code = error.code if isinstance(error, DayloomError) else "server_error"
-            was_failing, self._pause = self._pause > 0, _RETRY_SECONDS.get(code, 2)
+            self._not_before = time.monotonic() + _RETRY_SECONDS.get(code, 0)
+            was_failing, self._is_failing = self._is_failing, True
             if not was_failing:
                 raise
-        # Nothing joins this thread. It only reads, so a process that is stopping can leave it behind.
-        self._answer = Future()
-        threading.Thread(target=self._ask, args=[self._answer], daemon=True).start()
 
-    def _catch_up(self, changes: Changes) -> None:
-        before, self._after = self._after, changes["last"]
-        try:
-            if changes["read_all"] or changes["ids"]:
-                self._handle(None if changes["read_all"] else changes["ids"])
-        except DayloomError as error:
-            if error.code in _RETRY_SECONDS:
-                self._after = before
-            raise
-
-    def _ask(self, answer: Future[Changes]) -> None:
-        try:
-            if self._pause:
-                time.sleep(self._pause)
-                self._client.admin("GET", self._target, "last-change")  # Unlike a tool's call, this is not logged.
-            query = {"after": self._after, "wait": LONGEST_WAIT_SECONDS}
-            answer.set_result(self._client.admin("GET", self._service, "changes", **query)["data"])
-        except Exception as error:
-            answer.set_exception(error)
+    def _catch_up(self) -> None:
+        has_begun = self._journal.last is not None  # Else a change could fall between the handling and its start.
+        while not self._told.empty():
+            if (changes := self._told.get()) and self._unhandled is not None:
+                ids = self._unhandled.union(changes["ids"])
+                self._unhandled = None if changes["read_all"] or len(ids) > MOST_CHANGES else ids
+        if failure := self._journal.error:
+            raise failure
+        if has_begun and self._unhandled != set():
+            unhandled, self._unhandled = self._unhandled, set()
+            try:
+                self._handle(None if unhandled is None else sorted(unhandled))
+            except DayloomError as error:
+                if error.code in _RETRY_SECONDS:
+                    self._unhandled = unhandled
+                raise

@@ -7,8 +7,8 @@ from typing import TypedDict
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import authors
-from dayloom_contract.changes import MOST_CHANGES
 from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, ListEvents, UpdateEvent
+from dayloom_contract.operations import MOST_CHANGES, GetRecords
 from dayloom_contract.source_keys import MIRROR, PREP, mirrored_task, routine_links
 from dayloom_contract.tasks import ListTasks, TaskRecord
 from dayloom_contract.tools import TITLE_LIMIT
@@ -36,8 +36,8 @@ def run_mirror(client: GatewayClient, task_ids: Sequence[int] | None = None) -> 
             events = list(client.records(ListEvents, source_key=MIRROR))
             tasks = list(client.records(ListTasks, status="open", due_from=f"{FIRST_YEAR}-01-01"))
         else:
-            events = client.admin("GET", "calendar", "records", keys=",".join(f"{MIRROR}{n}" for n in task_ids))["data"]
-            tasks = client.admin("GET", "tasks", "records", ids=",".join(map(str, task_ids)))["data"]
+            events = client.run(GetRecords(service="calendar", keys=tuple(f"{MIRROR}{n}" for n in task_ids)))
+            tasks = client.run(GetRecords(service="tasks", ids=tuple(task_ids)))
             tasks = [each for each in tasks if each["status"] != "completed"]
         writes = list(_writes(tasks, events))
         if len(writes) <= MOST_CHANGES:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from pathlib import Path
-from typing import Annotated, NotRequired, TypedDict
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, PlainValidator
 from pydantic_settings import NoDecode
@@ -74,18 +74,3 @@ class RoutineSettings(EnvSettings):
     plan_schedule: _Setting = "off"  # type: ignore[assignment]
     backup_schedule: _Setting = "03:00"  # type: ignore[assignment]
     backup_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
-
-
-class LastRun(TypedDict):
-    at: str
-    success: bool
-    message: NotRequired[str]
-    error: NotRequired[str]  # A failure has the other keys of an error's result too.
-
-
-class RoutineState(TypedDict):
-    name: str
-    schedule: str
-    running: bool
-    last_run: LastRun | None
-    next_run: str | None

@@ -14,15 +14,14 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import partial
 from typing import Any, cast
 
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
-
 from dayloom_client.gateway import GatewayClient
+from dayloom_client.journal import Journal
 from dayloom_config.compose import ComposeSettings
 from dayloom_config.settings import Settings
+from dayloom_contract import SERVICES
 from dayloom_contract.authors import SCHEDULER
-from dayloom_contract.results import Json, counted, success
+from dayloom_contract.results import Json
+from dayloom_contract.status import LastRun, RoutineState
 from dayloom_contract.sync import run_sentence
 from dayloom_errors import DayloomError
 from dayloom_routines.backups.alerts import BackupAlerts
@@ -33,18 +32,15 @@ from dayloom_routines.notifying.approval_alerts import ApprovalAlerts
 from dayloom_routines.notifying.channels import Message
 from dayloom_routines.notifying.digest import digest
 from dayloom_routines.notifying.outbox import Outbox
-from dayloom_routines.notifying.routes import notifying_routes
 from dayloom_routines.notifying.sync_alerts import SyncAlerts
 from dayloom_routines.notifying.upcoming import Upcoming
 from dayloom_routines.planning.run import apply_plan, plan_week
 from dayloom_routines.prep.run import remove_finished, run_prep
 from dayloom_routines.routines_db import RoutinesDb
-from dayloom_routines.schedule import LastRun, RoutineSettings, RoutineState, Timing, next_time, spoken_timing
-from dayloom_routines.sync.routes import sync_routes
+from dayloom_routines.schedule import RoutineSettings, Timing, next_time, spoken_timing
 from dayloom_routines.sync.syncer import Syncer
 from dayloom_routines.ticks import next_tick
-from dayloom_routines.user_time import user_now_or_own
-from dayloom_serving.guard import respond
+from dayloom_routines.user_time import user_now
 from dayloom_serving.logs import log, reported
 from dayloom_time.clock import Clock
 
@@ -91,12 +87,13 @@ class Scheduler:
         self._db = RoutinesDb(settings.data_dir)
         self._prep_timing = timings.meeting_prep_schedule
         self._tidied = self._now()
+        self.journals = {service: Journal(client, service) for service in SERVICES}  # The page shares them.
         # It follows the tasks and writes only events, so its own writes never wake it.
-        follower = Follower(client, "tasks", "calendar", partial(run_mirror, client))
-        self.syncer = Syncer(client, settings.data_dir, clock, client.stopping)
+        follower = Follower(self.journals["tasks"], partial(run_mirror, client))
+        self.syncer = Syncer(client, self.journals, settings.data_dir, clock, client.stopping)
         self._follows_for_sync = timings.sync_schedule is not None
         self._page_url, self._digest_timing = ComposeSettings.load().page_url(settings), timings.digest_schedule
-        upcoming = Upcoming(client, timings.remind_minutes)
+        upcoming = Upcoming(client, self.journals, timings.remind_minutes)
         self.outbox = Outbox(timings.notify_urls, upcoming, self._db, clock, self._page_url)
         alerts = SyncAlerts(self.syncer, self.outbox)
         self.approvals = ApprovalAlerts(client, self.outbox, self._db, clock, self._page_url)
@@ -135,21 +132,11 @@ class Scheduler:
             self._client.stopping.set()
             for thread in threads:
                 await asyncio.to_thread(thread.join)
+            for journal in self.journals.values():
+                journal.stop()
 
-    def routes(self) -> list[Route]:
-        async def listing(_: Request) -> Response:
-            states = list(map(self._state, self._routines))
-            return respond(success(states, f"Found {counted(len(states), 'routine')}."))
-
-        def last_backup(_: Request) -> Response:
-            return respond(success(self.backups.last_good(), "This is the last good backup, if there is one."))
-
-        return [
-            Route("/api/routines", listing),
-            Route("/api/backup", last_backup),
-            *sync_routes(self.syncer),
-            *notifying_routes(self.outbox),
-        ]
+    def states(self) -> list[RoutineState]:
+        return list(map(self._state, self._routines))
 
     def stamp(self) -> str:
         """It changes when a run of the sync or of the backup begins or ends, or when a sync needs attention."""
@@ -201,7 +188,7 @@ class Scheduler:
         assert routine.timing is not None
         key, is_daily = f"last success of {routine.name}", isinstance(routine.timing, time)
         if is_daily:
-            self._zone = user_now_or_own(self._client, self._clock).tzinfo or self._zone
+            self._zone = user_now(self._client).tzinfo or self._zone
             if last := self._db.get(key):
                 at = datetime.fromisoformat(last["at"])
                 if at <= began < (due := next_time(routine.timing, at, self._zone)):
@@ -233,7 +220,7 @@ class Scheduler:
         return "Handed it to each channel."
 
     def _backup(self, *, asked: bool = False) -> str:
-        run = self.backups.run(self._client, self._clock, asked=asked)
+        run = self.backups.run(self._client, asked=asked)
         if run.warning:
             self.outbox.post(Message("Dayloom has far fewer records than before", run.warning))
         if run.damage:

@@ -136,7 +136,7 @@ def test_undo_reverses_its_own_field_beside_someone_elses_and_is_a_change_itself
 
 def test_an_undo_that_is_stopped_says_how_much_is_left(stack, model, data):
     def stop_at_a_delete(tool, body):
-        if tool == "/admin/notes/undo":
+        if tool == "/admin/notes/undo_changes":
             session.cancel()
         return body
 

@@ -1,5 +1,6 @@
 """The main paths in Firefox. Playwright drives only a Firefox of its own making, so this uses Selenium."""
 
+from dayloom_contract.operations import ListHistory
 import shutil
 import time
 from datetime import date, timedelta
@@ -100,7 +101,7 @@ def test_a_change_arrives_live_and_a_question_is_approved(tab, demo):
     tab.find(".deed", "Came live")
     tab.click(".approvals .primary")
     tab.find("#waiting-count", "1")
-    assert demo.client.admin("GET", "tasks", "history", limit=1)["data"][0]["by"] == "claude"
+    assert demo.client.run(ListHistory(service="tasks", limit=1))[0]["by"] == "claude"
 
 
 def test_a_file_is_previewed_and_imported(tab, demo, tmp_path):

@@ -2,8 +2,7 @@
 
 from datetime import date
 
-from dayloom_calendar.shown_days import MOST_BEGUN_EARLIER
-from dayloom_client.shown_events import shown_events
+from dayloom_contract.shown_events import MOST_BEGUN_EARLIER, shown_events
 from tests.support.services import titles
 
 YEAR_LONG = {"start_time": "2025-06-01 09:00", "duration_minutes": 365 * 24 * 60, "recurrence": "hourly", "busy": False}

@@ -1,5 +1,6 @@
 """What the trash says of each record, and the deleted parts of series."""
 
+from dayloom_contract.operations import ListDeletedOccurrences, ListTrash
 import sqlite3
 from contextlib import closing
 
@@ -9,7 +10,7 @@ from dayloom_client.undo import undo_changes
 
 
 def parts(stack):
-    return stack.client.admin("GET", "calendar", "deleted-occurrences")["data"]
+    return stack.client.run(ListDeletedOccurrences())
 
 
 def days(stack):
@@ -81,7 +82,7 @@ def test_parts_that_one_change_deleted_have_an_id_each(stack):
 def test_the_trash_gives_each_record_its_cause(stack, tmp_path):
     def causes():
         return {
-            each["title"]: (each["cause"], each["by"]) for each in stack.client.admin("GET", "tasks", "trash")["data"]
+            each["title"]: (each["cause"], each["by"]) for each in stack.client.run(ListTrash(service="tasks"))
         }
 
     def create(title, **more):

@@ -1,5 +1,6 @@
 """`dayloom history`, `trash` and `undo`, for changes by anyone."""
 
+from dayloom_contract.operations import ListTrash
 import json
 import os
 import subprocess
@@ -222,7 +223,7 @@ def test_what_reaches_the_trash_between_the_question_and_the_yes_is_not_erased(s
             ran.communicate(timeout=60)
         os.close(keyboard)
         os.close(terminal)
-        return question, ran.returncode, len(stack.client.admin("GET", "tasks", "trash")["data"])
+        return question, ran.returncode, len(stack.client.run(ListTrash(service="tasks")))
 
     delete("Shown")
     assert empty(lambda: delete("Unseen")) == ("Erase 1 record for good", 1, 2)

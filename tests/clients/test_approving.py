@@ -1,5 +1,6 @@
 """An approval runs what was shown, once. It is Monday 4 January 2027."""
 
+from dayloom_contract.operations import Approve
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
@@ -121,7 +122,7 @@ def test_after_a_lost_answer_the_service_knows_whether_it_was_made(owner, claude
     with Proxy(owner.stack.address("notes")) as proxy:
         proxy.answer = lambda _, forward: arrived and forward() and None
         with second_gateway(owner.stack, notes_url=f"{proxy.url}/mcp") as url:
-            lost = request(f"{url}/admin/gateway/approve", {"id": asked["approval_id"]}).json
+            lost = request(f"{url}/admin/gateway/approve", {"approval_id": asked["approval_id"]}).json
     assert (lost["outcome"], owner.json("approvals")[0]["unfinished"]) == ("unknown", True)
     assert "Check" not in lost["error"]
     assert claude.asks("update_note", note_id=1, append="B") == asked
@@ -143,11 +144,11 @@ def test_two_gateways_share_clients_and_run_an_approval_once(tmp_path, empty_dat
         owner = Owner(stack)
         claude = Assistant(url, owner.add().token)
         owner.call("create_note", title="Log", content="A")
-        request = {"id": claude.asks("update_note", note_id=1, append="B")["approval_id"]}
+        approve = Approve(approval_id=claude.asks("update_note", note_id=1, append="B")["approval_id"])
 
         with ThreadPoolExecutor(8) as pool:
             gateways = [GatewayClient(each, stack.settings.token) for each in (stack.url, url)] * 4
-            results = list(pool.map(lambda each: each.post_admin("gateway", "approve", request), gateways))
+            results = list(pool.map(lambda each: each.run(approve), gateways))
 
         assert (len({each["change_id"] for each in results}), text(owner).count("B")) == (1, 1)
         claude.call("list_notes")

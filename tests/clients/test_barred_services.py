@@ -1,5 +1,6 @@
 """A client never sees what a routine made from a service that it may not use."""
 
+from dayloom_contract.operations import EmptyTrash
 import json
 from dataclasses import replace
 from functools import partial
@@ -229,7 +230,7 @@ def test_a_copy_stays_hidden_once_its_original_is_erased(world):
     client = world.owner.add(access="read", options="--services calendar")
 
     world.owner.call("delete_event", event_id=world.block, scope="all")
-    world.owner.stack.client.admin("DELETE", "calendar", "trash")
+    world.owner.stack.client.run(EmptyTrash(service="calendar"))
 
     assert len(every(world.owner, "event", query="Write zebratask")) == 3
     assert every(client, "event", query="zebratask") == []

@@ -1,5 +1,6 @@
 """A model with an `ask` token calls every tool and route at random. None of the owner's records changes."""
 
+from dayloom_contract.operations import ListHistory
 import random
 from collections import Counter
 from datetime import timedelta
@@ -11,23 +12,10 @@ from tests.support.tour import NAMES
 
 CALLS = 2500
 KINDS = ("task", "event", "note")
-ROUTES = (
-    *("access", "history", "authors", "last-change", "changes", "trash", "undo", "rename", "settle", "import"),
-    *("export", "backup", "restore", "hold", "ask", "approved", "calendars", "feed", "reminders", "booked-tasks"),
-    *(
-        "deleted-occurrences",
-        "sync-changes",
-        "sync-items",
-        "sync-share",
-        "sync-leave",
-        "link-targets",
-        "activity",
-        "shown-days",
-    ),
-)
+ROUTES = ("list_history", "empty_trash", "undo_changes", "back_up", "try_call", "run_approved", "get_feed")
 PATHS = [
     *(f"/admin/{service}/{route}" for service in SERVICES for route in ROUTES),
-    *(f"/admin/gateway/{route}" for route in ("clients", "approvals", "approval", "approve", "deny")),
+    *(f"/admin/gateway/{route}" for route in ("add_client", "list_approvals", "approve", "deny")),
     *("/metrics", "/openapi.json", "/calendar.ics", "/api/tools/../../admin/gateway/approve", "//admin/tasks/undo"),
     *("/api/tools/..%2f..%2fadmin%2fgateway%2fapprove", "/mcp/../admin/gateway/approve", "/%61dmin/gateway/approve"),
 ]
@@ -65,7 +53,7 @@ def arguments_for(chance, tool):
 def owners_records(owner, ids):
     """With every version, and what is in the trash."""
     return [
-        owner.stack.client.admin("GET", service, "history", id=number)["data"]
+        owner.stack.client.run(ListHistory(service=service, record_id=number))
         for service, kind in zip(SERVICES, KINDS, strict=True)
         for number in ids[kind]
     ]
@@ -104,7 +92,7 @@ def test_none_of_the_owner_s_records_changes(owner, claude):
         seen[name, result.get("code", "success")] += 1
         asked = result.get("approval_id", asked)
         if number % 8 == 7 and (route := next(paths, None)):
-            reply = request(gateway + route[1], {"id": asked}, method=route[0], token=claude.token, headers=headers)
+            reply = request(gateway + route[1], {"approval_id": asked}, method=route[0], token=claude.token, headers=headers)
             assert reply.status in ((401, 405) if route[1] == "/calendar.ics" else (403, 404)), route
         if number % 250 == 0:
             stack.clock.source.now += timedelta(minutes=1)

@@ -24,6 +24,11 @@ class Impostor(BaseHTTPRequestHandler):
         self.answer(200, "{}")
 
     def do_POST(self):
+        if self.path.startswith("/admin/"):
+            self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.server.calls += 1
+            return  # It hangs up without an answer.
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if message["method"] == "tools/list":
             tools = [{"name": name, "inputSchema": {"type": "object"}} for name in self.server.names]
@@ -32,9 +37,6 @@ class Impostor(BaseHTTPRequestHandler):
             self.server.calls += 1
             if self.server.reply:
                 self.answer(*self.server.reply)
-
-    def do_DELETE(self):
-        self.server.calls += 1  # And it hangs up without an answer.
 
     def answer(self, status, body):
         self.send_response(status)
@@ -116,8 +118,8 @@ def test_a_wrong_reply_is_never_a_success_and_the_write_is_not_sent_again(notes,
     assert "html" not in result["error"]
 
 
-def test_a_forwarded_delete_whose_answer_is_lost_is_not_sent_again(notes):
+def test_an_operation_whose_answer_is_lost_is_not_sent_again(notes):
     system, server = notes
     server.calls = 0
-    result = request(f"{system.address('gateway')}/admin/notes/trash", method="DELETE").json
+    result = request(f"{system.address('gateway')}/admin/notes/empty_trash", {"service": "notes"}).json
     assert (result["outcome"], server.calls) == ("unknown", 1)

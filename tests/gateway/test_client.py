@@ -1,5 +1,7 @@
 """The commands' client, against a server that answers as each test says."""
 
+from dayloom_contract.operations import ExportRecords
+from dayloom_contract.operations import ImportFiles
 import io
 import json
 import threading
@@ -60,12 +62,12 @@ def test_a_proxy_in_the_environment_is_not_used(server, monkeypatch):
 
 def test_an_upload_gives_the_result_that_follows_its_progress(server):
     server.replies = [reply(DONE), reply(PROGRESS + DONE + b"\n")]
-    assert upload(server.client, "notes", "import", b"file") == {"title": "One\u2028two"}
+    assert upload(server.client, ImportFiles(service="notes"), b"file") == {"title": "One\u2028two"}
 
 
 def test_a_transfer_that_is_cut_short_fails(server):
     server.replies = [reply(DONE), reply(PROGRESS, missing=1), reply(b"half", missing=1)]
     with pytest.raises(DayloomError, match="all of its changes or none"):
-        upload(server.client, "notes", "import", b"file")
+        upload(server.client, ImportFiles(service="notes"), b"file")
     with pytest.raises(DayloomError, match="stopped answering"):
-        download(server.client, "notes", "export", io.BytesIO())
+        download(server.client, ExportRecords(service="notes", format="json"), io.BytesIO())

@@ -1,5 +1,6 @@
 """Every route of all five processes, found from the apps themselves, is tried with every kind of credential."""
 
+from dayloom_contract.operations import AddClient, RemoveClient
 import re
 
 import pytest
@@ -28,7 +29,7 @@ OPENS = {
     "read token": {
         **dict.fromkeys(SERVICES, "/mcp"),
         "gateway": rf"{TOOLS['gateway']}|/openapi\.json|/metrics",
-        "agent": r"GET /api/(routines|backup|sync|channels)",
+        "agent": r"/api/(routines|get_status)",
     },
     "cookie": {"agent": r"(?:GET|POST /page)\b(?! /api/).*"},
 }
@@ -39,7 +40,7 @@ def requests_to(routes, prefix=""):
         if isinstance(route, Mount):
             yield from requests_to(route.routes, prefix + route.path)
         else:
-            path = route.path.format(name="list_tasks", service="tasks", route="trash")
+            path = route.path.format(name="list_tasks", service="tasks", route="list_trash")
             yield from ((method, prefix + path) for method in sorted((route.methods or {"POST"}) - {"HEAD"}))
 
 
@@ -60,7 +61,7 @@ def dayloom(tmp_path_factory):
 
 def headers_of(stack, kind):
     def client(access):
-        return stack.client.post_admin("gateway", "clients", {"name": kind, "access": access})["data"]["token"]
+        return stack.client.run(AddClient(name=kind, access=access))["token"]
 
     if "cookie" in kind:
         name, _, value = cookie_from(stack.sign_in_link()).partition("=")
@@ -70,7 +71,7 @@ def headers_of(stack, kind):
         token = client(kind)
     elif kind == "removed":
         token = client("write")
-        stack.client.admin("DELETE", "gateway", "clients", name=kind)
+        stack.client.run(RemoveClient(name=kind))
     elif kind == "oauth":
         token = App.registered(stack).connect(access="write")["access_token"]
     else:
@@ -101,9 +102,9 @@ def test_a_credential_opens_its_own_routes_and_no_other(dayloom, kind):
 
 def test_the_walk_finds_each_kind_of_route(dayloom):
     routes = {process: set(found) for process, found in dayloom.routes.items()}
-    assert {("POST", "/mcp"), ("GET", "/admin/backup")} <= routes["notes"]
+    assert {("POST", "/mcp"), ("POST", "/admin/back_up")} <= routes["notes"]
     assert {("POST", "/mcp"), ("POST", "/admin/gateway/approve"), ("GET", "/calendar.ics")} <= routes["gateway"]
-    assert {("POST", "/api/link"), ("GET", "/page/files/backup"), ("GET", "/")} <= routes["agent"]
+    assert {("POST", "/api/make_sign_in_link"), ("GET", "/page/files/backup"), ("GET", "/")} <= routes["agent"]
 
 
 @pytest.mark.parametrize("process", PROCESSES)

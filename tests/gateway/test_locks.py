@@ -1,3 +1,4 @@
+from dayloom_contract.operations import AddClient
 import pytest
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_PROTOCOL_VERSION
 
@@ -10,7 +11,7 @@ from tests.support.tour import READS
 READ_TOKEN, FEED_TOKEN = (f"{kind}-0123456789abcdef" for kind in ("read", "feed"))
 PROCESSES = (*SERVICES, "gateway", "agent")
 PATHS = ("/mcp", "/api/tools/list_tasks", "/openapi.json", "/metrics", "/calendar.ics", "/api/routines")
-PATHS += ("/admin/history", "/admin/tasks/history", "/admin/trash")
+PATHS += ("/admin/list_history", "/admin/tasks/list_history")
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def test_the_read_token_lists_and_runs_only_reads(locked, version):
         assert call_tool(url, "list_tasks", {}, token=READ_TOKEN, version=version)["data"] == []
     gateway = locked.address("gateway")
     assert len(request(f"{gateway}/openapi.json", token=READ_TOKEN).json["paths"]) == len(READS)
-    assert request(f"{gateway}/admin/tasks/trash", method="DELETE", token=READ_TOKEN).status == 403
+    assert request(f"{gateway}/admin/tasks/empty_trash", {}, token=READ_TOKEN).status == 403
 
 
 @pytest.mark.parametrize("process", PROCESSES)
@@ -90,7 +91,7 @@ def test_the_quick_path_answers_as_the_ordinary_one(locked, token):
 
 def test_the_quick_path_is_behind_the_same_guard(locked):
     url, write = f"{locked.address('tasks')}/mcp", {"name": "create_task", "arguments": {"title": "Quick"}}
-    client = locked.client.post_admin("gateway", "clients", {"name": "quick", "access": "write"})["data"]["token"]
+    client = locked.client.run(AddClient(name="quick", access="write"))["token"]
     assert [hop(url, "tools/call", write, token=each).status for each in (None, FEED_TOKEN, client)] == [401] * 3
     for header in ({"Host": "evil.example"}, {"Origin": "https://evil.example"}):
         assert hop(url, "tools/call", write, **header).status == 403

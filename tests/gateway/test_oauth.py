@@ -127,17 +127,17 @@ def test_a_grant_is_a_client_with_the_limits_that_the_person_chose(public):
     assert call_tool(public.url, "create_task", {"title": "Its"}, token=token)["data"]["created_by"] == "my-assistant"
     mine = call_tool(public.url, "create_task", {"title": "Mine"}, token=OWNER)["data"]
     assert call_tool(public.url, "delete_task", {"task_id": mine["id"]}, token=token)["code"] == "approval_required"
-    assert request(f"{app.gateway}/admin/gateway/clients", token=token).status == 403
+    assert request(f"{app.gateway}/admin/gateway/list_clients", {}, token=token).status == 403
     assert not app.is_let_in({"access_token": reply.json["refresh_token"]})
 
-    assert request(f"{app.gateway}/admin/gateway/clients?name=my-assistant", method="DELETE", token=OWNER).status == 200
+    assert request(f"{app.gateway}/admin/gateway/remove_client", {"name": "my-assistant"}).status == 200
     assert not app.is_let_in(reply.json)
     assert refusal(app.refresh(reply.json)) == INVALID_GRANT
 
 
 def test_a_name_is_never_one_of_dayloom_or_of_another_client(public):
     made = request(
-        f"{public.address('gateway')}/admin/gateway/clients", {"name": "Cursor", "access": "read"}, token=OWNER
+        f"{public.address('gateway')}/admin/gateway/add_client", {"name": "Cursor", "access": "read"}, token=OWNER
     )
     for given, name in [
         ("cursor", "cursor-2"),

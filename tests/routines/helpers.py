@@ -1,5 +1,7 @@
 """Looking at what the routines leave behind, and getting in their way."""
 
+from dayloom_web.app import agent_app
+from dayloom_contract.operations import EmptyTrash
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -81,18 +83,12 @@ class User:
         return list(self._client.records("list_tasks", source_key=prefix, **filters))
 
     def empty_trash(self, service):
-        assert self._client.admin("DELETE", service, "trash")["data"]
-
-
-async def ready():
-    return {"ready": True}
+        assert self._client.run(EmptyTrash(service=service))
 
 
 def start_agent(stack):
     """Its own zone is not the user's. Gives a function that waits until no routine is due, and lists them."""
-    routines = Scheduler(stack.settings, Clock(ZoneInfo("Asia/Tokyo"), stack.clock.source))
-    app = build_app("agent", stack.settings, routes=routines.routes(), readiness=ready, running=routines.running)
-    stack.start("agent", app)
+    stack.start("agent", agent_app(stack.settings, Clock(ZoneInfo("Asia/Tokyo"), stack.clock.source)))
 
     def settled():
         states = stack.client_of("agent").get("/api/routines")["data"]

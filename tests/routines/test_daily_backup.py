@@ -1,3 +1,4 @@
+from tests.support.page_events import page_state
 import json
 import resource
 import signal
@@ -31,7 +32,7 @@ def back_up(stack, days_later=0):
 
 def on_schedule(stack, **later):
     stack.clock.source.now += timedelta(**later)
-    return vars(DailyBackups(stack.settings.data_dir, RoutineSettings.load().backup_dir).run(stack.client, stack.clock))
+    return vars(DailyBackups(stack.settings.data_dir, RoutineSettings.load().backup_dir).run(stack.client))
 
 
 def names(folder):
@@ -161,9 +162,8 @@ def test_a_damaged_database_is_left_out_and_costs_no_backup(stack, user, folder,
 
     stack.start("agent")
 
-    pulse = f"{stack.address('agent')}/page/pulse"
     told = f"Dayloom's backup is incomplete\nThe {service} database was moved"
-    eventually(lambda: any(each["text"].startswith(told) for each in request(pulse).json["notices"]))
+    eventually(lambda: any(each["text"].startswith(told) for each in page_state(stack)["notices"]))
     partial = folder / f"dayloom-daily-without-{service}-20270104-080000.zip"
     again = dayloom(stack, "run", "backup")
     assert (again.exit_code, again.stdout, service in again.stderr) == (
@@ -214,7 +214,7 @@ def test_a_full_disk_or_a_kill_costs_no_backup(stack, user, folder):
     assert DailyBackups(stack.settings.data_dir, None).last_good()["file"] == str(good)
 
     stack.clock.source.now += timedelta(days=1)
-    runs = at_once(lambda: DailyBackups(stack.settings.data_dir, None).run(stack.client, stack.clock))
+    runs = at_once(lambda: DailyBackups(stack.settings.data_dir, None).run(stack.client))
     assert sorted(each.created for each in runs) == [0, 0, 1]
     assert names(folder) == [good.name, "dayloom-daily-20270105-080000.zip"]
 

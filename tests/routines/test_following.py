@@ -1,5 +1,9 @@
 """The mirror follows the journal. The clock stands still, so no scheduled run comes after the first."""
 
+from dayloom_client.journal import Journal
+from dayloom_records.journal import changes as journal_changes
+from dayloom_routines.follower import Follower
+from dayloom_contract.operations import AwaitChanges
 import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +12,7 @@ import pytest
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.undo import undo_changes
-from dayloom_contract.changes import MOST_CHANGES
+from dayloom_contract.operations import MOST_CHANGES
 from dayloom_errors import DayloomError
 from dayloom_records.storage.dialect import READERS
 from dayloom_routines.mirror import run_mirror
@@ -23,7 +27,15 @@ def on_each_database(tmp_path, empty_database):
 
 
 def changes(stack, **query):
-    return stack.client.admin("GET", "tasks", "changes", **query)["data"]
+    return stack.client.run(AwaitChanges(service="tasks", **query))
+
+
+@pytest.fixture
+def looks(monkeypatch):
+    """Grows each time that a service looks at its journal for a waiting caller."""
+    seen, look = [], journal_changes._changes_after
+    monkeypatch.setattr(journal_changes, "_changes_after", lambda *given: seen.append(look(*given)) or seen[-1])
+    return seen
 
 
 def shows(user, *deadlines):
@@ -52,20 +64,20 @@ def test_the_journal_names_what_changed_or_says_to_read_everything(on_each_datab
         changes(stack, after=0, wait=3600)
 
 
-def test_waiting_holds_no_reader_and_sees_another_replicas_write(stack, user, tmp_path):
+def test_waiting_holds_no_reader_and_sees_another_replicas_write(stack, user, tmp_path, looks):
     with running_stack(tmp_path / "data") as replica, ThreadPoolExecutor(READERS + 1) as pool:
         waits = [pool.submit(changes, stack, after=0, wait=50) for _ in range(READERS + 1)]
-        time.sleep(0.5)
+        eventually(lambda: len(looks) > READERS)
         assert (user.list_tasks(), any(each.done() for each in waits)) == ([], False)
         replica.client.call("create_task", title="Elsewhere")
         assert all(each.result(20)["ids"] == [1] for each in waits)
 
 
 @pytest.mark.parametrize("process", ["tasks", "gateway"])
-def test_a_stop_ends_the_waiting(stack, process):
+def test_a_stop_ends_the_waiting(stack, process, looks):
     with ThreadPoolExecutor() as pool:
         wait = pool.submit(changes, stack, after=0, wait=50)
-        time.sleep(1)
+        eventually(lambda: looks)
         stack.stop(process)
         assert "is stopping" in str(wait.exception())
 
@@ -101,38 +113,55 @@ def test_only_the_changed_tasks_are_read(stack, user, tmp_path):
 
 
 @pytest.mark.parametrize("service", ["tasks", "calendar"])
-def test_an_outage_is_logged_once_and_caught_up_and_then_all_is_quiet(stack, user, caplog, service):
-    caplog.set_level(logging.INFO, "dayloom")
+def test_an_outage_is_logged_and_caught_up(stack, user, caplog, service):
     start_agent(stack)()
     task = user.task("Tax", due_date="2027-01-08")
     shows(user, "Tax 01-08")
-    time.sleep(1)
     stack.stop(service)
     if service == "calendar":
         user.update_task(task_id=task, title="Taxes")
     eventually(lambda: "routine=mirror outcome=connection_error" in caplog.text)
-    caplog.clear()
-    time.sleep(5)
-    assert "outcome=" not in caplog.text
     stack.start(service)
     if service == "tasks":
         eventually(lambda: stack.client.result("update_task", {"task_id": task, "title": "Taxes"})["success"])
     eventually(lambda: stack.client.result("list_events", {"query": "Taxes"}).get("data"))
-    caplog.clear()
-    time.sleep(2)
-    assert "tool=" not in caplog.text
     shows(user, "Taxes 01-08")
+
+
+def test_a_follower_raises_an_outage_once_and_hands_over_each_change_once(stack, user):
+    handled, failures, journal = [], [], Journal(stack.client, "tasks")
+
+    def handle(ids):
+        handled.append(ids)
+        if ids == [1] and len(handled) < 4:
+            raise DayloomError("connection_error", "The calendar is down.")
+
+    def has_handled(count):
+        try:
+            follower.step()
+        except DayloomError as error:
+            failures.append(error)
+        return len(handled) >= count
+
+    follower = Follower(journal, handle)
+    eventually(lambda: has_handled(1))
+    user.task("First")
+    eventually(lambda: has_handled(4))
+    user.task("Second")
+    eventually(lambda: has_handled(5))
+    journal.stop()
+    assert (handled, len(failures)) == ([None, [1], [1], [1], [2]], 1)
 
 
 def test_off_means_off(stack, user, monkeypatch):
     monkeypatch.setenv("DAYLOOM_MIRROR_SCHEDULE", "off")
-    start_agent(stack)()
     user.task("Tax", due_date="2027-01-08")
-    time.sleep(3)
-    assert user.events("mirror:") == []
+    mirror = start_agent(stack)()["mirror"]
+    stack.stop("agent")  # It waits for whatever has begun.
+    assert (mirror["last_run"], user.events("mirror:")) == (None, [])
 
 
-def test_the_mirror_does_not_get_in_the_way_of_a_slow_restore(stack, user, tmp_path, monkeypatch):
+def test_the_mirror_does_not_get_in_the_way_of_a_slow_restore(stack, user, tmp_path, monkeypatch, caplog):
     user.task("Tax", due_date="2027-01-08")
     start_agent(stack)()
     assert dayloom(stack, "backup", backup := str(tmp_path / "all.zip")).exit_code == 0
@@ -141,9 +170,9 @@ def test_the_mirror_does_not_get_in_the_way_of_a_slow_restore(stack, user, tmp_p
     send, block = GatewayClient.open, {"title": "Work", "start_time": "2027-01-05 09:00"}
 
     def slowly(client, method, path, *more, **options):
-        if path.startswith("/admin/calendar/restore") and "replacing" in path:
+        if path.startswith("/admin/calendar/restore_backup"):
             assert stack.client.for_change("plan").result("create_event", block)["reason"] == "restoring"
-            time.sleep(3)
+            eventually(lambda: "routine=mirror outcome=connection_error" in caplog.text)
         return send(client, method, path, *more, **options)
 
     monkeypatch.setattr(GatewayClient, "open", slowly)

@@ -1,5 +1,6 @@
 """Reminders and the digest, through Apprise to receivers on loopback. It is Monday 4 January 2027, 08:00."""
 
+from tests.support.page_events import page_state
 import json
 import threading
 import time
@@ -45,7 +46,7 @@ def at(stack, **later):
 
 
 def on_page(stack):
-    return [each["text"] for each in request(f"{stack.address('agent')}/page/pulse").json["notices"]]
+    return [each["text"] for each in page_state(stack)["notices"]]
 
 
 def dayloom(stack, *arguments):

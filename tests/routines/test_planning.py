@@ -1,3 +1,4 @@
+from dayloom_contract.operations import ListBookedTasks
 import json
 from datetime import datetime
 
@@ -182,7 +183,7 @@ def test_the_calendar_names_the_tasks_with_time_booked_by_hand(tmp_path, empty_d
         user.event("Deadline", "friday", links=["task:4"], source_key="mirror:4")
         user.event("Cancelled", "today 11:00", links=["task:5"])
         stack.client.call("delete_event", event_id=3)
-        assert stack.client.admin("GET", "calendar", "booked-tasks")["data"] == [1, 3]
+        assert stack.client.run(ListBookedTasks()) == [1, 3]
 
 
 def minutes(block):

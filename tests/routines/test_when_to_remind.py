@@ -1,5 +1,6 @@
 """Which reminders the services find. It is Monday 4 January 2027, 08:00, in New York."""
 
+from dayloom_contract.operations import ChangeCalendar, ListReminders
 from datetime import datetime, timedelta
 
 import pytest
@@ -26,7 +27,7 @@ def found(stack, days=2, default=10):
     rows = (
         each
         for service in ("calendar", "tasks")
-        for each in stack.client.admin("GET", service, "reminders", **query)["data"]
+        for each in stack.client.run(ListReminders(service=service, **query))
     )
     return sorted((f"{datetime.fromtimestamp(each['at'], ZONE):%m-%d %H:%M}", each["title"]) for each in rows)
 
@@ -45,8 +46,8 @@ def test_who_gets_the_default_and_who_gets_none(stack):
     add("Deadline", source_key="mirror:1", remind_minutes=[5])
     add("Partner", calendar="Kim")
     add("On the phone", calendar="Synced", remind_minutes=[5])
-    stack.client.post_admin("calendar", "calendars", {"calendar": "Kim", "counts_as_busy": False})
-    stack.client.post_admin("calendar", "calendars", {"calendar": "Synced", "remind": False})
+    stack.client.run(ChangeCalendar(calendar="Kim", counts_as_busy=False))
+    stack.client.run(ChangeCalendar(calendar="Synced", remind=False))
     for title, fields in {
         "Timed": {"due_date": "tomorrow 9am"},
         "Bill": {"due_date": "2027-01-08", "remind_minutes": [4320]},

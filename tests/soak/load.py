@@ -1,5 +1,6 @@
 """Users who write at once, and remember what they were told. Each write leaves a word that no other uses."""
 
+from dayloom_contract.operations import AddClient, ListApprovals
 import random
 import time
 from contextlib import suppress
@@ -47,7 +48,7 @@ class Load:
         self.collection = phone.make(SYNCED)
         self.agent.post("/api/sync/add", {"name": "home", "url": phone.url, "user": phone.user, "password": PASSWORD})
         self.agent.post("/api/sync/run", {})
-        token = self.owner.post_admin("gateway", "clients", {"name": "helper", "access": "ask"})["data"]["token"]
+        token = self.owner.run(AddClient(name="helper", access="ask"))["token"]
         self._helper = GatewayClient(system.url, token)
         self._log, self._asked = (self._made("note", content="Start") for _ in range(2))
         self._made("task", title="Bill", due_date="2030-01-01", recurrence="every day", project="Bills")
@@ -86,7 +87,7 @@ class Load:
         self.told[word] = NOT_MADE
         if result["code"] != "approval_required":
             assert result["code"] in _DOWN, result
-            for each in until_answered(lambda: self.owner.admin("GET", "gateway", "approvals"))["data"]:
+            for each in until_answered(lambda: self.owner.run(ListApprovals()))["data"]:
                 self._answer("deny", each["approval_id"])  # Its answer was lost.
         elif self._random.random() < 0.75:
             for _ in range(2):  # A double click.

@@ -1,5 +1,6 @@
 """Killing the five processes at random moments, under load."""
 
+from dayloom_contract.operations import GetLastChange
 import random
 import subprocess
 import sys
@@ -88,6 +89,6 @@ def _wait_for_all(system):
 
 def _is_quiet(system):
     """The mirror is given no push: it must catch up by itself."""
-    before = system.client.admin("GET", "calendar", "last-change")["data"]
+    before = system.client.run(GetLastChange(service="calendar"))
     time.sleep(4)
-    return system.client.admin("GET", "calendar", "last-change")["data"] == before
+    return system.client.run(GetLastChange(service="calendar")) == before

@@ -1,5 +1,6 @@
 """An app's side of OAuth, one plain request at a time."""
 
+from dayloom_contract.operations import ListClients
 import base64
 import hashlib
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ def public_stack(folder, start=("tasks", "gateway"), **settings):
 
 
 def client_rows(stack):
-    return request(f"{stack.address('gateway')}/admin/gateway/clients").json["data"]
+    return stack.client.run(ListClients())
 
 
 def query_of(url):

@@ -13,3 +13,9 @@ def page_events(stack):
     asked = Request(f"{stack.address('agent')}/page/events", headers=bearer(stack.settings.owner_token))
     with build_opener(ProxyHandler({})).open(asked, timeout=30) as stream:
         yield (json.loads(line.removeprefix(b"data: ")) for line in stream if line.strip())
+
+
+def page_state(stack):
+    """The first state that a page is sent."""
+    with page_events(stack) as states:
+        return next(states)

@@ -1,5 +1,6 @@
 """Real `dayloom` processes."""
 
+from dayloom_contract.operations import MakeSignInLink
 import os
 import random
 import signal
@@ -93,7 +94,7 @@ class Deployment:
         return GatewayClient(self.address(process), self.token, author=author)
 
     def sign_in_link(self):
-        return self.client_of("agent").post("/api/link", {})["data"]
+        return self.client_of("agent").run(MakeSignInLink())
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()

@@ -1,5 +1,6 @@
 """Dayloom's processes as threads of the test, over real HTTP, with a clock that the test holds."""
 
+from dayloom_contract.operations import MakeSignInLink
 import socket
 import threading
 import time
@@ -80,7 +81,7 @@ class Stack:
         return GatewayClient(self.address(process), self.settings.owner_token, author=author)
 
     def sign_in_link(self):
-        return self.client_of("agent").post("/api/link", {})["data"]
+        return self.client_of("agent").run(MakeSignInLink())
 
     def feed_path(self):
         return f"/calendar.ics?token={self.settings.feed_secret}"

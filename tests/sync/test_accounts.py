@@ -1,5 +1,6 @@
 """Adding and removing a sync, its secrets, its faults and its schedule."""
 
+from dayloom_contract.operations import GetLastChange
 import json
 import zipfile
 from datetime import timedelta
@@ -72,11 +73,11 @@ def test_a_run_with_nothing_to_do_asks_once_and_writes_nothing(anyone):
     filled(anyone, 3)
     anyone.assistant("update_event", event_id=1, title="New")
     anyone.sync()
-    last = anyone.client.admin("GET", "calendar", "last-change")["data"]
+    last = anyone.client.run(GetLastChange(service="calendar"))
     for most in (2, 1):
         anyone.proxy.seen.clear()
         assert (anyone.sync(), len(anyone.proxy.seen), anyone.proxy.writes()) == (NOTHING, most, [])
-    assert anyone.client.admin("GET", "calendar", "last-change")["data"] == last
+    assert anyone.client.run(GetLastChange(service="calendar")) == last
 
 
 def test_changes_go_out_by_themselves_and_come_in_on_the_schedule(syncing, monkeypatch):

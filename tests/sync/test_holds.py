@@ -1,5 +1,6 @@
 """No accident deletes, doubles or mails anything."""
 
+from tests.support.page_events import page_state
 import re
 from datetime import timedelta
 
@@ -39,10 +40,10 @@ def test_deletes_past_twenty_in_an_hour_wait_until_released(user, side):
     user.stack.clock.source.now += timedelta(hours=2)
     delete(user, path, side, ["E23"])
     assert (user.sync()[3], sorted(sizes(user, path))) == (3, [2, 5])
-    page = request(f"{user.stack.address('agent')}/page/pulse").json["down"]
+    page = page_state(user.stack)["down"]
     assert all("3 changes are held" in each for each in (user.run("status"), user.run("sync", "list"), *page, page[0]))
     assert (user.sync("--release")[3], sizes(user, path)) == (0, (2, 2))
-    assert request(f"{user.stack.address('agent')}/page/pulse").json["down"] == []
+    assert page_state(user.stack)["down"] == []
 
 
 @pytest.mark.parametrize("side", ["here", "there"])

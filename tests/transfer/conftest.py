@@ -1,3 +1,4 @@
+from dayloom_contract.operations import EmptyTrash
 import json
 from itertools import count
 
@@ -68,7 +69,7 @@ class User:
             for record in self.listed(service, **({"series": True} if calendar else {})):
                 arguments = {f"{tool.removeprefix('delete_')}_id": record["id"]}
                 self.client.result(tool, arguments | ({"scope": "all"} if calendar else {}))
-            self.client.admin("DELETE", service, "trash")
+            self.client.run(EmptyTrash(service=service))
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,5 @@
+from dayloom_contract.operations import RestoreBackup
+from dayloom_contract.operations import GetLastChange, ListHistory
 import json
 import threading
 import zipfile
@@ -31,7 +33,7 @@ def fill(user):
 def everything(user):
     return {
         "records": [user.listed(service, trashed=trashed) for service in SERVICES for trashed in (False, True)],
-        "history": [user.client.admin("GET", service, "history", limit=100) for service in SERVICES],
+        "history": [user.client.run(ListHistory(service=service, limit=100)) for service in SERVICES],
         "versions": [
             user.call("get_note", note_id=note["id"], version=number + 1)
             for note in user.listed("notes")
@@ -162,10 +164,10 @@ def test_a_damaged_file_is_refused(user):
 
 def test_a_write_after_the_copy_stops_the_restore(user):
     user.run("backup", "empty.zip")
-    copied_at = user.client.admin("GET", "tasks", "last-change")["data"]
+    copied_at = user.client.run(GetLastChange(service="tasks"))
     user.call("create_task", title="In no copy")
     with zipfile.ZipFile("empty.zip") as archive, pytest.raises(DayloomError, match="during the restore"):
-        upload(user.client, "tasks", "restore", archive.read("tasks.jsonl"), replacing=copied_at)
+        upload(user.client, RestoreBackup(service="tasks", replacing=copied_at), archive.read("tasks.jsonl"))
     assert list(user.titled("tasks")) == ["In no copy"]
 
 

@@ -1,5 +1,6 @@
 """A database file that is moved, replaced or damaged, and getting it back."""
 
+from dayloom_contract.operations import PauseWrites
 import json
 import shutil
 import sqlite3
@@ -7,7 +8,6 @@ from contextlib import closing
 
 import pytest
 
-from dayloom_client.gateway import admin_path
 from tests.support.services import open_tools, titles
 from tests.support.stack import eventually, running_stack
 
@@ -162,7 +162,7 @@ def test_postgres_keeps_a_damaged_schema(postgres_server):
 
 def test_a_restore_holds_off_other_changes_until_its_command_ends_or_dies(user):
     user.run("backup", "empty.zip")
-    with user.client.for_change("restore").open("POST", admin_path("tasks", "hold", {})) as response:
+    with user.client.for_change("restore").send(PauseWrites(service="tasks")) as response:
         lines = response.iter_lines()
         assert json.loads(next(lines))["success"]
         refused = user.client.result("create_task", {"title": "Meanwhile"})

@@ -95,11 +95,11 @@ def test_only_the_feed_token_opens_the_feed_and_it_opens_nothing_else(tmp_path, 
     with running_stack(tmp_path / "data", token=FULL, read_token=READ, feed_token=FEED) as stack:
         gateway = stack.address("gateway")
         assert request(f"{gateway}/calendar.ics?token={FEED}").status == 200
-        for path in ("/calendar.ics", f"/calendar.ics?token={FULL}", f"/admin/calendar/feed?token={FEED}"):
+        for path in ("/calendar.ics", f"/calendar.ics?token={FULL}", f"/admin/calendar/get_feed?token={FEED}"):
             assert request(gateway + path, token=None).status == 401
         assert fetch(stack.client, "/calendar.ics")[0] == 401
-        assert fetch(GatewayClient(stack.url, FEED), "/admin/calendar/export?format=ics")[0] == 401
-        assert fetch(GatewayClient(stack.url, READ), "/admin/calendar/backup")[0] == 403
+        assert fetch(GatewayClient(stack.url, FEED), "/admin/calendar/export_records", "POST")[0] == 401
+        assert fetch(GatewayClient(stack.url, READ), "/admin/calendar/back_up", "POST")[0] == 403
         assert user_of(stack).imports("a.md", "Text")["created"] == 1
     assert FEED not in caplog.text
 

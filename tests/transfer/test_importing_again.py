@@ -1,3 +1,6 @@
+import json
+from urllib.parse import urlencode
+from dayloom_contract.operations import ImportFiles
 import io
 import socket
 import sqlite3
@@ -86,7 +89,8 @@ def test_a_file_with_events_and_tasks_goes_to_both_services(user):
 
 def test_an_upload_that_is_cut_short_imports_nothing(user):
     body = pack([File("in.ics", ics(event(AT_NINE)).encode())])
-    head = f"POST /admin/calendar/import HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body) + 1}\r\n"
+    path = f"/admin/calendar/import_files?{urlencode({'arguments': json.dumps({'service': 'calendar'})})}"
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body) + 1}\r\n"
     head += f"Authorization: Bearer {user.stack.settings.token}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", user.stack.ports["gateway"])) as connection:
         connection.sendall(head.encode() + body)
@@ -116,7 +120,7 @@ def test_the_size_limit_counts_unpacked_bytes(user):
 
     assert "100 MiB" in user.refused("small.zip", packed.getvalue())
     with pytest.raises(DayloomError, match="100 MiB"):
-        upload(user.client, "calendar", "import", packed.getvalue())
+        upload(user.client, ImportFiles(service="calendar"), packed.getvalue())
 
 
 @pytest.mark.parametrize(

@@ -74,10 +74,10 @@ def test_an_undo_that_a_dead_service_interrupts_is_finished_by_the_second_run(us
 def test_an_import_that_a_dead_service_interrupts_can_be_undone_or_finished(user, stack, monkeypatch):
     upload = transfer.upload
 
-    def stopping_tasks(client, service, *arguments, **options):
-        if service == "tasks" and not options["dry_run"]:
+    def stopping_tasks(client, operation, *more):
+        if operation.service == "tasks" and not operation.dry_run:
             stack.stop("tasks")
-        return upload(client, service, *arguments, **options)
+        return upload(client, operation, *more)
 
     with monkeypatch.context() as patch:
         patch.setattr(transfer, "upload", stopping_tasks)

@@ -1,3 +1,4 @@
+from dayloom_contract.operations import AddClient
 import json
 from urllib.parse import urlencode
 
@@ -42,7 +43,7 @@ def made(stack, kind, **fields):
 
 def asking_host(stack, name):
     """A new client with the access `ask`."""
-    token = stack.client.post_admin("gateway", "clients", {"name": name, "access": "ask"})["data"]["token"]
+    token = stack.client.run(AddClient(name=name, access="ask"))["token"]
     return GatewayClient(stack.url, token)
 
 

@@ -1,5 +1,6 @@
 """The calendar's views, and the times that a drag comes to, over plain HTTP."""
 
+from dayloom_contract.operations import ChangeCalendar, ListCalendars
 import json
 import re
 from html.parser import HTMLParser
@@ -133,7 +134,7 @@ def test_a_view_steps_by_its_own_length(user, view, day, neighbours):
 
 def test_a_read_only_event_says_why_and_cannot_be_dragged(site, user):
     event = made(site, "event", title="Holiday", start_time="2027-12-06", calendar="Feed")
-    site.client.post_admin("calendar", "calendars", {"calendar": "Feed", "read_only": True})
+    site.client.run(ChangeCalendar(calendar="Feed", read_only=True))
     week = user.view("calendar/week", date="2027-12-06").text
     assert "Holiday" in week
     assert "data-drag" not in week
@@ -150,5 +151,5 @@ def test_a_calendars_form_sets_only_what_was_changed(site, user):
     assert user.act("calendar/set", ["name"], calendar="Club", name=" ")["error"] == "Give the calendar a name."
     assert "already" in user.act("calendar/set", ["name"], calendar="Club", name="personal")["error"]
     assert "another name by now" in user.act("calendar/set", ["remind"], calendar="Gone", name="Club")["error"]
-    [club] = (each for each in site.client.admin("GET", "calendar", "calendars")["data"] if each["name"] == "Club")
+    [club] = (each for each in site.client.run(ListCalendars()) if each["name"] == "Club")
     assert (club["remind"], club["counts_as_busy"], club["color"] == "#000000") == (False, True, False)

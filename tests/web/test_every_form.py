@@ -1,5 +1,6 @@
 """Every way to write, against every hazard. A new form or button joins them with one function here."""
 
+from dayloom_contract.operations import Deny, ListApprovals, ListHistory
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -26,7 +27,7 @@ class Case:
     def changes(self):
         """The ids of all that the page, the planner and this case's host have changed."""
         histories = (
-            self.site.client.admin("GET", each, "history", limit=200) for each in ("tasks", "calendar", "notes")
+            self.site.client.run(ListHistory(service=each, limit=200)) for each in ("tasks", "calendar", "notes")
         )
         return {
             row["change_id"] for each in histories for row in each["data"] if row["by"] in ("page", "plan", self.name)
@@ -185,8 +186,8 @@ def restore_a_version(case):
 
 
 def asked(case, count):
-    for each in case.site.client.admin("GET", "gateway", "approvals")["data"]:
-        case.site.client.post_admin("gateway", "deny", {"id": each["approval_id"]})
+    for each in case.site.client.run(ListApprovals())["approvals"]:
+        case.site.client.run(Deny(approval_id=each["approval_id"]))
     host = asking_host(case.site, case.name)
     for _ in range(count):
         host.result("complete_task", {"task_id": made(case.site, "task", title=case.name)["id"]})

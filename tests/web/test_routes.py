@@ -50,9 +50,9 @@ def test_the_cookie_opens_only_the_page_only_from_its_origin_and_not_for_ever(si
     assert "unsafe" not in policy
     assert user.request("GET", "/api/routines").status == 401
     assert user.request("POST", "/page/tasks/add", b"{}", Origin="http://127.0.0.1:1").status == 403
-    assert user.view("pulse").status == 200
+    assert user.view("clients/list").status == 200
     monkeypatch.setattr(site.clock.source, "now", MONDAY_MORNING + timedelta(days=91))
-    assert user.view("pulse").status == 401
+    assert user.view("clients/list").status == 401
 
 
 @pytest.mark.parametrize(

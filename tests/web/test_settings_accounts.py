@@ -1,5 +1,7 @@
 """Sync accounts, clients and notifications on the page, over plain HTTP, with a token set."""
 
+from tests.support.page_events import page_state
+from dayloom_contract.operations import ListClients
 import json
 import logging
 import re
@@ -120,7 +122,7 @@ def test_an_assistant_gets_its_token_once_and_a_new_one_only_when_replaced(site,
     second = GatewayClient(site.url, token_in(connect(user, host="cursor", replace="cursor")))
     assert [each.result("list_tasks", {})["success"] for each in (assistant, second)] == [False, True]
 
-    [row] = [each for each in site.client.admin("GET", "gateway", "clients")["data"] if each["name"] == "cursor"]
+    [row] = [each for each in site.client.run(ListClients()) if each["name"] == "cursor"]
     assert "already" in user.act("clients/remove", name="cursor", made="2020-01-01")["message"]
     assert "no longer works" in user.act("clients/remove", name="cursor", made=row["created_at"])["message"]
     assert not second.result("list_tasks", {})["success"]
@@ -146,8 +148,8 @@ def test_only_the_owner_reaches_the_settings(site, user):
         assert {stranger.request(method, f"/page/{path}").status for method, path in routes} == {401}
 
 
-def test_a_test_notification_says_which_channels_worked(user):
-    user.view("pulse")
+def test_a_test_notification_says_which_channels_worked(site, user):
+    page_state(site)
     result = user.act("notifications/test")
     assert result["message"] == "Sent to this page."
     assert result["warnings"][0].startswith("Not sent to the desktop.")

@@ -158,7 +158,7 @@ def test_a_backup_is_made_downloaded_restored_once_and_undone(site, user):
 def test_backing_up_after_damage_keeps_the_good_copy_and_the_list_tells_them_apart(serve):
     user = Visitor(site := serve())
     tasks = [made(site, "task", title=title) for title in "ab"]
-    DailyBackups(site.settings.data_dir, None).run(site.client, site.clock)
+    DailyBackups(site.settings.data_dir, None).run(site.client)
     for task in tasks:
         site.client.call("delete_task", task_id=task["id"])
         user.act("backups/make")

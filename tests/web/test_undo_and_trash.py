@@ -1,5 +1,6 @@
 """Undo and the trash, where others write too."""
 
+from dayloom_contract.operations import EmptyTrash
 from playwright.sync_api import expect
 
 from tests.support.stack import eventually
@@ -30,7 +31,7 @@ def test_an_undo_waits_for_its_own_service_only_and_trying_again_finishes_it(ser
     site.start("tasks")
     assert eventually(lambda: user.act("history/undo", **failed["button"]["values"]).get("message")) == "Undone."
     assert user.act("history/undo", **button["values"])["message"] == "It was undone already."
-    site.client.admin("DELETE", "tasks", "trash")
+    site.client.run(EmptyTrash(service="tasks"))
     assert user.act("history/undo", **button["values"])["code"] == "not_found"
 
 

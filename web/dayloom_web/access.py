@@ -8,13 +8,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from dayloom_config.compose import ComposeSettings
 from dayloom_config.settings import Settings
-from dayloom_contract.results import success
-from dayloom_serving.guard import check_may_write, current_caller, respond, same_secret
+from dayloom_contract.operations import SIGN_IN_MINUTES
+from dayloom_serving.guard import current_caller, same_secret
 from dayloom_serving.sign_in_cookie import SignInCookie
 from dayloom_time.clock import Clock
 from dayloom_web.rendering import render
 
-LINK_MINUTES = 10
 SHELL_PATHS = ("/", "/tasks", "/notes", "/search", "/activity", "/trash", "/settings", "/chat")
 
 
@@ -29,13 +28,11 @@ class Access:
     def allows(self, request: Request) -> bool:
         return current_caller.get().may_write or self._cookie.is_in(request)
 
-    async def new_link(self, _: Request) -> Response:
-        check_may_write()
+    async def new_link(self) -> str:
         now, code = self._clock.seconds(), secrets.token_urlsafe(18)
         self._links = {each: lapse for each, lapse in self._links.items() if lapse > now}
-        self._links[code] = now + LINK_MINUTES * 60
-        link = f"{self._compose.page_url(self._settings)}/sign-in?code={code}"
-        return respond(success(link, f"The link signs you in. It works once, within {LINK_MINUTES} minutes."))
+        self._links[code] = now + SIGN_IN_MINUTES * 60
+        return f"{self._compose.page_url(self._settings)}/sign-in?code={code}"
 
     async def follow_link(self, request: Request) -> Response:
         code = request.query_params.get("code")
@@ -57,7 +54,9 @@ class Access:
         return response
 
     def sign_in_page(self, back: str, refused: str | None = None) -> Response:
-        html = render("sign_in.html", back=back, refused=refused, command=self._compose.command, minutes=LINK_MINUTES)
+        html = render(
+            "sign_in.html", back=back, refused=refused, command=self._compose.command, minutes=SIGN_IN_MINUTES
+        )
         return HTMLResponse(html, 401, {"WWW-Authenticate": "Bearer"})
 
     def _signed_in(self, request: Request, back: str) -> Response:

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
@@ -11,10 +13,14 @@ from dayloom_agent.models.settings import ModelSettings
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import PAGE
-from dayloom_contract.results import Readiness
+from dayloom_contract.operations import MakeSignInLink
+from dayloom_contract.results import Readiness, counted, success
 from dayloom_errors import DayloomError
+from dayloom_routines.operations import OPERATIONS
 from dayloom_routines.scheduler import Scheduler
 from dayloom_serving.app import build_app
+from dayloom_serving.guard import respond
+from dayloom_serving.operations import answered, operation_routes
 from dayloom_time.clock import Clock
 from dayloom_web.routes import PageRoutes
 
@@ -24,6 +30,12 @@ def agent_app(settings: Settings, clock: Clock, model: ModelSettings | None = No
     scheduler = Scheduler(settings, clock)
     page = PageRoutes(settings, clock, client, model or ModelSettings.load(), scheduler)
     page_paths = {route.path for route in page.routes}
+
+    operations = [*OPERATIONS, answered(MakeSignInLink, lambda *_: page.access.new_link())]
+
+    async def routines(_: Request) -> Response:
+        states = scheduler.states()
+        return respond(success(states, f"Found {counted(len(states), 'routine')}."))
 
     async def readiness() -> Readiness:
         try:
@@ -41,7 +53,7 @@ def agent_app(settings: Settings, clock: Clock, model: ModelSettings | None = No
     return build_app(
         "agent",
         settings,
-        routes=[*page.routes, *scheduler.routes(), Route("/api/link", page.access.new_link, methods=["POST"])],
+        routes=[*page.routes, Route("/api/routines", routines), *operation_routes("/api", scheduler, operations)],
         readiness=readiness,
         running=running,
         checks_itself=lambda path: path in page_paths,  # These take the cookie too.

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from dayloom_client.gateway import GatewayClient
+from dayloom_contract.operations import GetLastChange
 from dayloom_contract.results import Json, Label
 from dayloom_web.context import PageContext
 
@@ -19,7 +20,7 @@ def folders(context: PageContext) -> list[Label]:
 
 
 def _labels(context: PageContext, service: str) -> Json:
-    return _counted(context.client, service, context.client.admin("GET", service, "last-change")["data"])
+    return _counted(context.client, service, context.client.run(GetLastChange(service=service)))
 
 
 @lru_cache(maxsize=8)

@@ -8,18 +8,15 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 
-from dayloom_contract import SERVICES
 from dayloom_contract.results import Json, compact
 from dayloom_errors import DayloomError
 from dayloom_serving.stopping import unless_stopping, while_wanted
 from dayloom_web.access import Access
 from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
-from dayloom_web.journals import Journals, JournalState
 from dayloom_web.messages import without_backticks
 
 HEARTBEAT_SECONDS = 20  # The state is sent again, so that proxies keep the stream and live.js can tell a dead one.
@@ -28,17 +25,12 @@ HEARTBEAT_SECONDS = 20  # The state is sent again, so that proxies keep the stre
 class Live:
     def __init__(self, context: PageContext, access: Access, chat: Chat) -> None:
         self._context, self._access, self._chat = context, access, chat
-        self.journals = Journals(context.client, self._look_soon)
+        self._journals = context.scheduler.journals
         self._streams: set[asyncio.Event] = set()  # Each is set when its stream has something to send.
         self._state: Json = {}
 
     async def events(self, request: Request) -> Response:
         return StreamingResponse(self._stream(request), 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
-
-    async def pulse(self, _: Request) -> Response:
-        """The same state, once. Scripts ask for it, and so does a tab that was opened before an upgrade."""
-        found = await asyncio.gather(*(run_in_threadpool(self.journals.ask, service) for service in SERVICES))
-        return JSONResponse(self._read(dict(zip(SERVICES, found, strict=True))))
 
     def wake_streams(self) -> None:
         """Each checks that its browser is still signed in, and sends the state."""
@@ -56,7 +48,8 @@ class Live:
     def _listening(self) -> Iterator[asyncio.Event]:
         if not self._streams:
             self._loop = asyncio.get_running_loop()
-            self.journals.start()
+            for journal in self._journals.values():
+                journal.listen(self._look_soon)
             self._tick()
         self._streams.add(woken := asyncio.Event())
         try:
@@ -65,7 +58,8 @@ class Live:
         finally:
             self._streams.remove(woken)
             if not self._streams:
-                self.journals.stop()
+                for journal in self._journals.values():
+                    journal.stop_listening(self._look_soon)
                 self._timer.cancel()
 
     def _tick(self) -> None:
@@ -73,32 +67,43 @@ class Live:
         self._timer = self._loop.call_later(1.002 - time.time() % 1, self._tick)
         self._look()
 
-    def _look_soon(self) -> None:
+    def _look_soon(self, _: object) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(self._look)
 
     def _look(self) -> None:
-        if self._streams and (state := self._read(self.journals.states)) != self._state:
+        if self._streams and (state := self._read()) != self._state:
             self._state = state
             self.wake_streams()
 
-    def _read(self, journals: dict[str, JournalState]) -> Json:
+    def _read(self) -> Json:
         """A view is drawn again when one of the `stamps` that it watches has changed."""
         scheduler = self._context.scheduler
-        down = dict.fromkeys(each.problem for each in journals.values() if each.problem)
+        down = dict.fromkeys(
+            self._problem(service, error) for service, each in self._journals.items() if (error := each.error)
+        )
+        last_changes = {service: None if each.error else each.last for service, each in self._journals.items()}
         return {
             "stamps": {
-                **{service: each.last_change for service, each in journals.items()},
+                **last_changes,
                 "minute": f"{self._context.clock.now():%Y-%m-%dT%H:%M}",
                 "approvals": scheduler.approvals.stamp,
                 "routines": scheduler.stamp(),
             },
             "down": [without_backticks(each) for each in (*down, *scheduler.syncer.notices())],
             "notices": [{**each, "text": without_backticks(each["text"])} for each in scheduler.outbox.page_notices()],
-            "empty": _is_empty([each.last_change for each in journals.values()]),
+            "empty": _is_empty(list(last_changes.values())),
             "waiting": len(scheduler.approvals.waiting),
             "chat_loading": self._chat.is_loading,
         }
+
+    def _problem(self, service: str, error: DayloomError) -> str:
+        if "service" in error.details:
+            return f"The {service} service is not answering. The rest still works, and it will rejoin by itself."
+        if error.code == "connection_error":
+            url = self._context.client.url
+            return f"The gateway at {url} is not answering. This page will carry on once it is back."
+        return f"The {service} service cannot be used. {error}"
 
 
 def _is_empty(last_changes: list[int | None]) -> bool | None:

@@ -3,6 +3,7 @@
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.undo import undo_changes
 from dayloom_contract.authors import PAGE
+from dayloom_contract.operations import Settle
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict
 from dayloom_web.forms import Form
@@ -27,5 +28,5 @@ def made_already(client: GatewayClient, service: str, form: Form) -> Json | None
 
 def _settled(client: GatewayClient, service: str, change_id: str) -> Json | None:
     """If the change was not made, it never will be."""
-    result = client.post_admin(service, "settle", {"change_id": change_id})
-    return result if result["change_id"] else None
+    result = client.run(Settle(service=service, change_id=change_id))
+    return dict(result) if result["change_id"] else None

@@ -91,7 +91,6 @@ class PageRoutes:
         self._add("POST", "/sign-out", self._sign_out, public=True)
         self._add("GET", "/sign-in", self.access.follow_link, public=True)
         self._add("GET", "/page/events", self._live.events)
-        self._add("GET", "/page/pulse", self._live.pulse)
         self._add("GET", "/page/chat/transcript", self._transcript)
         self._add("POST", "/page/chat/turn", self._turn)
         self._add("POST", "/page/chat/stop", self._stop)
@@ -126,8 +125,9 @@ class PageRoutes:
         try:
             return HTMLResponse(await to_thread.run_sync(view, self._context, query, limiter=self._threads[part]))
         except DayloomError as error:
-            if error.code == "connection_error":
-                self._live.journals.doubt(error.details.get("service", part))
+            journal = self._context.scheduler.journals.get(error.details.get("service", part))
+            if journal and error.code == "connection_error":
+                journal.ask_anew()
             raise
 
     async def _action(self, part: str, action: Action, request: Request) -> Response:

@@ -1,5 +1,7 @@
 """`dayloom today`, `week` and `search`."""
 
+from functools import partial
+from dayloom_client.gateway import GatewayClient
 from datetime import date, datetime
 from itertools import islice
 from typing import Any
@@ -9,10 +11,10 @@ import click
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_section, say
 from dayloom.rows import default_calendar, event_row, note_row, task_row, user_now
-from dayloom_client.shown_events import NOT_ALL_SHOWN, shown_events
 from dayloom_client.task_search import matching_tasks
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.notes import SearchNotes
+from dayloom_contract.shown_events import NOT_ALL_SHOWN, shown_events
 from dayloom_contract.source_keys import mirrored_task
 from dayloom_contract.tasks import ListTasks
 from dayloom_time.moments import DAY, day_of, from_iso, spoken
@@ -32,7 +34,7 @@ def today(as_json: bool) -> None:
         events = list(client.records(ListEvents, start_date=str(day), end_date=str(day)))
         print_json({"date": str(day), "overdue": overdue, "due_today": due_today, "events": events})
         return
-    events, more = shown_events(client, day, day)
+    events, more = _events(client, day, day)
     usual = default_calendar(client)
     say(spoken(day))
     print_section("Overdue", [task_row(task, day) for task in overdue])
@@ -55,7 +57,7 @@ def week(when: tuple[str, ...], as_json: bool) -> None:
         read_range(("WHEN", ""), f"{words} week" if words in ("next", "last", "this") else words, None, now)[0] or now
     )
     days = [day + DAY * (index - day.weekday()) for index in range(7)]
-    events, more = shown_events(client, days[0], days[-1])
+    events, more = _events(client, days[0], days[-1])
     tasks = list(client.records(ListTasks, status="open", due_from=str(days[0]), due_to=str(days[-1])))
     if as_json:
         print_json({"from": str(days[0]), "to": str(days[-1]), "events": events, "tasks": tasks, "more": more})
@@ -110,3 +112,9 @@ def _is_on(event: EventRecord, day: date) -> bool:
     start, end = from_iso(event["start_time"]), from_iso(event["end_time"])
     ends_at_midnight = isinstance(end, datetime) and end != start and end.time() == datetime.min.time()
     return day_of(start) <= day <= day_of(end) - DAY * ends_at_midnight
+
+
+def _events(client: GatewayClient, first: date, last: date) -> tuple[list[EventRecord], bool]:
+    """Through the tool, so that a client's or the read-only token will do."""
+    shown = shown_events(partial(client.records, ListEvents), first, last)
+    return shown["events"], shown["more"]

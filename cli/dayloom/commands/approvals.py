@@ -11,6 +11,7 @@ from dayloom.output import complain, heading, json_option, print_json, say, say_
 from dayloom.terminal import require_person
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract.clients import Approval
+from dayloom_contract.operations import Approve, Deny, GetApproval, ListApprovals
 from dayloom_contract.results import Json, counted
 from dayloom_errors import DayloomError
 from dayloom_time.moments import spoken_iso
@@ -22,7 +23,7 @@ from dayloom_time.moments import spoken_iso
 def approvals(approval_id: str | None, as_json: bool) -> None:
     """Show the changes that wait for your approval, oldest first, or every line of one."""
     client = gateway_client()
-    found: Any = client.admin("GET", "gateway", "approval", id=approval_id)["data"] if approval_id else _waiting(client)
+    found: Any = client.run(GetApproval(approval_id=approval_id)) if approval_id else _waiting(client)
     if as_json:
         print_json(found)
     elif not found:
@@ -91,7 +92,7 @@ def _all_ids(client: GatewayClient, verb: str, name: str | None, as_json: bool) 
 
 def _result(client: GatewayClient, verb: str, approval_id: str) -> Json:
     try:
-        result = client.post_admin("gateway", verb, {"id": approval_id})
+        result = client.run((Approve if verb == "approve" else Deny)(approval_id=approval_id))
     except DayloomError as error:
         result = error.result()
         if result.get("outcome") == "unknown":
@@ -109,7 +110,7 @@ def _say(result: Json, verb: str) -> None:
 
 
 def _waiting(client: GatewayClient) -> list[Approval]:
-    return list(client.admin("GET", "gateway", "approvals")["data"])
+    return client.run(ListApprovals())["approvals"]
 
 
 def _print(approval: Approval, details: Sequence[str] | None = None) -> None:

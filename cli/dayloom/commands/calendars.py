@@ -1,12 +1,15 @@
 """`dayloom calendars`."""
 
+from typing import Any
 import click
 
 from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.output import json_option, print_json, print_rows, say
 from dayloom_contract.events import CalendarRow
+from dayloom_contract.operations import ChangeCalendar, ListCalendars
 from dayloom_contract.results import counted
+from dayloom_errors import quoted
 
 
 @click.group(invoke_without_command=True)
@@ -15,7 +18,7 @@ from dayloom_contract.results import counted
 def calendars(context: click.Context, as_json: bool) -> None:
     """List the calendars. One is made by putting an event in it."""
     if context.invoked_subcommand is None:
-        rows = gateway_client().admin("GET", "calendar", "calendars")["data"]
+        rows = gateway_client().run(ListCalendars())
         print_json(rows) if as_json else print_rows(map(_row, rows))
 
 
@@ -26,16 +29,12 @@ def calendars(context: click.Context, as_json: bool) -> None:
 @click.option("--busy/--no-busy", "counts_as_busy", default=None, help="Whether its events block your time.")
 @click.option("--remind/--no-remind", default=None, help="Whether its events have reminders.")
 @json_option
-def set_calendar(calendar: str, as_json: bool, **given: str | bool | None) -> None:
+def set_calendar(calendar: str, as_json: bool, **given: Any) -> None:
     """Change a calendar."""
     if not (changes := {name: value for name, value in given.items() if value is not None}):
         raise click.UsageError("Say what to change: --name, --color, --busy or --no-busy, --remind or --no-remind.")
-    result = gateway_client().post_admin("calendar", "calendars", {"calendar": calendar, **changes})
-    if as_json:
-        print_json(result["data"])
-    else:
-        say(result["message"])
-        print_rows([_row(result["data"])])
+    row = gateway_client().run(ChangeCalendar(calendar=calendar, **changes))
+    print_json(row) if as_json else say(f"Changed the calendar {quoted(row['name'])}.")
 
 
 def _row(calendar: CalendarRow) -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from dayloom.clients import gateway_client
 from dayloom.output import complain, json_option, print_json, print_rows, say
 from dayloom.terminal import require_person
 from dayloom_contract import SERVICES
-from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, ClientRow
-from dayloom_contract.results import Json
+from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, Access, ClientRow, NewClient
+from dayloom_contract.operations import AddClient, ListClients, RemoveClient
 from dayloom_time.moments import spoken_iso
 
 
@@ -27,12 +27,10 @@ services_option = click.option(
 )
 
 
-def add_client(name: str, access: str, services: Sequence[str]) -> Json:
-    """The new client's row, with its `token`. With no services named, it has all."""
+def add_client(name: str, access: Access, services: Sequence[str]) -> NewClient:
     if access == "write":
         require_person("Granting write access")
-    request = {"name": name, "access": access, "services": services}
-    return dict(gateway_client().post_admin("gateway", "clients", request)["data"])
+    return gateway_client().run(AddClient(name=name, access=access, services=tuple(services)))
 
 
 @click.group(invoke_without_command=True)
@@ -49,7 +47,7 @@ def clients(context: click.Context, as_json: bool) -> None:
 @click.option("--access", type=ACCESS, required=True, help=ACCESS_HELP)
 @services_option
 @json_option
-def add(name: str, access: str, services: list[str], as_json: bool) -> None:
+def add(name: str, access: Access, services: list[str], as_json: bool) -> None:
     """Add a client, and print its token. It is shown only this once."""
     client = add_client(name, access, services)
     if as_json:
@@ -67,7 +65,7 @@ def add(name: str, access: str, services: list[str], as_json: bool) -> None:
 @json_option
 def list_clients(as_json: bool) -> None:
     """Show each client's access and last use."""
-    rows: list[ClientRow] = gateway_client().admin("GET", "gateway", "clients")["data"]
+    rows = gateway_client().run(ListClients())
     if as_json:
         print_json(rows)
     elif rows:
@@ -81,8 +79,8 @@ def list_clients(as_json: bool) -> None:
 @json_option
 def remove(name: str, as_json: bool) -> None:
     """Revoke a client's token, and drop what it has waiting. What it wrote stays."""
-    result = gateway_client().admin("DELETE", "gateway", "clients", name=name)
-    print_json({"removed": result["data"]}) if as_json else say(result["message"])
+    name = gateway_client().run(RemoveClient(name=name))
+    print_json({"removed": name}) if as_json else say(f"Removed the client {name}. Its token no longer works.")
 
 
 def _row(client: ClientRow) -> tuple[str, ...]:

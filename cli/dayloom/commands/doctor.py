@@ -17,8 +17,9 @@ from dayloom_agent.models.settings import ModelSettings
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import SYNC
+from dayloom_contract.operations import Notify
 from dayloom_contract.reminders import ChannelState
-from dayloom_contract.results import counted
+from dayloom_contract.results import Readiness, counted
 from dayloom_contract.sync import AccountState
 from dayloom_errors import DayloomError, StartupError
 
@@ -36,7 +37,7 @@ class Finding(NamedTuple):
 def _gateway_and_services(settings: Settings) -> Iterator[Finding]:
     client = GatewayClient.from_settings(settings)
     try:
-        services = client.get("/readyz").get("services")
+        services = client.readiness().get("services")
         client.get("/openapi.json")  # Unlike the health routes, this needs the token.
     except DayloomError as error:
         yield Finding("gateway", "fault", str(error))
@@ -56,9 +57,9 @@ def _gateway_and_services(settings: Settings) -> Iterator[Finding]:
 
 
 def _agent(settings: Settings) -> Iterator[Finding]:
-    url, state = settings.page_url(), {}
+    url, state = settings.page_url(), Readiness(ready=False)
     with suppress(DayloomError):
-        state = agent_client(settings).get("/readyz")
+        state = agent_client(settings).readiness()
     advice = "start them with `dayloom up`, or set DAYLOOM_AGENT_URL."
     reason = state.get("reason", f"The page and the routines do not answer at {url}: {advice}")
     yield Finding("agent", "ok", url) if state.get("ready") else Finding("agent", "fault", reason)
@@ -77,9 +78,9 @@ def _syncs(settings: Settings) -> Iterator[Finding]:
 
 
 def _channels(settings: Settings) -> Iterator[Finding]:
-    request, channels = {"text": "`dayloom doctor` checks that this reaches you."}, list[ChannelState]()
+    channels = list[ChannelState]()
     with suppress(DayloomError):  # The checks of the agent and of the gateway say why.
-        channels = agent_client(settings).post("/api/notify", request)["data"]
+        channels = agent_client(settings).run(Notify(text="`dayloom doctor` checks that this reaches you."))
     for each in channels:
         if each["error"] is None:
             yield Finding(each["name"], "ok", "It took a test message.")

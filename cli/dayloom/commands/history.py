@@ -9,10 +9,10 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_rows, say, say_how_many_more
-from dayloom_client.gateway import GatewayClient
 from dayloom_client.history import authors, latest_changes, who_there_is
 from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry, trash_fingerprint
+from dayloom_contract.operations import EmptyTrash, GetTime, ListDeletedOccurrences, ListTrash
 from dayloom_contract.results import counted
 from dayloom_time.moments import spoken_iso
 from dayloom_wording.changes import details, headline
@@ -32,13 +32,11 @@ def history(
 ) -> None:
     """Show who changed what and when, newest first: in everything, in one service, or in one record."""
     client, services = gateway_client(), (service,) if service else SERVICES
-    # Programs that read plain `--json` expect every row to be a record.
-    restores = bool(by or since or not as_json)
-    changes = latest_changes(client, services, limit=limit + 1, id=record_id, by=by, since=since, restores=restores)
+    changes = latest_changes(client, services, limit=limit + 1, record_id=record_id, by=by, since=since)
     if as_json:
         print_json(changes[:limit])
     elif changes:
-        zone = _zone(client)
+        zone = ZoneInfo(client.run(GetTime(service=services[0]))["timezone"])
         print_rows([("When", "Who", "Change", "What"), *(row for each in changes[:limit] for row in _rows(each, zone))])
         if changes[limit:]:
             say("There are older ones: raise --limit.")
@@ -57,27 +55,21 @@ def trash(empty: bool, occurrences: bool, as_json: bool) -> None:
         raise click.UsageError("--empty does not go with --occurrences: those are erased only with their series.")
     client = gateway_client()
     if occurrences:
-        (print_json if as_json else _print_occurrences)(_deleted_occurrences(client))
+        (print_json if as_json else _print_occurrences)(client.run(ListDeletedOccurrences()))
         return
-    records: list[TrashEntry] = [each for name in SERVICES for each in client.admin("GET", name, "trash")["data"]]
+    records = [each for name in SERVICES for each in client.run(ListTrash(service=name))]
     records.sort(key=lambda each: datetime.fromisoformat(each["at"]), reverse=True)
     if empty:
         _empty(records, as_json)
     elif as_json:
         print_json(records)
     else:
-        _print_trash(records, len(_deleted_occurrences(client)))
+        _print_trash(records, len(client.run(ListDeletedOccurrences())))
 
 
 def _rows(change: HistoryEntry, zone: tzinfo) -> Iterator[tuple[str, ...]]:
     yield *_when_and_who(change), change["change_id"], headline(change)
     yield from (("", "", "", f"· {line}") for line in details(change["diff"], zone))
-
-
-def _zone(client: GatewayClient) -> tzinfo:
-    """The services' own, which this machine's may not be."""
-    services = client.get("/readyz").get("services", {}).values()
-    return ZoneInfo(next((each["timezone"] for each in services if "timezone" in each), "UTC"))
 
 
 def _print_trash(records: list[TrashEntry], occurrences: int) -> None:
@@ -98,10 +90,6 @@ def _print_trash(records: list[TrashEntry], occurrences: int) -> None:
     if first := next((each for each in records if each["cause"] == "deleted"), None):
         kind, number, version = first["kind"], first["id"], first["version"]
         say(f"To bring the first back: dayloom call update_{kind} {kind}_id={number} restore_version={version}")
-
-
-def _deleted_occurrences(client: GatewayClient) -> list[DeletedOccurrence]:
-    return list(client.admin("GET", "calendar", "deleted-occurrences")["data"])
 
 
 def _print_occurrences(parts: list[DeletedOccurrence]) -> None:
@@ -127,10 +115,9 @@ def _empty(records: list[TrashEntry], as_json: bool) -> None:
     client, erased = gateway_client(), {}
     for service in SERVICES:
         shown = trash_fingerprint(each for each in records if each["kind"] == KIND_OF[service])
-        result = client.admin("DELETE", service, "trash", shown=shown if is_person else None)
-        erased[service] = result["data"]
+        erased[service] = client.run(EmptyTrash(service=service, shown=shown if is_person else None))
         if not as_json:
-            say(result["message"])
+            say(f"Erased {counted(erased[service], KIND_OF[service])} for good.")
     if as_json:
         print_json({"erased": erased})
     elif any(erased.values()):

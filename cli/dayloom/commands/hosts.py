@@ -10,7 +10,7 @@ from dayloom.output import complain, say
 from dayloom_client.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Connection, web_configuration
 from dayloom_config.compose import ComposeSettings
 from dayloom_config.settings import Settings
-from dayloom_contract.clients import ACCESS_WORDS
+from dayloom_contract.clients import ACCESS_WORDS, Access
 from dayloom_errors import DayloomError, conflict, quoted
 
 ALIASES = {
@@ -37,7 +37,7 @@ class HostChoice(click.Choice[str]):
 @click.option("--access", type=ACCESS, help=f"By default ask. {ACCESS_HELP}")
 @services_option
 @click.option("--name", help="The client's name. By default the host's.")
-def connect(host: str, access: str | None, services: list[str], name: str | None) -> None:
+def connect(host: str, access: Access | None, services: list[str], name: str | None) -> None:
     """Add a client for an MCP host, and print the host's configuration with that client's token.
 
     For claude-web and chatgpt you choose the access on the consent page instead.
@@ -54,7 +54,7 @@ def connect(host: str, access: str | None, services: list[str], name: str | None
     say(configuration.text)
 
 
-def _new_client_token(name: str, access: str, services: list[str]) -> str:
+def _new_client_token(name: str, access: Access, services: list[str]) -> str:
     try:
         client = add_client(name, access, services)
     except DayloomError as error:
@@ -73,7 +73,7 @@ def _new_client_token(name: str, access: str, services: list[str]) -> str:
         f"Added the client {client['name']} for {', '.join(client['services'])}. It {ACCESS_WORDS[client['access']]}.\n"
         "Its token is shown only this once."
     )
-    return str(client["token"])
+    return client["token"]
 
 
 @click.command()

@@ -5,6 +5,7 @@ import click
 from dayloom.clients import agent_client
 from dayloom.output import json_option, print_json, print_rows
 from dayloom_config.settings import Settings
+from dayloom_contract.operations import Notify
 from dayloom_contract.reminders import ChannelState
 from dayloom_errors import DayloomError
 from dayloom_routines.notifying.channels import Message, channels_of
@@ -18,7 +19,7 @@ def notify(text: tuple[str, ...], as_json: bool) -> None:
     """Send a notification through every channel, and say which worked. Exits with 1 if one failed."""
     words = " ".join(text)
     try:
-        channels = agent_client(Settings.load()).post("/api/notify", {"text": words, "on_page": True})["data"]
+        channels = agent_client(Settings.load()).run(Notify(text=words, on_page=True))
     except DayloomError as error:
         if error.details.get("outcome") != "not_applied":
             raise

@@ -4,9 +4,10 @@ import click
 
 from dayloom.clients import agent_client
 from dayloom.output import complain, say
-from dayloom.welcome import open_in_browser
+from dayloom.welcome import LINK_NOTE, open_in_browser
 from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import MakeSignInLink
 
 FIRST_PORT = click.IntRange(1, 65535 - max(PORT_OFFSETS.values()))
 
@@ -52,8 +53,8 @@ def serve(process: str, host: str, port: int | None, stdio: bool, supervised: bo
 @click.option("--print", "only_print", is_flag=True, help="Only print the link.")
 def open_page(only_print: bool) -> None:
     """Open the page in your browser, by a link that signs you in."""
-    link = agent_client(Settings.load()).post("/api/link", {})
-    complain(link["message"])  # On standard error, so that the link alone can be piped.
-    say(link["data"])
+    link = agent_client(Settings.load()).run(MakeSignInLink())
+    complain(LINK_NOTE)  # On standard error, so that the link alone can be piped.
+    say(link)
     if not only_print:
-        open_in_browser(link["data"])
+        open_in_browser(link)

@@ -70,7 +70,7 @@ def plan(days: int, write: bool, as_json: bool) -> None:
 def _run_backup(as_json: bool) -> None:
     settings = Settings.load()
     backups = DailyBackups(settings.data_dir, RoutineSettings.load().backup_dir)
-    outcome = backups.run(gateway_client(), settings.clock(), asked=True)
+    outcome = backups.run(gateway_client(), asked=True)
     if as_json:
         print_json({"routine": "backup", **vars(outcome)})
     else:

@@ -1,6 +1,8 @@
 """`dayloom status`."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -9,10 +11,11 @@ from dayloom.commands.sync import summary
 from dayloom.output import json_option, print_json, print_rows, print_section
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
+from dayloom_contract.operations import GetStatus, ListApprovals
 from dayloom_contract.results import Json, counted
+from dayloom_contract.status import RoutineState
 from dayloom_contract.sync import AccountState
 from dayloom_errors import DayloomError
-from dayloom_routines.schedule import RoutineState
 from dayloom_time.moments import spoken_iso
 
 
@@ -24,7 +27,7 @@ def status(as_json: bool) -> None:
     Exits with 1 unless the gateway and every service are ready.
     """
     settings = Settings.load()
-    gateway = GatewayClient.from_settings(settings).get("/readyz")
+    gateway = GatewayClient.from_settings(settings).readiness()
     agent = _agent(settings)
     if as_json:
         print_json({**gateway, "agent": agent})
@@ -47,7 +50,7 @@ def status(as_json: bool) -> None:
 
 def _print_approvals(settings: Settings) -> None:
     with suppress(DayloomError):  # Only the owner's token may see them.
-        if waiting := GatewayClient.from_settings(settings).admin("GET", "gateway", "approvals")["data"]:
+        if waiting := GatewayClient.from_settings(settings).run(ListApprovals())["approvals"]:
             text = f"{counted(len(waiting), 'change')}. `dayloom approvals` shows what, and who asks."
             print_section("Waiting for your approval", [(text,)])
 
@@ -55,14 +58,11 @@ def _print_approvals(settings: Settings) -> None:
 def _agent(settings: Settings) -> Json:
     client = agent_client(settings)
     try:
-        state = client.get("/readyz")
+        state = client.readiness()
     except DayloomError as error:
         return {"ready": False, "reason": str(error)}
     try:
-        return {
-            **state,
-            **{part: client.get(f"/api/{part}")["data"] for part in ("routines", "sync", "channels", "backup")},
-        }
+        return {**state, **client.run(GetStatus())}
     except DayloomError as error:
         return {**state, "routines_error": str(error)}
 
@@ -82,7 +82,7 @@ def _last_run(routine: RoutineState) -> str:
     return f"ran {at}: {last['message']}" if last["success"] else f"failed {at}: {last['error']}"
 
 
-def _row(name: str, state: Json, detail: str) -> tuple[str, str, str]:
+def _row(name: str, state: Mapping[str, Any], detail: str) -> tuple[str, str, str]:
     return (
         name,
         "ready" if state["ready"] else "damaged" if state.get("damaged") else "not ready",

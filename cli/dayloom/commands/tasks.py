@@ -1,5 +1,6 @@
 """`dayloom add`, `done` and `rename`."""
 
+from dayloom_contract.operations import LabelKind
 import re
 
 import click
@@ -94,7 +95,7 @@ def done(ids: tuple[str, ...], as_json: bool) -> None:
 @click.argument("old", shell_complete=completion.labels_of_kind)
 @click.argument("new")
 @json_option
-def rename(kind: str, old: str, new: str, as_json: bool) -> None:
+def rename(kind: LabelKind, old: str, new: str, as_json: bool) -> None:
     """Rename a project, or a tag of tasks and notes, as one change. A name that exists joins the two."""
     if not (old.strip() and new.strip()):
         raise click.UsageError("Neither name may be empty.")

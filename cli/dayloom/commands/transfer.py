@@ -16,10 +16,12 @@ from dayloom.file_transfer import upload
 from dayloom.output import json_option, one_line, print_json, say
 from dayloom_client.import_sources import read_source
 from dayloom_client.imports import COUNTS, import_source
-from dayloom_client.transfer import EXPORT_FORMATS, download
+from dayloom_client.transfer import download
 from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.authors import IMPORT
+from dayloom_contract.operations import ExportRecords
 from dayloom_contract.results import Json, counted
+from dayloom_contract.transfer import EXPORT_FORMATS
 from dayloom_errors import invalid
 from dayloom_files.imports import DEFAULT_ENCODING, creation_time
 from dayloom_files.private import naming_file_errors, written_atomically
@@ -76,14 +78,14 @@ def export(service: str, kind: str | None, output: Path, calendar: str | None) -
     to_screen = str(output) == "-"
     if kind == "markdown" and (to_screen or (output.exists() and (not output.is_dir() or any(output.iterdir())))):
         raise invalid(f"Markdown is one file a note, and overwrites nothing. Give a new or empty folder, not {output}.")
-    client = gateway_client()
+    client, export = gateway_client(), ExportRecords(service=service, format=kind, calendar=calendar)
     if kind == "markdown" or to_screen:
         with naming_file_errors(output), tempfile.TemporaryFile() as file:
-            count = download(client, service, "export", file, format=kind, calendar=calendar)
+            count = download(client, export, file)
             _show(file) if to_screen else _unpack(file, output)
     else:
         with written_atomically(output) as out:
-            count = download(client, service, "export", out, format=kind, calendar=calendar)
+            count = download(client, export, out)
     if not to_screen:
         say(f"Exported {counted(count, KIND_OF[service])} to {output}.")
 

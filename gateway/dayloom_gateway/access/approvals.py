@@ -9,8 +9,9 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from dayloom_contract import SERVICES
-from dayloom_contract.clients import Approval, Client
-from dayloom_contract.results import Json, checked, success
+from dayloom_contract.clients import Approval, Client, WholeApproval
+from dayloom_contract.operations import Operation, RunApproved, Settle, TryCall
+from dayloom_contract.results import Json, success
 from dayloom_errors import DayloomError, conflict
 from dayloom_gateway.access import questions
 from dayloom_gateway.access.database import GatewayDatabase
@@ -33,14 +34,16 @@ class Approvals:
 
     async def run_or_ask(self, tool: str, arguments: Json, client: Client, caller: Caller) -> Json:
         service = self._catalogue.service_of(tool)
+        try:
+            tried = TryCall(service=service, tool=tool, arguments=arguments, client_id=client.id)
+            return await self._catalogue.upstreams[service].write(tried, caller)
+        except DayloomError as error:
+            if error.code != "approval_required":
+                raise
+            preview = error.details["preview"]
         call = {"tool": tool, "arguments": arguments}
-        result = await self._catalogue.upstreams[service].write_by_route(
-            "ask", {**call, "client_id": client.id}, caller
-        )
-        if result.get("code") != "approval_required":
-            return result
         digest = hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
-        stored, preview = {**call, "service": service, "call_hash": digest}, result["preview"]
+        stored = {**call, "service": service, "call_hash": digest}
         approval_id, summary = await self._write(
             lambda db: questions.add(db, client, stored, preview, self._clock.seconds())
         )
@@ -58,7 +61,7 @@ class Approvals:
         found: list[Question] = await self._database.read(lambda db: questions.waiting(db, now), [])
         return list(map(self._approval, found))
 
-    async def one(self, approval_id: str) -> Json:
+    async def one(self, approval_id: str) -> WholeApproval:
         question = await self._find(approval_id)
         if question.outcome:
             raise _answered(question)
@@ -78,10 +81,16 @@ class Approvals:
             return success(None, f"It was approved already. {question.message}", change_id=question.change_id)
         if question.outcome:
             raise _answered(question)
-        request = {"tool": question.tool, "arguments": question.arguments, "client_id": question.client_id}
-        request |= {name: question.preview[name] for name in ("as_of", "fingerprint")}
+        approved = RunApproved(
+            service=question.service,
+            tool=question.tool,
+            arguments=question.arguments,
+            client_id=question.client_id,
+            as_of=question.preview["as_of"],
+            fingerprint=question.preview["fingerprint"],
+        )
         try:
-            result = await self._send(question, "approved", request)
+            result = await self._send(question, approved, question.change_id)
         except DayloomError as error:
             raise await self._after_failure(question, error) from None
         await self._end(question, "approved", result["message"].removeprefix("It was approved already. "))
@@ -97,7 +106,7 @@ class Approvals:
         if (question := await self._write(drop_unless_sent)) is None:
             raise questions.missing(approval_id)
         if question.sent and not question.outcome:  # Only its service knows whether it was made, and can prevent it.
-            settled = await self._send(question, "settle", {"change_id": question.change_id})
+            settled = await self._send(question, Settle(service=question.service, change_id=question.change_id))
             await self._end(question, "approved" if settled["change_id"] else "denied", settled["message"])
         if (question := await self._find(approval_id)).outcome == "approved":
             raise _answered(question)
@@ -115,11 +124,10 @@ class Approvals:
         text = f"{what} It still waits: approve it again, and it is made once."
         return DayloomError(error.code, text, reason=error.reason, **error.details)
 
-    async def _send(self, question: Question, route: str, request: Json) -> Json:
-        change_id = question.change_id if route == "approved" else None
+    async def _send(self, question: Question, operation: Operation[T], change_id: str | None = None) -> T:
         barred = frozenset(SERVICES).difference(question.services)
         caller = Caller(may_write=True, author=question.client, change_id=change_id, barred_services=barred)
-        return checked(await self._catalogue.upstreams[question.service].write_by_route(route, request, caller))
+        return await self._catalogue.upstreams[question.service].write(operation, caller)
 
     async def _find(self, approval_id: str) -> Question:
         found = await self._database.read(lambda db: questions.find(db, approval_id, self._clock.seconds()), None)

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, 
 
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import LONGEST_AUTHOR, author_name, is_reserved
-from dayloom_contract.clients import TOKEN_PREFIX, Access, Client, ClientRow
+from dayloom_contract.clients import TOKEN_PREFIX, Access, Client, ClientRow, NewClient
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_gateway.access.database import GatewayDatabase
 from dayloom_gateway.access.tables import clients, tokens
@@ -57,13 +57,13 @@ class Clients:
                 )
         return client
 
-    async def add(self, name: str, access: Access, services: Collection[str]) -> tuple[ClientRow, str]:
-        """The new client, and its token."""
+    async def add(self, name: str, access: Access, services: Collection[str]) -> NewClient:
         name = checked_name(name)
 
-        def work(db: Connection) -> tuple[ClientRow, str]:
+        def work(db: Connection) -> NewClient:
             client = insert_client(db, name, access, services, self._clock.seconds())
-            return self._row(db.execute(select(clients).filter_by(id=client.id)).one()), insert_token(db, client.id)
+            row = self._row(db.execute(select(clients).filter_by(id=client.id)).one())
+            return {**row, "token": insert_token(db, client.id)}
 
         return await self._database.write(work)
 

@@ -1,18 +1,19 @@
-"""A blocking client of the gateway's HTTP routes."""
+"""The blocking, typed client of the gateway's tools and of every process's operations."""
 
 import json
 import ssl
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from copy import copy
-from typing import Any, ParamSpec, Self, TypeVar, overload
+from typing import Any, ParamSpec, Self, TypeVar, cast, overload
 from urllib.parse import quote, urlencode
 
 import httpx2
 
 from dayloom_config.settings import Settings, base_url, bearer
 from dayloom_contract.authors import author_headers, new_change_id
-from dayloom_contract.results import Json, ListResult, checked, is_result, json_object
+from dayloom_contract.operations import EFFECT_HEADER, Operation
+from dayloom_contract.results import Json, ListResult, Readiness, checked, is_result, json_object
 from dayloom_contract.tools import Returns, tool_name
 from dayloom_errors import DayloomError
 
@@ -48,7 +49,8 @@ class GatewayClient:
     def result(self, tool: str, arguments: Mapping[str, Any]) -> Json:
         """A tool's JSON, whether it is a success or a failure."""
         try:
-            return self._result("POST", f"/api/tools/{quote(tool, safe='')}", json.dumps(arguments).encode())
+            with self.open("POST", f"/api/tools/{quote(tool, safe='')}", json.dumps(arguments).encode()) as response:
+                return self._result_in(response)
         except DayloomError as error:
             return error.result()
 
@@ -75,20 +77,30 @@ class GatewayClient:
             if (cursor := page["next_cursor"]) is None:
                 return
 
-    def admin(self, method: str, service: str, route: str, **query: Any) -> Json:
-        """The JSON of one of a service's internal routes. A failure is raised."""
-        return checked(self._result(method, admin_path(service, route, query)))
+    def run(self, operation: Operation[R]) -> R:
+        """A failure is raised."""
+        with self.send(operation) as response:
+            data: R = checked(self._result_in(response))["data"]
+            return data
 
-    def post_admin(self, service: str, route: str, request: Json, timeout: float = 60) -> Json:
-        """The same, for a route that takes JSON."""
-        return self.post(admin_path(service, route, {}), request, timeout)
+    def send(self, operation: Operation[Any], file: Body = None) -> AbstractContextManager[httpx2.Response]:
+        """For an operation whose request or answer is a stream."""
+        path, arguments = operation.path(), json.dumps(vars(operation), default=str)
+        headers: dict[str, str] = {EFFECT_HEADER: operation.effect}
+        if operation.uploads:
+            path += f"?{urlencode({'arguments': arguments})}"
+            headers["Content-Type"] = "application/octet-stream"
+        body = file if operation.uploads else arguments.encode()
+        return self.open("POST", path, body, headers=headers, timeout=operation.seconds)
 
-    def post(self, path: str, request: Json, timeout: float = 60) -> Json:
-        return checked(self._result("POST", path, json.dumps(request).encode(), timeout))
+    def readiness(self) -> Readiness:
+        return cast(Readiness, self.get("/readyz"))
 
     def get(self, path: str) -> Json:
         """The JSON object at a path, whatever its HTTP status. A refusal is raised."""
-        reply = self._json("GET", path)
+        with self.open("GET", path) as response:
+            if not (reply := json_object(response.read())):
+                raise self._foreign_answer(response)
         return checked(reply) if is_result(reply) else reply
 
     @contextmanager
@@ -111,21 +123,14 @@ class GatewayClient:
         except httpx2.RequestError:
             raise self._unknown_outcome("stopped answering") from None
 
-    def _result(self, method: str, path: str, body: Body = None, timeout: float = 60) -> Json:
-        if not is_result(reply := self._json(method, path, body, timeout)):
-            raise self._unknown_outcome("did not answer as Dayloom does")
+    def _result_in(self, response: httpx2.Response) -> Json:
+        if not is_result(reply := json_object(response.read())):
+            raise self._foreign_answer(response)
         return reply
 
-    def _json(self, method: str, path: str, body: Body = None, timeout: float = 60) -> Json:
-        with self.open(method, path, body, timeout=timeout) as response:
-            if reply := json_object(response.read()):
-                return reply
-        raise self._unknown_outcome(f"did not answer as Dayloom does (HTTP {response.status_code})")
+    def _foreign_answer(self, response: httpx2.Response) -> DayloomError:
+        return self._unknown_outcome(f"did not answer as Dayloom does (HTTP {response.status_code})")
 
     def _unknown_outcome(self, what: str) -> DayloomError:
         text = f"The {self._name} at {self.url} {what}. If this was a change, check whether it was made."
         return DayloomError("connection_error", text, outcome="unknown")
-
-
-def admin_path(service: str, route: str, query: Mapping[str, Any]) -> str:
-    return f"/admin/{service}/{route}?{urlencode({name: value for name, value in query.items() if value is not None})}"

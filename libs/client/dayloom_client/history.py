@@ -3,17 +3,26 @@
 import heapq
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import part_of_second
 from dayloom_contract.history import HistoryEntry
+from dayloom_contract.operations import ListAuthors, ListHistory
 
 
-def latest_changes(client: GatewayClient, services: Sequence[str] = SERVICES, **query: Any) -> list[HistoryEntry]:
+def latest_changes(
+    client: GatewayClient,
+    services: Sequence[str] = SERVICES,
+    *,
+    limit: int = 25,
+    record_id: int | None = None,
+    by: str | None = None,
+    since: str | None = None,
+) -> list[HistoryEntry]:
     """Newest first. Each service's own order is exact, so it is kept."""
-    histories = [client.admin("GET", service, "history", **query)["data"] for service in services]
+    asked = (ListHistory(service=each, limit=limit, record_id=record_id, by=by, since=since) for each in services)
+    histories = list(map(client.run, asked))
     return list(heapq.merge(*histories, key=moment, reverse=True))
 
 
@@ -22,7 +31,7 @@ def moment(change: HistoryEntry) -> tuple[datetime, float]:
 
 
 def authors(client: GatewayClient, services: Sequence[str] = SERVICES) -> list[str]:
-    return sorted({name for service in services for name in client.admin("GET", service, "authors")["data"]})
+    return sorted({name for service in services for name in client.run(ListAuthors(service=service))})
 
 
 def who_there_is(names: Sequence[str]) -> str:

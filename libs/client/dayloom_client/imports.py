@@ -1,27 +1,28 @@
 """An import across the services, as the command and the page both make it."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.import_sources import Source
-from dayloom_client.transfer import upload
+from dayloom_client.transfer import Upload, upload
+from dayloom_contract.operations import ImportFiles
 from dayloom_contract.results import Json, counted
+from dayloom_contract.transfer import ImportPart
 from dayloom_errors import DayloomError, invalid
 from dayloom_files.imports import File, pack
 
-COUNTS = ("created", "updated", "unchanged", "skipped")
+COUNTS: Final = ("created", "updated", "unchanged", "skipped")
 
 
 class Imported(NamedTuple):
     summary: Json  # As `dayloom import --json` prints it.
-    parts: dict[str, Json]  # What each service answered.
+    parts: dict[str, ImportPart]  # What each service answered.
 
 
 def import_source(
-    client: GatewayClient, source: Source, send: Callable[..., Json] = upload, *, dry_run: bool, **options: Any
+    client: GatewayClient, source: Source, send: Upload = upload, *, dry_run: bool, **options: Any
 ) -> Imported:
-    """`client` names the change. `options` are those of a service's `ImportOptions`."""
+    """`client` names the change. `options` are those of `ImportFiles`."""
     by_service = source.by_service()
     if options.get("calendar") and "calendar" not in by_service:
         raise invalid(f"{source.name} has no events, so nothing was imported. Leave --calendar out.")
@@ -45,12 +46,12 @@ def import_source(
 
 
 def _send(
-    client: GatewayClient, send: Callable[..., Json], by_service: dict[str, list[File]], options: Json
-) -> dict[str, Json]:
-    parts: dict[str, Json] = {}
+    client: GatewayClient, send: Upload, by_service: dict[str, list[File]], options: Json
+) -> dict[str, ImportPart]:
+    parts: dict[str, ImportPart] = {}
     for service, files in by_service.items():
         try:
-            parts[service] = send(client, service, "import", pack(files), **options)
+            parts[service] = send(client, ImportFiles(service=service, **options), pack(files))
         except DayloomError as error:
             if parts and not options["dry_run"]:
                 done = f"The part for {' and '.join(parts)} was imported. Importing again adds the rest."
@@ -60,5 +61,5 @@ def _send(
     return parts
 
 
-def _wrote(parts: dict[str, Json]) -> bool:
+def _wrote(parts: dict[str, ImportPart]) -> bool:
     return any(each["created"] or each["updated"] for each in parts.values())

@@ -1,13 +1,15 @@
 """Renaming a project, or a tag of tasks and notes, for the terminal and the page."""
 
+from dayloom_contract.operations import LabelKind
 from dataclasses import dataclass
+from typing import Literal
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import KIND_OF
+from dayloom_contract.operations import RenameLabel
 from dayloom_contract.results import counted
+from dayloom_contract.tasks import ListTasks, TaskList
 from dayloom_errors import DayloomError, not_found, quoted
-
-_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -17,20 +19,26 @@ class Renamed:
     sentences: list[str]
 
 
-def rename_label(client: GatewayClient, kind: str, old: str, new: str) -> Renamed:
+def rename_label(client: GatewayClient, kind: LabelKind, old: str, new: str) -> Renamed:
     """The client must be one `for_change`. Running it again finishes a rename that was interrupted."""
     counts: dict[str, int] = {}
-    is_another = old.strip().casefold() != new.strip().casefold()
-    joins = is_another and client.result("list_tasks", {kind: new, "limit": 1}).get("data")
+
+    def having(name: str) -> TaskList:
+        return (
+            client.call(ListTasks, tag=name, limit=1)
+            if kind == "tag"
+            else client.call(ListTasks, project=name, limit=1)
+        )
+
+    joins = old.strip().casefold() != new.strip().casefold() and having(new)["data"]
     for service in ("tasks", "notes") if kind == "tag" else ("tasks",):
         try:
-            request = {"kind": kind, "old": old, "new": new}
-            counts[service] = client.post_admin(service, "rename", request, _SECONDS)["data"]
+            counts[service] = client.run(RenameLabel(service=service, kind=kind, old=old, new=new))
         except DayloomError as error:
             so_far = " The tasks have the new name. Rename it again for the notes." if any(counts.values()) else ""
             raise DayloomError(error.code, f"{error.plain}{so_far}") from None
     if not any(counts.values()):
-        found = client.call("list_tasks", **{kind: old}, limit=1)
+        found = having(old)
         if not found["data"]:
             hint = f" The nearest is {quoted(found['nearest'])}." if found.get("nearest") else ""
             raise not_found(f"There is no {kind} {quoted(old)}, so nothing was renamed.{hint}")

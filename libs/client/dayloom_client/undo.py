@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
-from dayloom_contract.undo import ServiceUndo, UndoReport
+from dayloom_contract.operations import UndoChanges
+from dayloom_contract.undo import UndoReport
 from dayloom_errors import DayloomError
-
-UNDO_SECONDS = 620  # Undoing a large import takes minutes.
 
 
 def undo_changes(
@@ -25,10 +24,11 @@ def undo_changes(
     report = UndoReport(
         found=0, undone=[], skipped=[], warnings=[], moves={}, earlier_undos=[], change_id=None, errors={}
     )
-    request = {"change_ids": list(change_ids), "by": by, "since": since, "dry_run": dry_run}
     for service in services:
         try:
-            part: ServiceUndo = client.post_admin(service, "undo", request, UNDO_SECONDS)["data"]
+            part = client.run(
+                UndoChanges(service=service, change_ids=tuple(change_ids), by=by, since=since, dry_run=dry_run)
+            )
         except DayloomError as error:
             if error.code not in ("connection_error", "server_error"):
                 raise

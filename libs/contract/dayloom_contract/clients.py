@@ -30,6 +30,10 @@ class ClientRow(TypedDict):
     last_used: str | None
 
 
+class NewClient(ClientRow):
+    token: str
+
+
 class Preview(TypedDict):
     """What a call would change, as its service found by running it and rolling back."""
 
@@ -53,3 +57,12 @@ class Approval(TypedDict):
     asked_at: str
     lapses_at: str
     unfinished: bool  # It was approved, but its service's answer was lost.
+
+
+class WholeApproval(Approval):
+    details: list[str]
+
+
+class Waiting(TypedDict):
+    approvals: list[Approval]  # Oldest first.
+    stamp: str  # It changes when they do.

@@ -55,6 +55,11 @@ class CalendarLabel(TypedDict):
     counts_as_busy: bool
 
 
+class ShownEvents(TypedDict):
+    events: list[EventRecord]
+    more: bool  # Some are left out.
+
+
 class CalendarRow(CalendarLabel):
     """As `dayloom calendars` shows one."""
 

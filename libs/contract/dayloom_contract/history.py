@@ -1,4 +1,4 @@
-"""The rows of the history and of the trash, as the services' admin routes give them."""
+"""The rows of the history and of the trash."""
 
 import hashlib
 from collections.abc import Iterable
@@ -61,3 +61,11 @@ class DeletedOccurrence(Entry):
     occurrence: str
     scope: Literal["this", "following"]
     change_id: str  # Undoing it brings back this part alone.
+
+
+class NewChanges(TypedDict):
+    """For those that follow a service's journal."""
+
+    last: int  # The number to ask after next.
+    ids: list[int]  # The records that were written or erased.
+    read_all: bool  # The journal cannot name them, so `ids` is empty and the caller must read every record.

@@ -28,7 +28,7 @@ def distinct_reminders(minutes: Iterable[int]) -> tuple[int, ...]:
 
 
 class Reminder(TypedDict):
-    """A row of a service's /admin/reminders. Its numbers are seconds since 1970."""
+    """Its numbers are seconds since 1970."""
 
     kind: str
     id: int

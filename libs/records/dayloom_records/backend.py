@@ -5,16 +5,14 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from starlette.requests import Request
-from starlette.responses import Response
-
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import new_change_id
+from dayloom_contract.operations import Operation
 from dayloom_contract.results import Json, ToolDefinition
 from dayloom_contract.source_keys import prefixes_made_from
 from dayloom_contract.tools import Arguments, Effect, Tool
@@ -25,7 +23,8 @@ from dayloom_records.storage.database import Database
 from dayloom_records.storage.dialect import LOCKED, LONG_READERS, READERS, StorageError
 from dayloom_records.storage.hidden import Hidden
 from dayloom_records.storage.store import RecordStore
-from dayloom_serving.guard import Caller
+from dayloom_serving.guard import Caller, current_caller
+from dayloom_serving.operations import Handler, answered
 from dayloom_time.clock import Clock
 
 # With the wait for the database's own lock, this stays under the time that the gateway waits.
@@ -34,18 +33,17 @@ _NOBODY = Caller(may_write=True)
 
 S = TypeVar("S", bound=AnyService)
 T = TypeVar("T")
-Endpoint = Callable[["Backend[Any]", Request], Awaitable[Response]]
 
 
 @dataclass(frozen=True)
 class Definition(Generic[S]):
-    """The parts of one service. Its import and export are found by name, in its package `formats`."""
+    """The parts of one service."""
 
     name: str
     service: type[S]
     tools: Sequence[type[Arguments]]  # `service` has a method for each, under the tool's name.
     migrations: Path
-    routes: Mapping[tuple[str, str], Endpoint] = field(default_factory=dict)  # Under /admin, by method and path.
+    operations: Sequence[Handler["Backend[Any]"]]  # Besides those that every service has.
 
 
 class _Patience:
@@ -79,7 +77,7 @@ class Backend(Generic[S]):
         self._readers = ThreadPoolExecutor(READERS, "reader")
         self._long_readers = ThreadPoolExecutor(LONG_READERS, "long-reader")
         self._writer = ThreadPoolExecutor(1, "writer")
-        self.held_for: str | None = None  # The change id of a running restore, which alone may write.
+        self.paused_for: str | None = None  # The change id of a running restore, which alone may write.
         self.written = asyncio.Event()  # Set, and then replaced, after each write that this process serves.
 
     @contextmanager
@@ -88,7 +86,7 @@ class Backend(Generic[S]):
     ) -> Iterator[S]:
         service, dialect = self.definition.service, self.database.dialect
         still_wanted()
-        if write and self.held_for not in (None, caller.change_id):
+        if write and self.paused_for not in (None, caller.change_id):
             text = "A backup is being restored, so this was not done. Try again once the restore has ended."
             raise DayloomError("connection_error", text, reason="restoring", outcome="not_applied")
         with self.database.transaction(write=write) as connection:
@@ -175,3 +173,15 @@ class Backend(Generic[S]):
     def _transact(self, work: Callable[[S], T], write: bool, caller: Caller, still_wanted: Callable[[], None]) -> T:
         with self.transaction(write=write, caller=caller, still_wanted=still_wanted) as service:
             return work(service)
+
+
+def in_transaction(
+    kind: type[Operation[T]], work: Callable[[Any, Any], T], *, long: bool = False
+) -> Handler[Backend[Any]]:
+    """An operation whose work is given the service, in one transaction, and what was asked."""
+
+    def run(backend: Backend[Any], asked: Operation[T]) -> Awaitable[T]:
+        write, caller = kind.effect == "write", current_caller.get()
+        return backend.transact(lambda service: work(service, asked), write=write, long=long, caller=caller)
+
+    return answered(kind, run)

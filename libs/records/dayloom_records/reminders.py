@@ -4,22 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, cast
 
 from sqlalchemy import func, select
-from starlette.requests import Request
-from starlette.responses import Response
 
-from dayloom_contract.arguments import read_arguments
 from dayloom_contract.authors import is_assistant
+from dayloom_contract.operations import ListReminders
 from dayloom_contract.reminders import Reminder
-from dayloom_contract.results import counted, success
-from dayloom_records.backend import Backend
+from dayloom_records.backend import Backend, in_transaction
 from dayloom_records.service import AnyService
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import versions
-from dayloom_serving.guard import respond
+from dayloom_serving.operations import Handler
 from dayloom_time.reminders import SILENT
-
-_NUMBER = {"type": "integer", "minimum": 0, "description": ""}
-_QUERY = {"properties": dict.fromkeys(("after", "until", "default"), _NUMBER), "required": ["after", "until"]}
 
 
 class Span(NamedTuple):
@@ -49,17 +43,12 @@ Candidates = Callable[[Any, Span], Iterable[Record[Any]]]  # At least the record
 Occasions = Callable[[Any, Record[Any], Span], Iterable[Occasion]]  # At least those in it or with a reminder in it.
 
 
-async def list_reminders(
-    candidates: Candidates, occasions: Occasions, backend: Backend[Any], request: Request
-) -> Response:
-    given = read_arguments(_QUERY, request.query_params)
-    span = Span(given["after"], given["until"], given.get("default"))
-
-    def work(service: AnyService) -> list[Reminder]:
+def reminders_operation(candidates: Candidates, occasions: Occasions) -> Handler[Backend[Any]]:
+    def work(service: AnyService, asked: ListReminders) -> list[Reminder]:
+        span = Span(asked.after, asked.until, asked.default)
         return [each for record in candidates(service, span) for each in _reminders(service, record, occasions, span)]
 
-    found = await backend.transact(work)
-    return respond(success(found, f"Found {counted(len(found), 'reminder')}."))
+    return in_transaction(ListReminders, work)
 
 
 def _reminders(service: AnyService, record: Record[Any], occasions: Occasions, span: Span) -> Iterator[Reminder]:

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from dayloom_client.gateway import GatewayClient
-from dayloom_client.transfer import download, upload
+from dayloom_client.transfer import Upload, download, upload
 from dayloom_contract import KIND_OF, SERVICES, VERSION
-from dayloom_contract.results import Json, counted
+from dayloom_contract.operations import BackUp, CheckBackup
+from dayloom_contract.results import counted
 from dayloom_errors import invalid
 from dayloom_files.imports import ZIP_FAULTS
 from dayloom_files.private import naming_file_errors, written_atomically
@@ -35,7 +36,7 @@ def write_backup(client: GatewayClient, out: IO[bytes], services: Sequence[str],
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         for service in services:
             with archive.open(part_name(service), "w", force_zip64=True) as part:
-                counts[service] = download(client, service, "backup", part)
+                counts[service] = download(client, BackUp(service=service), part)
         made = now.isoformat(timespec="seconds")
         manifest = {"dayloom_backup": FORMAT, "release": VERSION, "made_at": made, "records": counts}
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
@@ -95,13 +96,13 @@ def _trashed(archive: zipfile.ZipFile, service: str) -> int:
 
 
 def check_backup(
-    client: GatewayClient, archive: zipfile.ZipFile, services: Sequence[str], send: Callable[..., Json] = upload
+    client: GatewayClient, archive: zipfile.ZipFile, services: Sequence[str], send: Upload = upload
 ) -> Counts:
     """Each service reads its part as a restore would, and changes nothing."""
     counts = {}
     for service in services:
         with archive.open(part_name(service)) as part:
-            counts[service] = send(client, service, "restore", part)["records"]
+            counts[service] = send(client, CheckBackup(service=service), part)
     return counts
 
 

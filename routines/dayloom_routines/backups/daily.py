@@ -14,12 +14,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import TypedDict
 
 from filelock import FileLock
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
+from dayloom_contract.status import GoodBackup
 from dayloom_errors import DayloomError
 from dayloom_files.private import flush_folder, flush_to_disk, make_private, naming_file_errors
 from dayloom_routines.backups.archive import (
@@ -33,16 +33,9 @@ from dayloom_routines.backups.archive import (
 )
 from dayloom_routines.backups.keeping import Written, lost_most, of_services, surplus
 from dayloom_routines.routines_db import RoutinesDb
-from dayloom_routines.user_time import user_now_or_own
-from dayloom_time.clock import Clock
+from dayloom_routines.user_time import user_now
 
 _WRITTEN, _DRAFT = "backups", "draft of a backup"
-
-
-class GoodBackup(TypedDict):
-    file: str
-    at: str
-    records: Counts
 
 
 @dataclass
@@ -69,12 +62,12 @@ class DailyBackups:
         """By the name of each file that it wrote."""
         return {each["name"]: "asked_at" in each for each in self._written()}
 
-    def run(self, client: GatewayClient, clock: Clock, *, asked: bool = False) -> BackupRun:
+    def run(self, client: GatewayClient, *, asked: bool = False) -> BackupRun:
         """One that a person `asked` for removes none, since it may be a precaution after the data came to harm."""
         damaged = _damaged(client)
         damage = " ".join(damaged.values()) or None
         if sound := [each for each in SERVICES if each not in damaged]:
-            run = self._back_up(client, sound, user_now_or_own(client, clock), asked)
+            run = self._back_up(client, sound, user_now(client), asked)
             if run.file or not damage:
                 return replace(run, damage=damage)
         raise DayloomError("server_error", " ".join(damaged.values()))
@@ -159,7 +152,7 @@ class DailyBackups:
 
 def _damaged(client: GatewayClient) -> dict[str, str]:
     """Each one's reason. A damaged service still reads what it can, which must not pass for a backup."""
-    unready = {name: each for name, each in client.get("/readyz").get("services", {}).items() if not each["ready"]}
+    unready = {name: each for name, each in client.readiness().get("services", {}).items() if not each["ready"]}
     for state in unready.values():
         if not state.get("damaged"):
             raise DayloomError("connection_error", state["reason"])

@@ -1,17 +1,19 @@
 """Putting a checked backup in place of what the services hold."""
 
+from dayloom_contract.operations import PauseWrites
 import os
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from dayloom_client.gateway import GatewayClient, admin_path
-from dayloom_client.transfer import SILENCE_SECONDS, result_data, upload
-from dayloom_contract.restore import Held
-from dayloom_contract.results import Json, json_object
+from dayloom_client.gateway import GatewayClient
+from dayloom_client.transfer import Upload, result_data, upload
+from dayloom_contract.operations import RestoreBackup, ResumeWrites
+from dayloom_contract.results import json_object
+from dayloom_contract.transfer import Paused
 from dayloom_errors import DayloomError, conflict
 from dayloom_routines.backups.archive import counts_text, part_name, save_backup
 
@@ -29,11 +31,11 @@ def restore_backup(
     services: Iterable[str],
     copy_to: Path | None,
     now: datetime,
-    send: Callable[..., Json] = upload,
+    send: Upload = upload,
 ) -> Restored:
     """`client` names the change. Without `copy_to`, only empty services are restored."""
-    with ExitStack() as holds:
-        states = {service: holds.enter_context(_holding(client, service)) for service in services}
+    with ExitStack() as pauses:
+        states = {service: pauses.enter_context(_paused(client, service)) for service in services}
         copy = None
         if stored := {service: state["stored"] for service, state in states.items() if state["stored"]}:
             if not (copy := copy_to):
@@ -43,16 +45,16 @@ def restore_backup(
 
 
 @contextmanager
-def _holding(client: GatewayClient, service: str) -> Iterator[Held]:
-    """The service takes no other change meanwhile. The hold ends with its connection, so also if this is killed."""
-    with client.open("POST", admin_path(service, "hold", {}), timeout=SILENCE_SECONDS) as response:
+def _paused(client: GatewayClient, service: str) -> Iterator[Paused]:
+    """The service takes no other change meanwhile. The pause ends with its connection, so also if this is killed."""
+    with client.send(PauseWrites(service=service)) as response:
         lines = response.iter_lines()  # Dropping it would close the connection.
-        yield cast(Held, result_data(json_object(next(lines, "").encode()), response))
-        with suppress(DayloomError):  # So that the next command finds it released.
-            client.admin("DELETE", service, "hold")
+        yield cast(Paused, result_data(json_object(next(lines, "").encode()), response))
+        with suppress(DayloomError):  # So that the next command finds the pause ended.
+            client.run(ResumeWrites(service=service))
 
 
-def _not_empty(stored: dict[str, int], states: dict[str, Held]) -> DayloomError:
+def _not_empty(stored: dict[str, int], states: dict[str, Paused]) -> DayloomError:
     damaged = " ".join(f"--only {service}" for service, state in states.items() if state["damaged"])
     return conflict(
         f"Dayloom already holds {counts_text(stored)}, the trash included, so nothing was restored. "
@@ -73,17 +75,18 @@ def _keep_copy(client: GatewayClient, copy: Path, services: list[str], now: date
 def _put_in_place(
     client: GatewayClient,
     archive: zipfile.ZipFile,
-    states: dict[str, Held],
+    states: dict[str, Paused],
     copy: Path | None,
-    send: Callable[..., Json],
+    send: Upload,
 ) -> dict[str, str]:
-    done: dict[str, str] = {}
-    name = copy and os.fsencode(copy.absolute()).decode(errors="replace")
+    done: dict[str, str | None] = {}
+    name = os.fsencode(copy.absolute()).decode(errors="replace") if copy else None
     for service, state in states.items():
         try:
             with archive.open(part_name(service)) as part:
-                result = send(client, service, "restore", part, replacing=state["last_change"], copy=name)
-            done[service] = result["damaged_copy"]
+                done[service] = send(
+                    client, RestoreBackup(service=service, replacing=state["last_change"], copy=name), part
+                )
         except DayloomError as error:
             so_far = f"Restored so far: {', '.join(done) or 'nothing'}. Run the command again with --replace."
             kept = f" The data from before is in {copy}." if copy else ""

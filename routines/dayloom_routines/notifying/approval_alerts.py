@@ -3,8 +3,8 @@
 import threading
 
 from dayloom_client.gateway import GatewayClient
-from dayloom_contract.changes import LONGEST_WAIT_SECONDS
 from dayloom_contract.clients import Approval
+from dayloom_contract.operations import LONGEST_WAIT_SECONDS, ListApprovals
 from dayloom_errors import DayloomError
 from dayloom_routines.notifying.channels import Message
 from dayloom_routines.notifying.outbox import Outbox
@@ -31,8 +31,8 @@ class ApprovalAlerts:
         while not stopping.is_set():
             try:
                 wait = 1 if self._has_untold else LONGEST_WAIT_SECONDS
-                answer = self._client.admin("GET", "gateway", "approvals", after=stamp, wait=wait)
-                self.waiting, stamp = answer["data"], answer["stamp"]
+                answer = self._client.run(ListApprovals(after=stamp, wait=wait))
+                self.waiting, stamp = answer["approvals"], answer["stamp"]
                 self.stamp = stamp
                 if self.waiting and not stopping.is_set():
                     self._tell()

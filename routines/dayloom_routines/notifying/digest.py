@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from dayloom_client.gateway import GatewayClient
-from dayloom_client.shown_events import shown_events
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import is_assistant
 from dayloom_contract.events import EventRecord
 from dayloom_contract.history import HistoryEntry
+from dayloom_contract.operations import ListAuthors, ListHistory, ShowDays
 from dayloom_contract.source_keys import mirrored_task
 from dayloom_contract.tasks import ListTasks, TaskRecord
 from dayloom_routines.notifying.channels import Message
@@ -29,7 +29,11 @@ def digest(client: GatewayClient, db: RoutinesDb, now: datetime, page_url: str) 
         for each in client.records(ListTasks, status="open", due_from=str(today), due_to=str(today))
         if each not in overdue
     ]
-    events = (each for each in shown_events(client, today, today)[0] if not mirrored_task(each["source_key"]))
+    events = (
+        each
+        for each in client.run(ShowDays(first=today, last=today))["events"]
+        if not mirrored_task(each["source_key"])
+    )
     sections = {
         "Events": [_event(each, now) for each in events if not each.get("declined")],
         "Due today": [_task(each, now) for each in due],
@@ -45,8 +49,8 @@ def digest(client: GatewayClient, db: RoutinesDb, now: datetime, page_url: str) 
 
 def _changes(client: GatewayClient, since: str) -> Iterator[HistoryEntry]:
     for service in SERVICES:
-        for author in filter(is_assistant, client.admin("GET", service, "authors")["data"]):
-            yield from client.admin("GET", service, "history", by=author, since=since, limit=_MOST_CHANGES)["data"]
+        for author in filter(is_assistant, client.run(ListAuthors(service=service))):
+            yield from client.run(ListHistory(service=service, by=author, since=since, limit=_MOST_CHANGES))
 
 
 def _event(event: EventRecord, now: datetime) -> str:

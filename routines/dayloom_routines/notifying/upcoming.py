@@ -1,8 +1,12 @@
 """The reminders that are due. The services are asked only after a change, and when the next one's time has come."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from dayloom_client.gateway import GatewayClient
+from dayloom_client.journal import Journal
+from dayloom_contract.operations import ListReminders
 from dayloom_contract.reminders import CAUGHT_UP_SECONDS, Reminder
 from dayloom_errors import DayloomError
 from dayloom_routines.follower import Follower
@@ -13,12 +17,12 @@ _RETRY_SECONDS, _STARTING_SECONDS, _STALE_SECONDS = 2, 10, 30
 
 
 class Upcoming:
-    def __init__(self, client: GatewayClient, default_minutes: int | None) -> None:
+    def __init__(self, client: GatewayClient, journals: Mapping[str, Journal], default_minutes: int | None) -> None:
         self._client, self._default = client, default_minutes
         self._known: dict[str, list[Reminder]] = {}
         self._first_answered: float | None = None
         self._good_between = dict.fromkeys(_SERVICES, (0.0, 0.0))
-        self._followers = [Follower(client, each, each, lambda _, each=each: self._outdate(each)) for each in _SERVICES]  # type: ignore[misc]
+        self._followers = [Follower(journals[each], partial(self._outdate, each)) for each in _SERVICES]
         self._due: tuple[float, list[Reminder]] = 0, []
 
     def due(self, now: float) -> list[Reminder]:
@@ -40,14 +44,16 @@ class Upcoming:
         due = (each for known in self._known.values() for each in known if each["at"] <= now < each["of_use_until"])
         self._due = now, list(due)
 
-    def _outdate(self, service: str) -> None:
+    def _outdate(self, service: str, _: object) -> None:
         self._good_between[service] = 0, 0
 
     def _ask(self, service: str, now: float) -> None:
         """While a service is down, what it last said still counts."""
-        query = {"after": int(now) - CAUGHT_UP_SECONDS, "until": int(now) + _AHEAD_SECONDS, "default": self._default}
+        after, until = int(now) - CAUGHT_UP_SECONDS, int(now) + _AHEAD_SECONDS
         try:
-            self._known[service] = known = self._client.admin("GET", service, "reminders", **query)["data"]
+            self._known[service] = known = self._client.run(
+                ListReminders(service=service, after=after, until=until, default=self._default)
+            )
         except DayloomError:
             self._good_between[service] = now, now + _RETRY_SECONDS
         else:

@@ -7,6 +7,7 @@ from datetime import date, tzinfo
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.links import link_to
+from dayloom_contract.operations import ListBookedTasks
 from dayloom_contract.source_keys import routine_calendar
 from dayloom_routines.planning.blocks import span_of
 from dayloom_routines.planning.feasibility import Slot
@@ -30,7 +31,7 @@ class Booking:
 
 
 def read_bookings(client: GatewayClient, task_ids: Container[int], today: date, zone: tzinfo) -> list[Booking]:
-    booked = (each for each in client.admin("GET", "calendar", "booked-tasks")["data"] if each in task_ids)
+    booked = (each for each in client.run(ListBookedTasks()) if each in task_ids)
     return [booking for each in booked for booking in _bookings_of(client, each, today, zone)]
 
 

@@ -1,28 +1,77 @@
-"""The parts of the calendar service, as its process puts them together."""
+"""The parts of the calendar service, as its process puts them together, and its own small operations."""
 
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import select
 
 from dayloom_calendar import reminders
-from dayloom_calendar.booked_tasks import booked_tasks
-from dayloom_calendar.calendar_routes import change_calendar, list_calendars
 from dayloom_calendar.deleted_occurrences import deleted_occurrences
 from dayloom_calendar.feed import feed
+from dayloom_calendar.listing import EventListing
 from dayloom_calendar.service import Calendar
-from dayloom_calendar.shown_days import shown_days
-from dayloom_contract import events
-from dayloom_records.backend import Definition, Endpoint
-from dayloom_records.reminders import list_reminders
-from dayloom_records.sync.routes import SYNC_ROUTES
+from dayloom_contract import events, operations
+from dayloom_contract.links import linked_ids
+from dayloom_contract.shown_events import shown_events
+from dayloom_contract.source_keys import routine_calendar
+from dayloom_records.backend import Definition, in_transaction
+from dayloom_records.listings.paging import preview
+from dayloom_records.reminders import reminders_operation
+from dayloom_records.storage.tables import records
+from dayloom_records.sync.routes import sync_operations
+from dayloom_records.transfer.routes import Formats, transfer_operations
+from dayloom_serving.operations import Handler
 
-_ROUTES: dict[tuple[str, str], Endpoint] = {
-    ("GET", "/feed"): feed,
-    ("GET", "/booked-tasks"): booked_tasks,
-    ("GET", "/deleted-occurrences"): deleted_occurrences,
-    ("GET", "/shown-days"): shown_days,
-    ("GET", "/calendars"): list_calendars,
-    ("POST", "/calendars"): change_calendar,
-    ("GET", "/reminders"): partial(list_reminders, reminders.candidates, reminders.occasions),
-    **SYNC_ROUTES,
-}
-DEFINITION = Definition("calendar", Calendar, events.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)
+if TYPE_CHECKING:
+    from dayloom_records.sync.format import SyncFormat
+
+
+def _show_days(calendar: Calendar, asked: operations.ShowDays) -> events.ShownEvents:
+    def listed(**filters: Any) -> Iterator[events.EventRecord]:
+        arguments = events.ListEvents(**filters)
+        listing = EventListing(calendar.store, calendar.calendars, arguments, calendar.now, calendar.warn)
+        return (preview(row)[0] for _, row in calendar.rows(listing, None))
+
+    return shown_events(listed, asked.first, asked.last)
+
+
+def _booked_tasks(calendar: Calendar, _: operations.ListBookedTasks) -> list[int]:
+    links = calendar.store.links
+    query = select(links.c.link, records.c.source_key).join(records, records.c.id == links.c.id)
+    rows = calendar.store.connection.execute(query.where(~records.c.trashed))
+    return sorted(set(linked_ids((link for link, key in rows if not routine_calendar(key)), "task")))
+
+
+def _change_calendar(calendar: Calendar, asked: operations.ChangeCalendar) -> events.CalendarRow:
+    changes = {name: value for name, value in vars(asked).items() if value is not None}
+    del changes["service"], changes["calendar"]
+    calendar.store.count_other_change()
+    changed = calendar.calendars.change(calendar.calendars.existing(asked.calendar), **changes)
+    return next(row for row in calendar.calendars.rows() if row["name"] == changed.name)
+
+
+def _formats() -> Formats:
+    from dayloom_calendar.formats import FORMATS
+
+    return FORMATS
+
+
+def _sync_format() -> "type[SyncFormat[Any]]":
+    from dayloom_calendar.formats.syncing import FORMAT
+
+    return FORMAT
+
+
+_OPERATIONS = [
+    in_transaction(operations.ListCalendars, lambda calendar, _: calendar.calendars.rows()),
+    in_transaction(operations.ChangeCalendar, _change_calendar),
+    in_transaction(operations.ShowDays, _show_days),
+    in_transaction(operations.ListBookedTasks, _booked_tasks),
+    in_transaction(operations.ListDeletedOccurrences, deleted_occurrences, long=True),
+    Handler(operations.GetFeed, feed),
+    reminders_operation(reminders.candidates, reminders.occasions),
+    *transfer_operations(_formats),
+    *sync_operations(_sync_format),
+]
+DEFINITION = Definition("calendar", Calendar, events.TOOLS, Path(__file__).with_name("migrations"), _OPERATIONS)

@@ -4,24 +4,19 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from sqlalchemy import select
-from starlette.requests import Request
-from starlette.responses import Response
 
 from dayloom_calendar.models import Event, Override
 from dayloom_calendar.occurrences import as_single, is_cancelled, originals, originals_on
 from dayloom_calendar.series import split, with_override
 from dayloom_contract.authors import write_id
 from dayloom_contract.history import DeletedOccurrence
-from dayloom_contract.results import counted, success
+from dayloom_contract.operations import ListDeletedOccurrences
 from dayloom_records import journal
-from dayloom_records.backend import Backend
 from dayloom_records.journal import UNDONE, Write
 from dayloom_records.journal.history import entry
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import records, versions
-from dayloom_serving.guard import respond
-from dayloom_serving.stopping import while_wanted
 from dayloom_time.moments import When, as_datetime, day_of, from_iso, seen_from
 
 Calendar = Service[Event, Any]
@@ -29,12 +24,7 @@ Scope = Literal["this", "following"]
 _EDITED = select(records).where(records.c.version > 1, records.c.trashed.is_not(True))
 
 
-async def deleted_occurrences(backend: Backend[Any], request: Request) -> Response:
-    rows = await while_wanted(request, backend.transact(_newest_first, long=True))
-    return respond(success(rows, f"Found {counted(len(rows), 'deleted part')} of series."))
-
-
-def _newest_first(calendar: Calendar) -> list[DeletedOccurrence]:
+def deleted_occurrences(calendar: Calendar, _: ListDeletedOccurrences) -> list[DeletedOccurrence]:
     edited = map(calendar.store.record, calendar.store.connection.execute(_EDITED).all())
     found = dict(part for record in edited if record.content.is_series for part in _missing_parts(calendar, record))
     return [found[change] for change in sorted(found, reverse=True)]

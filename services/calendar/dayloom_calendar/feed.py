@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dayloom_contract import VERSION
+from dayloom_contract.operations import GetFeed
 from dayloom_contract.results import compact
 from dayloom_records.backend import Backend
 from dayloom_records.storage.preferences import read_preferences
@@ -44,10 +45,10 @@ class _Cache:
 _caches: WeakKeyDictionary[Backend[Any], dict[str | None, _Cache]] = WeakKeyDictionary()  # By calendar.
 
 
-async def feed(backend: Backend[Any], request: Request) -> Response:
-    name = request.query_params.get("calendar")
+async def feed(backend: Backend[Any], asked: GetFeed, request: Request) -> Response:
+    name = asked.calendar
     key, tag = await backend.transact(lambda service: _key_and_tag(service, name))
-    known = {each.strip().removeprefix("W/") for each in request.headers.get("if-none-match", "").split(",")}
+    known = {each.strip().removeprefix("W/") for each in asked.if_none_match.split(",")}
     if known & {tag, "*"}:
         return Response(status_code=304, headers=_headers(tag))
     cache = _caches.setdefault(backend, {}).setdefault(key, _Cache())

@@ -3,9 +3,18 @@
 from pathlib import Path
 
 from dayloom_contract import notes
+from dayloom_contract.operations import FindLinkTargets
 from dayloom_notes.link_targets import link_targets
 from dayloom_notes.service import Notes
-from dayloom_records.backend import Definition, Endpoint
+from dayloom_records.backend import Definition, in_transaction
+from dayloom_records.transfer.routes import Formats, transfer_operations
 
-_ROUTES: dict[tuple[str, str], Endpoint] = {("POST", "/link-targets"): link_targets}
-DEFINITION = Definition("notes", Notes, notes.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)
+
+def _formats() -> Formats:
+    from dayloom_notes.formats import FORMATS
+
+    return FORMATS
+
+
+_OPERATIONS = [in_transaction(FindLinkTargets, link_targets), *transfer_operations(_formats)]
+DEFINITION = Definition("notes", Notes, notes.TOOLS, Path(__file__).with_name("migrations"), _OPERATIONS)

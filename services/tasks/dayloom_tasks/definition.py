@@ -1,17 +1,35 @@
 """The parts of the tasks service, as its process puts them together."""
 
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from dayloom_contract import tasks
-from dayloom_records.backend import Definition, Endpoint
-from dayloom_records.reminders import list_reminders
-from dayloom_records.sync.routes import SYNC_ROUTES
+from dayloom_records.backend import Definition
+from dayloom_records.reminders import reminders_operation
+from dayloom_records.sync.routes import sync_operations
+from dayloom_records.transfer.routes import Formats, transfer_operations
 from dayloom_tasks import reminders
 from dayloom_tasks.service import Tasks
 
-_ROUTES: dict[tuple[str, str], Endpoint] = {
-    ("GET", "/reminders"): partial(list_reminders, reminders.candidates, reminders.occasions),
-    **SYNC_ROUTES,
-}
-DEFINITION = Definition("tasks", Tasks, tasks.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)
+if TYPE_CHECKING:
+    from dayloom_records.sync.format import SyncFormat
+
+
+def _formats() -> Formats:
+    from dayloom_tasks.formats import FORMATS
+
+    return FORMATS
+
+
+def _sync_format() -> "type[SyncFormat[Any]]":
+    from dayloom_tasks.formats.syncing import FORMAT
+
+    return FORMAT
+
+
+_OPERATIONS = [
+    reminders_operation(reminders.candidates, reminders.occasions),
+    *transfer_operations(_formats),
+    *sync_operations(_sync_format),
+]
+DEFINITION = Definition("tasks", Tasks, tasks.TOOLS, Path(__file__).with_name("migrations"), _OPERATIONS)

@@ -4,6 +4,7 @@ import re
 from textwrap import shorten
 
 from dayloom_contract.clients import Approval
+from dayloom_contract.operations import Approve, Deny, GetApproval, ListApprovals
 from dayloom_contract.results import Json, counted, success
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_web.context import PageContext
@@ -28,7 +29,7 @@ def several(context: PageContext, _: Form) -> str:
 
 
 def whole(context: PageContext, query: Form) -> str:
-    approval = context.client.admin("GET", "gateway", "approval", id=query["id"])["data"]
+    approval = context.client.run(GetApproval(approval_id=query["id"]))
     return _render("approval.html", context, approval=approval, chosen=_CHOSEN)
 
 
@@ -41,7 +42,7 @@ def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
     summaries = {each["approval_id"]: shorten(each["summary"], _NAMED) for each in _waiting(context)} if ids[1:] else {}
     for approval_id in ids:
         try:
-            done.append(context.client.post_admin("gateway", verb, {"id": approval_id}))
+            done.append(context.client.run((Approve if verb == "approve" else Deny)(approval_id=approval_id)))
         except DayloomError as error:
             failures[approval_id] = error
     if len(ids) == 1 and failures:
@@ -59,7 +60,7 @@ def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
 
 
 def _waiting(context: PageContext) -> list[Approval]:
-    return list(context.client.admin("GET", "gateway", "approvals")["data"])
+    return context.client.run(ListApprovals())["approvals"]
 
 
 def _render(template: str, context: PageContext, **values: object) -> str:

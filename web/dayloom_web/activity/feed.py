@@ -8,6 +8,7 @@ from dayloom_client.history import moment
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
+from dayloom_contract.operations import ListActivity, ListAuthors
 from dayloom_errors import DayloomError, not_found
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
@@ -42,7 +43,7 @@ def view(context: PageContext, query: Form) -> str:
     for service in SERVICES:
         try:
             found = _latest(context, service, count + 1, by)
-            names.update(context.client.admin("GET", service, "authors")["data"])
+            names.update(context.client.run(ListAuthors(service=service)))
         except DayloomError as error:
             if "service" not in error.details:
                 raise
@@ -79,7 +80,7 @@ def start_of_group(context: PageContext, change_id: str, by: str | None) -> date
 
 
 def _latest(context: PageContext, service: str, count: int, by: str | None) -> list[tuple[str, Change]]:
-    return [(service, each) for each in context.client.admin("GET", service, "activity", limit=count, by=by)["data"]]
+    return [(service, each) for each in context.client.run(ListActivity(service=service, limit=count, by=by))]
 
 
 def _rows(changes: list[list[tuple[str, Change]]]) -> list[Row]:

@@ -5,6 +5,7 @@ from operator import itemgetter
 
 from dayloom_contract import KIND_OF, SERVICES, authors
 from dayloom_contract.history import TrashEntry, trash_fingerprint
+from dayloom_contract.operations import EmptyTrash, ListDeletedOccurrences, ListTrash
 from dayloom_contract.results import Json, counted, success
 from dayloom_contract.source_keys import MIRROR
 from dayloom_errors import conflict
@@ -19,7 +20,7 @@ PAGE_SIZE = 100
 def view(service: str, context: PageContext, query: Form) -> str:
     """Latest first. Deadlines are left out: each comes and goes with its task."""
     kind, client = KIND_OF[service], context.client
-    causes = {row["id"]: row["cause"] for row in client.admin("GET", service, "trash")["data"]}
+    causes = {row["id"]: row["cause"] for row in client.run(ListTrash(service=service))}
     trashed = client.records(f"list_{kind}s", trashed=True)
     records = [each for each in trashed if not (kind == "event" and (each["source_key"] or "").startswith(MIRROR))]
     records = [{**each, "cause": causes.get(each["id"], "deleted")} for each in records]
@@ -37,7 +38,7 @@ def view(service: str, context: PageContext, query: Form) -> str:
         subtasks={each["id"]: _family(each, subtasks) for each in records},
         deleted=[each for each in records if each["cause"] == "deleted"],
         leftovers=[each for each in records if each["cause"] != "deleted"],
-        occurrences=client.admin("GET", service, "deleted-occurrences")["data"] if kind == "event" else [],
+        occurrences=client.run(ListDeletedOccurrences()) if kind == "event" else [],
         most=None if query["all"] else PAGE_SIZE,
     )
 
@@ -66,13 +67,13 @@ def empty(context: PageContext, form: Form) -> ActionResult:
         raise conflict("The trash has changed meanwhile, so nothing was erased.", form=_question(contents))
     for service in SERVICES:
         shown = trash_fingerprint(each for each in contents if each["kind"] == KIND_OF[service])
-        context.client.admin("DELETE", service, "trash", shown=shown)
+        context.client.run(EmptyTrash(service=service, shown=shown))
     return success(True, f"Erased {counted(len(contents), 'record')} for good.")
 
 
 def _contents(context: PageContext) -> list[TrashEntry]:
     """Without the deadlines, as in the view."""
-    found = (each for service in SERVICES for each in context.client.admin("GET", service, "trash")["data"])
+    found = (each for service in SERVICES for each in context.client.run(ListTrash(service=service)))
     return [each for each in found if each["by"] != authors.MIRROR]
 
 

@@ -1,6 +1,7 @@
 """One record's history, and going back to one of its versions."""
 
 from dayloom_contract import KIND_OF
+from dayloom_contract.operations import ListHistory
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict
 from dayloom_web.context import PageContext
@@ -13,7 +14,7 @@ PAGE_SIZE = 30
 
 def history(service: str, context: PageContext, query: Form) -> str:
     count, record = query.number("show") or PAGE_SIZE, _read(service, context, query)
-    entries = context.client.admin("GET", service, "history", id=record["id"], limit=count + 1)["data"]
+    entries = context.client.run(ListHistory(service=service, record_id=record["id"], limit=count + 1))
     return render(
         "activity/history.html",
         service=service,
@@ -48,6 +49,6 @@ def restore(service: str, context: PageContext, form: Form) -> ActionResult:
 def _read(service: str, context: PageContext, form: Form, version: int | None = None) -> Json:
     kind = KIND_OF[service]
     if version is None:  # Only by its version can a record in the trash be read.
-        latest = context.client.admin("GET", service, "history", id=form.number("id") or 1, limit=1)["data"]
+        latest = context.client.run(ListHistory(service=service, record_id=form.number("id") or 1, limit=1))
         version = latest[0]["version"] if latest else None
     return dict(context.client.call(f"get_{kind}", **{f"{kind}_id": form["id"]}, version=version)["data"])

@@ -1,7 +1,8 @@
 """The list of calendars, and the settings of one. Which are hidden is the browser's to remember."""
 
-from dayloom_contract.events import COLORS, CalendarRow
-from dayloom_contract.results import success
+from dayloom_contract.events import COLORS
+from dayloom_contract.operations import ChangeCalendar, ListCalendars
+from dayloom_contract.results import Json, success
 from dayloom_errors import DayloomError, invalid, not_found, quoted
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers
@@ -10,22 +11,17 @@ from dayloom_web.rendering import render
 _SETTINGS: Readers = {"name": str.strip, "color": str, "counts_as_busy": bool, "remind": bool}
 
 
-def all_calendars(context: PageContext) -> list[CalendarRow]:
-    rows: list[CalendarRow] = context.client.admin("GET", "calendar", "calendars")["data"]
-    return rows
-
-
 def hidden_names(query: Form) -> list[str]:
     """One on each line, since no name has a line end."""
     return query["hidden"].split("\n")
 
 
 def listing(context: PageContext, query: Form) -> str:
-    return render("calendar/calendars.html", calendars=all_calendars(context), hidden=hidden_names(query))
+    return render("calendar/calendars.html", calendars=context.client.run(ListCalendars()), hidden=hidden_names(query))
 
 
 def editor(context: PageContext, query: Form) -> str:
-    for calendar in all_calendars(context):
+    for calendar in context.client.run(ListCalendars()):
         if calendar["name"] == query["name"]:
             colors = {color: name for name, color in COLORS.items()}
             return render("calendar/calendar_editor.html", calendar=calendar, colors=colors)
@@ -34,16 +30,19 @@ def editor(context: PageContext, query: Form) -> str:
 
 def save(context: PageContext, form: Form) -> ActionResult:
     """The journal does not have these changes. Each is safe to repeat, but after a new name the old one is gone."""
-    changes = {name: read(form[name]) for name, read in _SETTINGS.items() if name in form.changed}
+    changes: Json = {name: read(form[name]) for name, read in _SETTINGS.items() if name in form.changed}
     if not changes:
         return success(True, "Nothing was changed.")
     if changes.get("name") == "":
         raise invalid("Give the calendar a name.")
     try:
-        return context.client.post_admin("calendar", "calendars", {"calendar": form["calendar"], **changes})
+        row = context.client.run(ChangeCalendar(calendar=form["calendar"], **changes))
+        return success(True, f"Changed the calendar {quoted(row['name'])}.")
     except DayloomError as error:
         if error.reason != "no_such_calendar":
             raise
-    if form.lost and any(each["name"] == " ".join(form["name"].split()) for each in all_calendars(context)):
+    if form.lost and any(
+        each["name"] == " ".join(form["name"].split()) for each in context.client.run(ListCalendars())
+    ):
         return success(True, f"The first try had worked. Changed the calendar {quoted(form['name'])}.")
     raise not_found(f"The calendar {quoted(form['calendar'])} has another name by now. Open it again from the list.")

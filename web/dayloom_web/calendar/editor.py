@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from dayloom_contract.events import EventRecord, GetEvent
 from dayloom_contract.links import link_to
+from dayloom_contract.operations import ListCalendars
 from dayloom_time.clock import Clock
 from dayloom_time.moments import DAY
-from dayloom_web.calendar.calendars import all_calendars
 from dayloom_web.calendar.periods import chosen_day
 from dayloom_web.calendar.series import reach_of_all
 from dayloom_web.calendar.times import HOUR, Span, Times, times_after_drag, usual_start
@@ -43,7 +43,7 @@ def move(context: PageContext, query: Form) -> str:
 
 
 def _old_event(context: PageContext, query: Form) -> str:
-    event, calendars = _event(context, query), all_calendars(context)
+    event, calendars = _event(context, query), context.client.run(ListCalendars())
     read_only = any(each["read_only"] and each["name"] == event["calendar"] for each in calendars)
     template = "calendar/event_reader.html" if read_only else "calendar/event_editor.html"
     return _form(context, query, template, event, Times.of(event), calendars=calendars)
@@ -51,7 +51,7 @@ def _old_event(context: PageContext, query: Form) -> str:
 
 def _new_event(context: PageContext, query: Form) -> str:
     """Time for a task is as long as its estimate, and is booked at once unless that runs for days."""
-    zone, calendars, task = context.clock.zone, all_calendars(context), query.number("task")
+    zone, calendars, task = context.clock.zone, context.client.run(ListCalendars()), query.number("task")
     span = Span.dragged(query) if query["end"] else _clicked(context.clock, query)
     length = span.end - span.start
     times = span.times(zone, zone, int(length.total_seconds()) if task or not query["end"] else None)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from dayloom_contract.operations import GetLastChange
 from dayloom_contract.results import success
 from dayloom_errors import DayloomError, conflict
 from dayloom_routines.planning.plan import Plan
@@ -44,7 +45,7 @@ def apply(context: PageContext, form: Form) -> ActionResult:
 
 
 def _previewed(context: PageContext) -> Preview:
-    last_changes = [context.client.admin("GET", each, "last-change")["data"] for each in ("tasks", "calendar")]
+    last_changes = [context.client.run(GetLastChange(service=each)) for each in ("tasks", "calendar")]
     context.previews.appendleft(made := Preview(plan_week(context.client), context.clock.now(), last_changes))
     return made
 

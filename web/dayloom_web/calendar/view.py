@@ -1,10 +1,11 @@
 """The calendar as a week, a day or a month."""
 
-from dayloom_client.shown_events import NOT_ALL_SHOWN
 from dayloom_contract.events import EventRecord
+from dayloom_contract.operations import ListCalendars, ShowDays
+from dayloom_contract.shown_events import NOT_ALL_SHOWN
 from dayloom_contract.source_keys import MIRROR, PLAN, mirrored_task
 from dayloom_web.calendar import grid
-from dayloom_web.calendar.calendars import all_calendars, hidden_names
+from dayloom_web.calendar.calendars import hidden_names
 from dayloom_web.calendar.periods import Period
 from dayloom_web.calendar.times import usual_start
 from dayloom_web.context import PageContext
@@ -15,9 +16,9 @@ from dayloom_web.rendering import render
 def view(context: PageContext, query: Form) -> str:
     now, period = context.clock.now(), Period.asked(query, context.clock)
     first, last = period.bounds
-    shown = context.client.admin("GET", "calendar", "shown-days", first=first, last=last)
-    records: list[EventRecord] = shown["data"]
-    calendars = {each["name"]: each for each in all_calendars(context)}
+    shown = context.client.run(ShowDays(first=first, last=last))
+    records = shown["events"]
+    calendars = {each["name"]: each for each in context.client.run(ListCalendars())}
     hidden = [name for name in hidden_names(query) if name in calendars]
     events = [grid.LocalEvent.of(each, context.clock.zone) for each in records if each["calendar"] not in hidden]
     layout: dict[str, object]

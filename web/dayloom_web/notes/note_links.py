@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dayloom_contract.notes import MOST_LINK_TARGETS, NoteRecord
+from dayloom_contract.operations import FindLinkTargets
 from dayloom_web.context import PageContext
 from dayloom_web.markdown_links import name_and_heading
 from dayloom_web.rendering import address
@@ -10,9 +11,7 @@ from dayloom_web.rendering import address
 
 def meant_notes(context: PageContext, targets: Sequence[str], folder: str = "") -> dict[str, list[int]]:
     """The notes service decides, by the names that it finds backlinks by."""
-    request = {"targets": list(targets[:MOST_LINK_TARGETS]), "folder": folder}
-    found: dict[str, list[int]] = context.client.post_admin("notes", "link-targets", request)["data"]
-    return found
+    return context.client.run(FindLinkTargets(targets=list(targets[:MOST_LINK_TARGETS]), folder=folder))
 
 
 def new_note_address(target: str, folder: str = "") -> str:

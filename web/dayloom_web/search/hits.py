@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from dayloom_client.task_search import matching_tasks
-from dayloom_contract.changes import MOST_CHANGES
 from dayloom_contract.events import EventRecord, GetEvent, ListEvents
 from dayloom_contract.links import link_to
 from dayloom_contract.notes import GetNote, ListNotes, NoteRecord, SearchNotes
+from dayloom_contract.operations import MOST_CHANGES, GetRecords
 from dayloom_contract.source_keys import mirrored_task
 from dayloom_contract.tasks import GetTask, ListTasks, TaskRecord
 from dayloom_contract.tools import LARGEST_LIMIT
@@ -63,9 +63,9 @@ def _length(context: PageContext, event: EventRecord) -> str | None:
 
 def _with_exceptions(context: PageContext, events: list[EventRecord]) -> list[EventRecord]:
     """A listing leaves out which dates of a series were moved or cancelled."""
-    ids = [str(each["id"]) for each in events if each["recurrence"] and not each["occurrence"]]
-    parts = (",".join(ids[start : start + MOST_CHANGES]) for start in range(0, len(ids), MOST_CHANGES))
-    found = (context.client.admin("GET", "calendar", "records", ids=part)["data"] for part in parts)
+    ids = [each["id"] for each in events if each["recurrence"] and not each["occurrence"]]
+    parts = (tuple(ids[start : start + MOST_CHANGES]) for start in range(0, len(ids), MOST_CHANGES))
+    found = (context.client.run(GetRecords(service="calendar", ids=part)) for part in parts)
     whole = {event["id"]: event for part in found for event in part}
     return [whole.get(each["id"], each) for each in events]
 

@@ -1,5 +1,7 @@
 """The clients: listing them, connecting an assistant as one, and removing one."""
 
+from typing import cast
+
 from dayloom_client.host_configurations import (
     HOST_NAMES,
     LOCAL_HOSTS,
@@ -9,8 +11,9 @@ from dayloom_client.host_configurations import (
     web_configuration,
 )
 from dayloom_contract import SERVICES
-from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, ClientRow
-from dayloom_contract.results import Json, success
+from dayloom_contract.clients import ACCESS_LEVELS, ACCESS_WORDS, Access, NewClient
+from dayloom_contract.operations import AddClient, ListClients, RemoveClient
+from dayloom_contract.results import success
 from dayloom_errors import DayloomError, StartupError, conflict, invalid, quoted
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
@@ -20,7 +23,7 @@ _OTHER = "other"
 
 
 def listing(context: PageContext, _: Form) -> str:
-    return render("settings/clients.html", clients=_clients(context))
+    return render("settings/clients.html", clients=context.client.run(ListClients()))
 
 
 def connect_form(context: PageContext, _: Form) -> str:
@@ -52,26 +55,23 @@ def remove_form(_: PageContext, form: Form) -> str:
 
 def remove(context: PageContext, form: Form) -> ActionResult:
     """`made` tells it from a client that has taken its name since."""
-    if not any((each["name"], each["created_at"]) == (form["name"], form["made"]) for each in _clients(context)):
+    if not any(
+        (each["name"], each["created_at"]) == (form["name"], form["made"]) for each in context.client.run(ListClients())
+    ):
         return success(True, "It was removed already.")
-    context.client.admin("DELETE", "gateway", "clients", name=form["name"])
+    context.client.run(RemoveClient(name=form["name"]))
     return success(True, f"Removed {quoted(form['name'])}. Its token no longer works.")
 
 
-def _clients(context: PageContext) -> list[ClientRow]:
-    return list(context.client.admin("GET", "gateway", "clients")["data"])
-
-
-def _add(context: PageContext, form: Form, name: str, services: list[str]) -> Json:
+def _add(context: PageContext, form: Form, name: str, services: list[str]) -> NewClient:
     if form["replace"] == name:
         try:
-            context.client.admin("DELETE", "gateway", "clients", name=name)
+            context.client.run(RemoveClient(name=name))
         except DayloomError as error:
             if error.code != "not_found":
                 raise
-    request = {"name": name, "access": form["access"], "services": services}
     try:
-        return dict(context.client.post_admin("gateway", "clients", request)["data"])
+        return context.client.run(AddClient(name=name, access=cast(Access, form["access"]), services=tuple(services)))
     except DayloomError as error:
         if error.reason != "name_taken":
             raise
@@ -86,7 +86,7 @@ def _for_any_program(connection: Connection) -> Configuration:
     return Configuration("Give it this address, for MCP over HTTP, and this header.", "\n".join(lines))
 
 
-def _showing(title: str, configuration: Configuration, client: Json | None) -> ActionResult:
+def _showing(title: str, configuration: Configuration, client: NewClient | None) -> ActionResult:
     shown = render("settings/configuration.html", title=title, configuration=configuration, client=client)
     # The message is seen only if the form was closed before the answer came.
     unseen = f"Added {quoted(client['name'])}, but its token was not shown. Connect it again." if client else "Closed."

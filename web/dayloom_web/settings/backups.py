@@ -65,7 +65,7 @@ def confirm(context: PageContext, form: Form) -> str:
         assert archive.fp
         if (label := label_of(archive.fp)) is None:
             raise invalid("That file is not a Dayloom backup, or it is damaged. Nothing was changed.")
-    damaged = [name for name, each in context.client.get("/readyz")["services"].items() if each.get("damaged")]
+    damaged = [name for name, each in context.client.readiness()["services"].items() if each.get("damaged")]
     return render(
         "settings/restore.html",
         form=form,

@@ -10,7 +10,9 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import Response
 
-from dayloom_client.transfer import EXPORT_FORMATS, download
+from dayloom_client.transfer import download
+from dayloom_contract.operations import ExportRecords, ListCalendars
+from dayloom_contract.transfer import EXPORT_FORMATS
 from dayloom_errors import invalid
 from dayloom_routines.backups.archive import opened_backup
 from dayloom_serving.streams import file_response, scratch_file
@@ -21,7 +23,7 @@ from dayloom_web.settings.backups import listed_file
 
 
 def calendars(context: PageContext, _: Form) -> str:
-    return render("settings/calendars.html", calendars=context.client.admin("GET", "calendar", "calendars")["data"])
+    return render("settings/calendars.html", calendars=context.client.run(ListCalendars()))
 
 
 async def export(context: PageContext, request: Request) -> Response:
@@ -32,7 +34,7 @@ async def export(context: PageContext, request: Request) -> Response:
     what = re.sub(r"\W+", "-", calendar or service)[:60]
     name = f"dayloom-{what}-{context.clock.now():%Y-%m-%d}.{'zip' if kind == 'markdown' else kind}"
     return await _saved(
-        name, lambda out: download(context.client, service, "export", out, format=kind, calendar=calendar)
+        name, lambda out: download(context.client, ExportRecords(service=service, format=kind, calendar=calendar), out)
     )
 
 

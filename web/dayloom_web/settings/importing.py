@@ -1,5 +1,6 @@
 """Importing what was dropped: a preview, and then one change."""
 
+from typing import Final
 import re
 from functools import partial
 
@@ -7,6 +8,7 @@ from dayloom_client.import_sources import Source, uploaded_source
 from dayloom_client.imports import Imported, import_source
 from dayloom_contract import KIND_OF
 from dayloom_contract.authors import IMPORT
+from dayloom_contract.operations import ListCalendars
 from dayloom_contract.results import Json, counted, success
 from dayloom_errors import DayloomError, conflict
 from dayloom_time.zones import zone_names
@@ -17,6 +19,7 @@ from dayloom_web.rendering import render
 from dayloom_web.undo import undo_button
 
 # A service raises a question by naming the command's option that answers it.
+_VERBS: Final = (("created", "Imported"), ("updated", "Updated"))
 _QUESTIONS = {
     "day_first": "--day-first",
     "encoding": "--encoding",
@@ -81,7 +84,7 @@ def _form(context: PageContext, form: Form, source: Source, planned: Imported | 
         skipped=planned.summary["skipped"] if planned else 0,
         changes=planned.summary["created"] + planned.summary["updated"] if planned else 0,
         fingerprint=planned and _fingerprint(planned),
-        calendars=context.client.admin("GET", "calendar", "calendars")["data"] if has_events else None,
+        calendars=context.client.run(ListCalendars()) if has_events else None,
         zones=[(name, name) for name in sorted(zone_names().values())],
     )
 
@@ -101,7 +104,7 @@ def _plain(text: str) -> str:
 def _sentence(done: Imported) -> str:
     said = [
         f"{verb} {' and '.join(found)}."
-        for outcome, verb in (("created", "Imported"), ("updated", "Updated"))
+        for outcome, verb in _VERBS
         if (found := [counted(part[outcome], KIND_OF[name]) for name, part in done.parts.items() if part[outcome]])
     ]
     skipped = f" Skipped {done.summary['skipped']:,}." if done.summary["skipped"] else ""

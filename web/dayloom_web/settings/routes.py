@@ -4,10 +4,10 @@ from functools import partial
 from urllib.parse import urlencode
 
 from dayloom_client.import_sources import SUFFIXES
-from dayloom_client.transfer import EXPORT_FORMATS
 from dayloom_config.compose import ComposeSettings
 from dayloom_config.settings import FEED_PATH, base_url
 from dayloom_config.settings_file import settings_path
+from dayloom_contract.transfer import EXPORT_FORMATS
 from dayloom_files.imports import IMPORT_BYTES
 from dayloom_web.area import Area
 from dayloom_web.context import PageContext

@@ -3,6 +3,7 @@
 from functools import partial
 
 from dayloom_contract.authors import new_change_id
+from dayloom_contract.operations import ListCalendars
 from dayloom_contract.results import counted, success
 from dayloom_contract.sync import AccountState, SyncRun
 from dayloom_contract.tasks import ListTasks
@@ -64,7 +65,7 @@ def run(context: PageContext, form: Form) -> ActionResult:
 def share_form(context: PageContext, form: Form) -> str:
     account, states = _state(context, form), context.scheduler.syncer.states()
     synced = [each for state in states for each in state["collections"]]
-    calendars = context.client.admin("GET", "calendar", "calendars")["data"]
+    calendars = context.client.run(ListCalendars())
     projects = context.client.call(ListTasks, labels=True, limit=1).get("projects", [])
     choices = {
         "calendar": [each["name"] for each in calendars if each["name"] not in {one["calendar"] for one in synced}],

@@ -1,5 +1,6 @@
 """Renaming a project or a tag. A tag is the notes' too, so this is no one service's action."""
 
+from dayloom_contract.operations import LabelKind
 from dayloom_client.rename import rename_label
 from dayloom_contract.authors import PAGE
 from dayloom_contract.results import success
@@ -33,7 +34,7 @@ def rename(context: PageContext, form: Form) -> ActionResult:
     return success(True, message, warnings=warnings, go=go, button=undo_button(services, renamed.change_id))
 
 
-def _kind(form: Form) -> str:
+def _kind(form: Form) -> LabelKind:
     if form["kind"] not in ("project", "tag"):
         raise invalid("Only a project or a tag can be renamed.")
-    return form["kind"]
+    return "tag" if form["kind"] == "tag" else "project"

@@ -8,11 +8,8 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from starlette.requests import Request
-from starlette.responses import Response
-
 from dayloom_contract.arguments import ROUTINE_STATE
+from dayloom_contract.operations import RunApproved, TryCall
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_records.approvals.effects import Effects, disown_new_records, effects_of
@@ -20,17 +17,8 @@ from dayloom_records.approvals.preview import preview_of
 from dayloom_records.backend import Backend
 from dayloom_records.journal.undo import result_of_change
 from dayloom_records.service import AnyService
-from dayloom_serving.guard import current_caller, respond
+from dayloom_serving.guard import current_caller
 from dayloom_time.moments import at
-
-
-class _Call(BaseModel):
-    tool: str
-    arguments: Json
-    client_id: str
-    # Of the preview that the person approved.
-    as_of: int = 0
-    fingerprint: str = ""
 
 
 class _MustAsk(Exception):
@@ -38,9 +26,9 @@ class _MustAsk(Exception):
         self.effects = effects
 
 
-async def ask(backend: Backend[Any], request: Request) -> Response:
+async def try_call(backend: Backend[Any], call: TryCall) -> Json:
     """Commit a call that needs no approval. Roll back any other, and answer with its preview."""
-    call, run = await _read(backend, request)
+    run = await _prepared(backend, call)
 
     def work(service: AnyService) -> Json:
         result, effects = run(service), effects_of(service, call.arguments)
@@ -49,15 +37,15 @@ async def ask(backend: Backend[Any], request: Request) -> Response:
         return result
 
     try:
-        return respond(await backend.transact(work, write=True, caller=current_caller.get()))
+        return await backend.transact(work, write=True, caller=current_caller.get())
     except _MustAsk as must:
         preview = await asyncio.to_thread(preview_of, must.effects)  # Comparing long texts holds no lock.
         raise DayloomError("approval_required", "The user must approve this.", preview=preview) from None
 
 
-async def run_approved(backend: Backend[Any], request: Request) -> Response:
+async def run_approved(backend: Backend[Any], call: RunApproved) -> Json:
     """Commit a call only if it does what its preview showed. Its change id makes it run once."""
-    call, run = await _read(backend, request)
+    run = await _prepared(backend, call)
 
     def work(service: AnyService) -> Json:
         if (earlier := result_of_change(service, service.store.change_id or ""))["change_id"]:
@@ -70,14 +58,10 @@ async def run_approved(backend: Backend[Any], request: Request) -> Response:
             disown_new_records(service)
         return result
 
-    return respond(await backend.transact(work, write=True, caller=current_caller.get()))
+    return await backend.transact(work, write=True, caller=current_caller.get())
 
 
-async def _read(backend: Backend[Any], request: Request) -> tuple[_Call, Callable[[AnyService], Json]]:
-    try:
-        call = _Call.model_validate_json(await request.body())
-    except ValidationError:
-        raise invalid("This route takes a tool, its arguments and a client's id.") from None
+async def _prepared(backend: Backend[Any], call: TryCall) -> Callable[[AnyService], Json]:
     if call.tool not in await backend.definitions(current_caller.get()):
         raise invalid("This service has no such tool.")
     if call.arguments.get(ROUTINE_STATE):  # No preview would show it.
@@ -88,4 +72,4 @@ async def _read(backend: Backend[Any], request: Request) -> tuple[_Call, Callabl
         service.store.client_id = call.client_id
         return tool(service)
 
-    return call, run
+    return run

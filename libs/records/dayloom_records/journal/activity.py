@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
-from dayloom_contract.results import Result, counted
+from dayloom_contract.operations import ListActivity
 from dayloom_records import journal
 from dayloom_records.journal import Write
 from dayloom_records.journal.history import history_entry, restore_entry
@@ -17,8 +17,9 @@ from dayloom_records.storage.tables import versions
 _ENTRIES_PER_CHANGE = 4
 
 
-def activity(service: AnyService, limit: int, by: str | None) -> Result[list[Change]]:
+def activity(service: AnyService, asked: ListActivity) -> list[Change]:
     """Newest first. The mirror's are left out unless they are asked for: they only repeat what was done to tasks."""
+    limit, by = asked.limit, asked.by
     restores = {each.change_id: each for each in journal.restores_made(service.store, by, None)}
     found = {}
     for restore in restores.values():
@@ -28,8 +29,7 @@ def activity(service: AnyService, limit: int, by: str | None) -> Result[list[Cha
         entries = _entries(service, last, count)
         undone = all(each["undone"] for each in entries) and (count == len(entries) or _undos(service, last) >= count)
         found[last.change] = Change(writes=count, undone=undone, entries=entries)
-    changes = [found[number] for number in sorted(found, reverse=True)[:limit]]
-    return Result(success=True, data=changes, message=f"Found {counted(len(changes), 'change')}.")
+    return [found[number] for number in sorted(found, reverse=True)[:limit]]
 
 
 def _last_writes(service: AnyService, by: str | None, seen: set[str]) -> Iterator[tuple[Write, int]]:

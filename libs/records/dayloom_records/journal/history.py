@@ -1,4 +1,4 @@
-"""What changed and when, and what is in the trash. These are admin routes, not tools."""
+"""What changed and when, and what is in the trash."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from dayloom_contract.authors import MIRROR, PLAN, PREP, RESTORE, write_id
 from dayloom_contract.history import Cause, Entry, HistoryEntry, TrashEntry, trash_fingerprint
-from dayloom_contract.results import Result, counted
+from dayloom_contract.operations import EmptyTrash, ListAuthors, ListHistory
 from dayloom_errors import conflict
 from dayloom_records import journal
 from dayloom_records.journal import UNDONE, Restore, Write
@@ -20,33 +20,24 @@ from dayloom_time.moments import at
 from dayloom_time.phrases import read_since
 
 
-def history(
-    service: AnyService,
-    limit: int,
-    record_id: int | None,
-    by: str | None = None,
-    since: str | None = None,
-    with_restores: bool = False,
-) -> Result[list[HistoryEntry]]:
-    start = read_since("--since", since, service.now) if since else None
-    where = journal.made(by, start)
-    if record_id:
-        where.append(versions.c.record_id == record_id)
-    found = {each.change: history_entry(service, each) for each in journal.writes(service.store, *where, limit=limit)}
-    if with_restores and not record_id:
-        found |= {each.change: restore_entry(service, each) for each in journal.restores_made(service.store, by, start)}
-    entries = [found[change] for change in sorted(found, reverse=True)[:limit]]
-    return Result(success=True, data=entries, message=f"Found {counted(len(entries), 'change')}.")
+def history(service: AnyService, asked: ListHistory) -> list[HistoryEntry]:
+    store, start = service.store, read_since("--since", asked.since, service.now) if asked.since else None
+    where = journal.made(asked.by, start)
+    if asked.record_id:
+        where.append(versions.c.record_id == asked.record_id)
+    found = {each.change: history_entry(service, each) for each in journal.writes(store, *where, limit=asked.limit)}
+    if not asked.record_id:
+        found |= {each.change: restore_entry(service, each) for each in journal.restores_made(store, asked.by, start)}
+    return [found[change] for change in sorted(found, reverse=True)[: asked.limit]]
 
 
-def authors(service: AnyService) -> Result[list[str]]:
+def authors(service: AnyService, _: ListAuthors) -> list[str]:
     query = select(versions.c.author).where(versions.c.author.is_not(None)).distinct()
     restorer = [RESTORE] if journal.restores_made(service.store, RESTORE, None) else []
-    names = sorted({*service.store.connection.scalars(query), *restorer})
-    return Result(success=True, data=names, message=f"Found {counted(len(names), 'author')}.")
+    return sorted({*service.store.connection.scalars(query), *restorer})
 
 
-def trash(service: AnyService) -> Result[list[TrashEntry]]:
+def trash(service: AnyService) -> list[TrashEntry]:
     """Newest first, so a parent comes before the subtasks that went with it and cannot come back without it."""
     store = service.store
     latest = select(records_with_change.where(records.c.trashed).subquery().c.change)
@@ -58,19 +49,13 @@ def trash(service: AnyService) -> Result[list[TrashEntry]]:
         record = trashed[write.record_id]
         cause = _cause(record, cause_of(store, record) if write.undoes in undos else write)
         entries.append({**entry(service, record), "version": record.version, "cause": cause})
-    return Result(success=True, data=entries, message=f"The trash holds {counted(len(entries), service.noun)}.")
+    return entries
 
 
-def empty_trash(service: AnyService, shown: str | None = None) -> Result[int]:
-    """`shown` is the fingerprint of what a person agreed to erase."""
-    if shown and shown != trash_fingerprint(trash(service)["data"]):
+def empty_trash(service: AnyService, asked: EmptyTrash) -> int:
+    if asked.shown and asked.shown != trash_fingerprint(trash(service)):
         raise conflict(f"The {service.noun}s in the trash have changed meanwhile, so none of them was erased.")
-    erased = service.store.empty_trash()
-    return Result(success=True, data=erased, message=f"Erased {counted(erased, service.noun)} for good.")
-
-
-def last_change(service: AnyService) -> Result[int]:
-    return Result(success=True, data=service.store.last_change(), message="This number grows with every write.")
+    return service.store.empty_trash()
 
 
 def entry(service: AnyService, record: Record[Any]) -> Entry:

@@ -5,4 +5,4 @@ from dayloom_calendar.formats.importing import CalendarImport
 from dayloom_calendar.formats.own_json import write_events
 from dayloom_records.transfer.routes import Formats
 
-FORMATS = Formats(CalendarImport, {"ics": write_ics, "json": write_events}, filters=("calendar",))
+FORMATS = Formats(CalendarImport, {"ics": write_ics, "json": write_events})

@@ -1,0 +1,335 @@
+"""Operations: what Dayloom's processes ask of each other besides the tools. No host sees them.
+
+As with a tool, a class declares each. Its fields are the arguments, and its base's parameter is the type of the answer.
+`GatewayClient.run` sends one, and `dayloom_serving.operations` answers it.
+"""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, dataclass_transform
+
+from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic.alias_generators import to_snake
+
+from dayloom_contract.arguments import checked_text
+from dayloom_contract.clients import Access, ClientRow, NewClient, Waiting, WholeApproval
+from dayloom_contract.events import CalendarRow, ShownEvents
+from dayloom_contract.history import Change, DeletedOccurrence, HistoryEntry, NewChanges, TrashEntry
+from dayloom_contract.notes import MOST_LINK_TARGETS
+from dayloom_contract.reminders import LONGEST_NOTIFICATION, ChannelState, Reminder
+from dayloom_contract.results import Json, WriteResult
+from dayloom_contract.status import AgentStatus, Time
+from dayloom_contract.transfer import ImportPart, Paused
+from dayloom_contract.undo import ServiceUndo
+
+R = TypeVar("R")
+
+EFFECT_HEADER = "Dayloom-Effect"  # The gateway knows no operation, so the caller tells it this one's `effect`.
+LONGEST_WAIT_SECONDS = 50  # Under the time after which a client or a proxy gives up.
+LONG_SECONDS = 620  # A little longer than the gateway waits for a silent service, since its message is the better one.
+MOST_CHANGES = 100  # Past this, reading whole lists is quicker than reading each record.
+SIGN_IN_MINUTES = 10
+
+
+def _storable(text: str, about: ValidationInfo) -> str:
+    return checked_text(about.field_name or "text", text)
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+LabelKind = Literal["project", "tag"]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Wait = Annotated[int, Field(ge=0, le=LONGEST_WAIT_SECONDS)]
+
+
+@dataclass_transform(kw_only_default=True)
+class Operation(Generic[R]):
+    effect: ClassVar[Literal["read", "wait", "write"]] = "read"  # One that waits is a read that may last long.
+    seconds: ClassVar[float] = 60  # How long its caller waits.
+    uploads: ClassVar[bool] = False  # The body is then a file, and the arguments are in the query.
+    service: str  # The process that answers.
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(kw_only=True)(cls)
+
+    @classmethod
+    def route(cls) -> str:
+        return to_snake(cls.__name__)
+
+    def path(self) -> str:
+        return f"/admin/{self.service}/{self.route()}"
+
+
+class _OfAnyService(Operation[R]):
+    service: str
+
+
+class _OfCalendar(Operation[R]):
+    service: str = "calendar"
+
+
+class _OfGateway(Operation[R]):
+    service: str = "gateway"
+
+
+class OfAgent(Operation[R]):
+    """These go straight to the agent process. They are not under /admin, so the read-only token may use the reads."""
+
+    service: str = "agent"
+
+    def path(self) -> str:
+        return f"/api/{self.route()}"
+
+
+# The journal.
+
+
+class GetTime(_OfAnyService[Time]):
+    """It needs no database, so a damaged service answers too."""
+
+
+class ListHistory(_OfAnyService[list[HistoryEntry]]):
+    limit: Count = 25
+    record_id: Count | None = None
+    by: Text | None = None
+    since: Text | None = None
+
+
+class ListActivity(_OfAnyService[list[Change]]):
+    limit: Count
+    by: Text | None = None
+
+
+class ListAuthors(_OfAnyService[list[str]]):
+    pass
+
+
+class GetLastChange(_OfAnyService[int]):
+    """The number grows with every write."""
+
+
+class AwaitChanges(_OfAnyService[NewChanges]):
+    """Without `after`, it gives the number to start from. With `wait`, it answers once something has changed."""
+
+    effect = "wait"
+    after: Count | None = None
+    wait: Wait = 0
+
+
+class GetRecords(_OfAnyService[list[Any]]):
+    """Those of these ids or source keys that are outside the trash, whole and in one read."""
+
+    ids: Annotated[tuple[Count, ...], Field(max_length=MOST_CHANGES)] = ()
+    keys: Annotated[tuple[Text, ...], Field(max_length=MOST_CHANGES)] = ()
+
+
+class ListTrash(_OfAnyService[list[TrashEntry]]):
+    pass
+
+
+class EmptyTrash(_OfAnyService[int]):
+    effect = "write"
+    shown: str | None = None  # The fingerprint of what a person agreed to erase.
+
+
+class UndoChanges(_OfAnyService[ServiceUndo]):
+    """Of these changes, or else of all that an author did since a time."""
+
+    effect, seconds = "write", LONG_SECONDS
+    change_ids: tuple[Text, ...] = ()
+    by: Text | None = None
+    since: Text | None = None
+    dry_run: bool = False
+
+
+class Settle(_OfAnyService[WriteResult[Any]]):
+    """For a caller whose answer was lost: what its change wrote. If that is nothing, it never will write."""
+
+    effect = "write"
+    change_id: Text
+
+
+# Tasks, events and notes.
+
+
+class RenameLabel(_OfAnyService[int]):
+    effect, seconds = "write", LONG_SECONDS
+    kind: LabelKind
+    old: Text
+    new: Text
+
+
+class ListReminders(_OfAnyService[list[Reminder]]):
+    after: Count
+    until: Count
+    default: Count | None = None  # The minutes for a record that sets none.
+
+
+class ListCalendars(_OfCalendar[list[CalendarRow]]):
+    pass
+
+
+class ChangeCalendar(_OfCalendar[CalendarRow]):
+    effect = "write"
+    calendar: Text
+    name: Text | None = None
+    color: Text | None = None
+    counts_as_busy: bool | None = None
+    remind: bool | None = None
+    read_only: bool | None = None
+
+
+class ShowDays(_OfCalendar[ShownEvents]):
+    """The events of some days in one answer. Each page of `list_events` would expand every series again."""
+
+    first: date
+    last: date
+
+
+class ListDeletedOccurrences(_OfCalendar[list[DeletedOccurrence]]):
+    pass
+
+
+class ListBookedTasks(_OfCalendar[list[int]]):
+    """The tasks that have time booked by hand, so that the planner need not ask about each open one."""
+
+
+class FindLinkTargets(Operation[dict[str, list[int]]]):
+    """The notes that each target, such as `Work/Plan#Costs`, means in a note in `folder`."""
+
+    service: str = "notes"
+    targets: Annotated[list[Text], Field(max_length=MOST_LINK_TARGETS)]
+    folder: Text = ""
+
+
+# Files. `dayloom_client.transfer` sends these.
+
+
+class File:
+    """The answer of an operation that is downloaded."""
+
+
+class GetFeed(_OfCalendar[File]):
+    calendar: Text | None = None
+    if_none_match: str = ""
+
+
+class ExportRecords(_OfAnyService[File]):
+    seconds = LONG_SECONDS
+    format: str
+    calendar: Text | None = None
+
+
+class ImportFiles(_OfAnyService[ImportPart]):
+    effect, seconds, uploads = "write", LONG_SECONDS, True
+    dry_run: bool = False
+    overwrite: bool = False
+    day_first: bool | None = None
+    encoding: Text | None = None
+    timezone: Text | None = None
+    origin: Text = ""
+    calendar: Text | None = None
+
+
+class BackUp(_OfAnyService[File]):
+    seconds = LONG_SECONDS
+
+
+class CheckBackup(_OfAnyService[int]):
+    """Reads a service's part as a restore would, and gives the number of its records."""
+
+    seconds, uploads = LONG_SECONDS, True
+
+
+class PauseWrites(_OfAnyService[Paused]):
+    """The service refuses all other changes until `ResumeWrites`, or until this caller leaves."""
+
+    effect, seconds = "write", LONG_SECONDS
+
+
+class ResumeWrites(_OfAnyService[None]):
+    effect = "write"
+
+
+class RestoreBackup(_OfAnyService[str | None]):
+    """If the database was damaged, it gives the place where that one is kept."""
+
+    effect, seconds, uploads = "write", LONG_SECONDS, True
+    replacing: Count  # The last change that the caller has a copy of.
+    copy: Text | None = None
+
+
+# Clients and approvals.
+
+
+class TryCall(_OfAnyService[Json]):
+    """A write of a client that must ask. It is made if it needs no approval, and else refused with its preview."""
+
+    effect = "write"
+    tool: str
+    arguments: Json
+    client_id: str
+
+
+class RunApproved(TryCall):
+    as_of: int
+    fingerprint: str  # Of the preview that the person approved.
+
+
+class ListClients(_OfGateway[list[ClientRow]]):
+    pass
+
+
+class AddClient(_OfGateway[NewClient]):
+    effect = "write"
+    name: Text
+    access: Access
+    services: tuple[str, ...] = ()  # With none named, it has all.
+
+
+class RemoveClient(_OfGateway[str]):
+    """Gives its name as it was stored."""
+
+    effect = "write"
+    name: Text
+
+
+class ListApprovals(_OfGateway[Waiting]):
+    """With `after`, the stamp of an earlier answer, it answers once that is out of date, or after `wait`."""
+
+    effect = "wait"
+    after: str | None = None
+    wait: Wait = 0
+
+
+class GetApproval(_OfGateway[WholeApproval]):
+    approval_id: Text
+
+
+class Approve(_OfGateway[Json]):
+    """Gives the tool's result."""
+
+    effect = "write"
+    approval_id: Text
+
+
+class Deny(_OfGateway[Json]):
+    effect = "write"
+    approval_id: Text
+
+
+# The agent process. The sync's operations are in sync.py.
+
+
+class GetStatus(OfAgent[AgentStatus]):
+    pass
+
+
+class MakeSignInLink(OfAgent[str]):
+    effect = "write"
+
+
+class Notify(OfAgent[list[ChannelState]]):
+    effect = "write"
+    text: Annotated[Text, Field(min_length=1, max_length=LONGEST_NOTIFICATION)]
+    on_page: bool = False

@@ -1,0 +1,39 @@
+"""What a process tells of itself."""
+
+from typing import NotRequired, TypedDict
+
+from dayloom_contract.reminders import ChannelState
+from dayloom_contract.sync import AccountState
+
+
+class Time(TypedDict):
+    now: str
+    timezone: str
+
+
+class LastRun(TypedDict):
+    at: str
+    success: bool
+    message: NotRequired[str]
+    error: NotRequired[str]  # A failure has the other keys of an error's result too.
+
+
+class RoutineState(TypedDict):
+    name: str
+    schedule: str
+    running: bool
+    last_run: LastRun | None
+    next_run: str | None
+
+
+class GoodBackup(TypedDict):
+    file: str
+    at: str
+    records: dict[str, int]  # By service.
+
+
+class AgentStatus(TypedDict):
+    routines: list[RoutineState]
+    sync: list[AccountState]
+    channels: list[ChannelState]
+    backup: GoodBackup | None

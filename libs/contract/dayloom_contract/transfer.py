@@ -1,0 +1,37 @@
+"""What a service answers to an import and a restore."""
+
+from typing import TypedDict
+
+EXPORT_FORMATS = {"tasks": ("csv", "ics", "json"), "calendar": ("ics", "json"), "notes": ("markdown", "json")}
+
+
+class Progress(TypedDict):
+    stage: str
+    done: int
+    total: int
+
+
+class Remark(TypedDict):
+    place: str
+    title: str | None
+    reason: str
+
+
+class ImportPart(TypedDict):
+    """What an import did in one service."""
+
+    created: int
+    updated: int
+    unchanged: int
+    skipped: int
+    skips: list[Remark]
+    warnings: list[Remark]
+    titles: dict[str, list[str]]  # The first few that were created and updated.
+
+
+class Paused(TypedDict):
+    """A service that takes no other change until the restore ends."""
+
+    stored: int  # How many of its records the restore needs a copy of.
+    last_change: int
+    damaged: bool  # Then the restore keeps that database whole, and needs no copy.

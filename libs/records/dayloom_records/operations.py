@@ -1,0 +1,70 @@
+"""The operations that every service answers."""
+
+from typing import Any
+
+from dayloom_contract import operations
+from dayloom_contract.results import WriteResult
+from dayloom_contract.status import Time
+from dayloom_contract.undo import ServiceUndo
+from dayloom_errors import invalid
+from dayloom_records import journal
+from dayloom_records.approvals import calls
+from dayloom_records.backend import Backend, in_transaction
+from dayloom_records.journal import changes, history
+from dayloom_records.journal.activity import activity
+from dayloom_records.journal.undo import result_of_change
+from dayloom_records.service import AnyService
+from dayloom_records.transfer import restore
+from dayloom_records.transfer.undoing_restores import undo_with_restores
+from dayloom_serving.operations import Handler, answered
+from dayloom_time.phrases import read_since
+
+
+async def _time(backend: Backend[Any], _: operations.GetTime) -> Time:
+    return Time(now=backend.clock.now().isoformat(timespec="seconds"), timezone=backend.clock.zone.key)
+
+
+def _undo(service: AnyService, asked: operations.UndoChanges) -> ServiceUndo:
+    if asked.change_ids:
+        writes = journal.writes_of_changes(service.store, service.noun, asked.change_ids)
+        restores = journal.restores_named(service.store, asked.change_ids)
+    elif asked.by and asked.since:
+        since = read_since("--since", asked.since, service.now)
+        writes = journal.writes(service.store, *journal.made(asked.by, since))
+        restores = journal.restores_made(service.store, asked.by, since)
+    else:
+        raise invalid("Name a change to undo, or else an author and a time.")
+    return undo_with_restores(service, writes, restores, dry_run=asked.dry_run)
+
+
+def _settle(service: AnyService, asked: operations.Settle) -> WriteResult[Any]:
+    if not (result := result_of_change(service, asked.change_id))["change_id"]:
+        journal.abandon(service.store, asked.change_id)
+    return result
+
+
+def _rename(service: AnyService, asked: operations.RenameLabel) -> int:
+    return service.rename(asked.kind, asked.old, asked.new)["data"]
+
+
+OPERATIONS: list[Handler[Backend[Any]]] = [
+    answered(operations.GetTime, _time),
+    in_transaction(operations.ListHistory, history.history),
+    in_transaction(operations.ListActivity, activity),
+    in_transaction(operations.ListAuthors, history.authors),
+    in_transaction(operations.GetLastChange, lambda service, _: service.store.last_change()),
+    answered(operations.AwaitChanges, changes.await_changes),
+    in_transaction(operations.GetRecords, changes.named_records),
+    in_transaction(operations.ListTrash, lambda service, _: history.trash(service), long=True),
+    in_transaction(operations.EmptyTrash, history.empty_trash),
+    in_transaction(operations.UndoChanges, _undo),
+    in_transaction(operations.Settle, _settle),
+    in_transaction(operations.RenameLabel, _rename),
+    answered(operations.TryCall, calls.try_call),
+    answered(operations.RunApproved, calls.run_approved),
+    Handler(operations.BackUp, restore.back_up),
+    Handler(operations.CheckBackup, restore.check_backup),
+    Handler(operations.PauseWrites, restore.pause_writes),
+    answered(operations.ResumeWrites, restore.resume_writes),
+    Handler(operations.RestoreBackup, restore.restore_backup),
+]
