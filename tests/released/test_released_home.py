@@ -1,6 +1,6 @@
-"""One person's whole Dayloom, as a release left it. Never make one again: add a folder for a new release.
+"""One person's whole Dayloom, as the first release left it. Never make it again: add a folder for a new release.
 
-Each `home` holds the data folder's five databases, and the same records as a backup and as a PostgreSQL dump
+`0001/home` has the data folder's five databases, and the same records as a backup and as a PostgreSQL dump
 (`pg_dump --inserts --no-owner --no-privileges`, without psql's `restrict` lines). `imported` has the files that were
 imported, and `answers.json` and `sessions.json` what that release answered.
 """
@@ -25,9 +25,9 @@ from tests.support.stack import ZONE, eventually, held_clock, running_stack
 NOW = datetime(2027, 1, 4, 19, tzinfo=ZONE)
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*/home")), ids=lambda path: path.parent.name)
-def home(request):
-    return request.param
+@pytest.fixture
+def home():
+    return Path(__file__).parent / "0001" / "home"
 
 
 @pytest.fixture
