@@ -28,6 +28,7 @@ from tests.support.caldav import running_server
 from tests.support.model import ScriptedModel
 from tests.support.oauth import App, public_stack
 from tests.support.stack import ZONE, held_clock, running_stack
+from tests.sync.samples import todo
 from tests.transfer.conftest import User
 
 HOME = Path(__file__).parent / "0005" / "home"
@@ -139,6 +140,16 @@ def test_the_held_deletes_are_decided(user, phone, flag, left):
     here = sorted(user.titled("calendar", series=True, calendar=["Work", "Shifts"]))
     assert here == sorted(phone.titles(WORK) + phone.titles(SHIFTS))
     assert here == ["Budget review", "Dentist", *left, "Team"]
+
+
+def test_the_rename_is_undone_with_a_task_from_the_phone_and_deletes_nothing(user, phone):
+    phone.put(f"{CHORES}new.ics", todo("Sweep"))
+    user.run("run", "sync")
+    renamed = next(each for each in answer(user, "history", "tasks") if each["changed"] == ["project"])
+    user.run("undo", "--change", renamed["change_id"])
+    user.run("run", "sync")
+    titles = ["Bins", "Sweep", "Water the plants"]
+    assert sorted(user.titled("tasks", project="Chores")) == phone.titles(CHORES) == titles
 
 
 def test_the_sessions_are_read_answered_and_undone(user):

@@ -257,6 +257,9 @@ class Service(ABC, Generic[C, R]):
         """Raise if an undo has left a record at odds with others."""
         self.check_writable(record.content)
 
+    def finish_undo(self, after: int, undone: Mapping[int, Record[C]]) -> None:
+        """Write whatever must follow from an undo. Its writes are after this change, and it found the records so."""
+
     # The `undo` calls in results, for hosts, which have only the tools.
 
     def undo_calls(self, before: Record[C], after: Record[C]) -> list[UndoCall]:

@@ -37,7 +37,9 @@ class Undo:
 
     def run(self, *, dry_run: bool) -> ServiceUndo:
         with self._store.indexing_words_once(), self._store.connection.begin_nested() as savepoint:
+            after = self._store.last_change()
             report = self._reverse_all()
+            self._service.finish_undo(after, self._first_seen)
             if dry_run:
                 savepoint.rollback()
         return report

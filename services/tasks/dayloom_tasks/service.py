@@ -1,6 +1,6 @@
 """The task tools, each in one transaction."""
 
-from collections.abc import MutableMapping
+from collections.abc import Mapping, MutableMapping
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -10,6 +10,7 @@ from sqlalchemy import Column
 
 from dayloom_contract import tasks
 from dayloom_contract.results import Json, Result, WriteResult, counted
+from dayloom_contract.tools import NAME_LIMIT, trimmed
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_records.backend import Definition, Endpoint
 from dayloom_records.diffs import diff_of, field_names
@@ -20,7 +21,7 @@ from dayloom_records.reminders import list_reminders
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
-from dayloom_records.storage.tables import name_key
+from dayloom_records.storage.tables import name_key, versions
 from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.routes import SYNC_ROUTES
 from dayloom_tasks import reminders, series_warnings
@@ -28,6 +29,7 @@ from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, tasks_with
 from dayloom_tasks.models import Task
 from dayloom_tasks.next_task import at_next_date, copied_subtask
+from dayloom_tasks.project_renames import MOVED_WITH_PROJECT, renames
 from dayloom_tasks.tables import task_index, task_tags
 from dayloom_time.moments import at, day_of, instant, spoken
 
@@ -122,6 +124,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def save_restored(self, record: Record[Task], content: Task) -> Record[Task]:
         self.check_parent(content.parent_id, record.id)
+        content = self._with_present_project_name(record, content)
         if record.trashed:
             self.check_parent(record.content.parent_id, None)  # Undoing this restore needs its present parent.
             for subtask in self._descendants(record, trashed=True):
@@ -207,18 +210,64 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             raise DayloomError("forbidden", text, reason="read_only", field="project")
 
     def rename(self, kind: str, old: str, new: str) -> Result[int]:
-        """A synced project takes its collection along. Else its tasks would be deleted on the server."""
-        if kind != "project" or not (joined := self._synced_project(old)):
+        if kind != "project":
             return super().rename(kind, old, new)
-        is_taken = self._synced_project(new) or records_labelled(self.store, _LABELS[kind][0], new)
-        if is_taken and name_key(new) != name_key(old):
+        new = trimmed(kind, new, NAME_LIMIT)
+        if name_key(new) == name_key(old) or not (self._synced_project(new) or self._in_project(new)):
+            changed = self._rename_project(old, new, self._in_project(old))
+            return Result(success=True, data=changed, message=f"Changed {counted(changed, self.noun)}.")
+        if self._synced_project(old):
             raise conflict(
                 f"{quoted(old)} is synced, so it cannot join {quoted(new)}. Choose a name that is not in use."
             )
-        self.set_joined([each for each in self.joined if each != joined])
-        result = super().rename(kind, old, new)
-        self.set_joined([*self.joined, joined.model_copy(update={"key": new.strip(), "earlier_key": joined.key})])
-        return result
+        return super().rename(kind, old, new)
+
+    def finish_undo(self, after: int, undone: Mapping[int, Record[Task]]) -> None:
+        """Undoing a synced project's rename names all of it back, with the tasks that it has gained since."""
+
+        def was_put_there(record: Record[Task]) -> bool:
+            was = undone.get(record.id, record)
+            return was.trashed or was.content.project != record.content.project
+
+        names = {each.id: [each.key] for each in self.joined if each.account}  # Each name that it passes through.
+        for old, new in renames(self, versions.c.change > after) if names else ():
+            for passed in names.values():
+                if name_key(passed[-1]) == name_key(old) and passed[-1] != new:
+                    passed.append(new)
+        for old, *between, new in (each for each in names.values() if len(each) > 1):
+            is_taken = self._synced_project(new) or not all(map(was_put_there, self._in_project(new)))
+            if is_taken and name_key(new) != name_key(old):
+                raise conflict(
+                    f"{quoted(old)} is synced, so it cannot join {quoted(new)}, which is another project by now. "
+                    "Rename that one, and undo again."
+                )
+            halfway = [each for name in set(between) for each in self._in_project(name) if was_put_there(each)]
+            members = {each.id: each for each in (*self._in_project(old), *halfway)}
+            self._rename_project(old, new, list(members.values()))
+
+    def _in_project(self, name: str) -> list[Record[Task]]:
+        return records_labelled(self.store, task_index.c.project, name)
+
+    def _rename_project(self, old: str, new: str, members: list[Record[Task]]) -> int:
+        """A synced project takes its collection along. Else its tasks would be deleted on the server."""
+        if joined := self._synced_project(old):
+            self.set_joined([each for each in self.joined if each != joined])  # It may be read-only.
+        changed = 0
+        for record in members:
+            self.store.start_group()
+            changed += self.save(record, record.content.with_changes(project=new), MOVED_WITH_PROJECT) is not record
+        if joined:
+            self.set_joined([*self.joined, joined.renamed(new)])
+        return changed
+
+    def _with_present_project_name(self, record: Record[Task], content: Task) -> Task:
+        """A version from before a synced project's rename has its old name, which would take the task out of it."""
+        if not (content.project and self.synced_with(record.content)) or self.synced_with(content):
+            return content
+        name = content.project
+        for old, new in renames(self, versions.c.record_id == record.id):
+            name = new if name_key(old) == name_key(name) else name
+        return content.with_changes(project=name) if self._synced_project(name) else content
 
     def relabelled(self, kind: str, old: str, new: str) -> list[tuple[Record[Task], Task]]:
         def changed(task: Task) -> Task:

@@ -16,7 +16,11 @@ class Joined(BaseModel, frozen=True, extra="forbid"):
     key: str  # A calendar's key, or a project's name.
     account: str | None  # None once it is removed. The row stays, so that adding it again doubles nothing.
     read_only: bool = False
-    earlier_key: str | None = None  # A project's name before a rename, which an undo may bring back.
+    earlier_key: str | None = None  # A project's other name, if Dayloom 0.1 renamed it. An undo may bring that back.
+
+    def renamed(self, key: str) -> "Joined":
+        earlier = self.key if key == self.earlier_key else self.earlier_key
+        return self.model_copy(update={"key": key, "earlier_key": earlier})
 
 
 _STORED = TypeAdapter(list[Joined])
