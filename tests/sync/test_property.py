@@ -120,6 +120,7 @@ def test_with_lost_requests_answers_and_state(anyone, seed):
         if world.random.random() < 0.1:
             anyone.lose_state()
     anyone.proxy.answer = anyone.proxy.pass_on
+    anyone.sync()
     anyone.sync("--release")
     assert anyone.sync() == (0, 0, 0, 0)
     world.check()
@@ -166,5 +167,6 @@ def test_with_the_agent_process_killed(tmp_path, servers, seed):
             if dayloom.processes["agent"].poll() is not None:
                 kills += 1
                 dayloom.serve("agent")
+        dayloom.run("run", "sync")
         assert (dayloom.run("run", "sync", "--release").returncode, kills > 0) == (0, True)
         world.check()

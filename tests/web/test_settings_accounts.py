@@ -107,6 +107,25 @@ def test_what_is_held_goes_only_as_it_was_shown_and_conflicts_stay_until_seen(si
         assert len(phone.hrefs(work)) == len(list(site.client.records("list_events", calendar=["Work"]))) == left
 
 
+def test_the_review_says_who_deleted_how_many_and_one_button_brings_back_all(site, user, radicale):
+    phone = radicale.new_phone()
+    work = phone.make("Rota")
+    for day in range(1, 27):
+        phone.put(f"{work}{day}.ics", meeting(f"Shift {day}", day))
+    add_account(user, phone, "Rota")
+    for event in list(site.client.records("list_events", series=True, calendar=["Rota"]))[:25]:
+        site.client.for_change("claude").call("delete_event", event_id=event["id"])
+    user.act("sync/run", name="Rota")
+
+    review = user.view("sync/held", name="Rota")
+
+    assert '"claude" deleted 25 here, of which 20 are already gone from the server.' in text_of(review)
+    assert text_of(review).endswith("Bring back all 25 Cancel Delete 5 on the server")
+    assert user.act("sync/discard", **fields_of(review))["success"]
+    assert len(phone.hrefs(work)) == len(list(site.client.records("list_events", series=True, calendar=["Rota"]))) == 26
+    assert "In step" in html.fromstring(user.view("sync/list").text).get_element_by_id("account-Rota").text_content()
+
+
 def test_an_assistant_gets_its_token_once_and_a_new_one_only_when_replaced(site, user):
     first = token_in(connect(user, host="cursor", notes=""))
     assistant = GatewayClient(site.url, first)

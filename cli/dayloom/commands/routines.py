@@ -2,6 +2,7 @@
 
 import click
 
+from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.commands.sync import run_sync
 from dayloom.output import complain, heading, json_option, print_json, print_rows, say
@@ -19,19 +20,22 @@ from dayloom_time.moments import from_iso, spoken, spoken_iso, spoken_minutes
 
 @click.command()
 @click.argument("routine", type=click.Choice(["mirror", "meeting-prep", "sync", "backup"]))
-@click.option("--release", is_flag=True, help="For sync: let go all that is held.")
-@click.option("--discard", is_flag=True, help="For sync: take back all that is held, and what the server refuses.")
+@click.argument("name", required=False, shell_complete=completion.accounts)
+@click.option("--release", is_flag=True, help="For sync: carry out what is held now. Held deletes are made.")
+@click.option("--discard", is_flag=True, help="For sync: reverse what is held or refused now. Deletes come back.")
 @json_option
-def run(routine: str, release: bool, discard: bool, as_json: bool) -> None:
+def run(routine: str, name: str | None, release: bool, discard: bool, as_json: bool) -> None:
     """Run a routine now.
 
     mirror puts deadlines on the calendar, meeting-prep prepares tomorrow's meetings, sync exchanges changes with
-    the servers of `dayloom sync`, and backup writes the daily backup.
+    the servers of `dayloom sync`, or only with NAME, and backup writes the daily backup.
     """
     if release + discard > (routine == "sync"):
         raise click.UsageError("Give --release or --discard only for sync, and not both.")
+    if name is not None and (routine != "sync" or not name.strip()):
+        raise click.UsageError("NAME is only for sync, and is one of the names in `dayloom sync list`.")
     if routine == "sync":
-        run_sync(release=release, discard=discard, as_json=as_json)
+        run_sync(name, release=release, discard=discard, as_json=as_json)
     if routine == "backup":
         _run_backup(as_json)
         return

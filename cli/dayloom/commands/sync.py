@@ -98,6 +98,8 @@ def list_(as_json: bool) -> None:
         heading(f"{account['name']} ({account['host']}): {summary(account)}")
         print_rows(map(_collection_row, account["collections"]))
         print_rows((each,) for each in account["messages"][: -1 if account["conflicts"] else None])
+        made = [each for deletes in account["deletes"] for each in deletes["made"]]
+        _print_notices("Deleted before the limit was reached, which --discard brings back too", made, whole=False)
         for key, title in _SECTIONS.items():
             _print_notices(title, account[key], whole=key == "conflicts")  # type: ignore[literal-required]
         say()
@@ -112,8 +114,8 @@ def remove(name: str) -> None:
     say(f"Removed {quoted(_post('remove', name=name))}. Its events and tasks stay, here and on the server.")
 
 
-def run_sync(*, release: bool, discard: bool, as_json: bool) -> NoReturn:
-    result: SyncRun = _post("run", release=release, discard=discard)
+def run_sync(name: str | None, *, release: bool, discard: bool, as_json: bool) -> NoReturn:
+    result: SyncRun = _post("run", name=name, release=release, discard=discard)
     if as_json:
         print_json({"routine": "sync", **result})
     elif not result["accounts"]:

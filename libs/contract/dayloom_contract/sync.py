@@ -4,12 +4,16 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
 
+from dayloom_contract.authors import PEOPLE
 from dayloom_contract.results import counted
+from dayloom_errors import quoted
 
 SERVICE_OF = {"VEVENT": "calendar", "VTODO": "tasks"}
 
 # Why a change waits for `dayloom run sync --release`.
 Hold = Literal["mail", "restore", "undo", "many", "all", "unknown"]
+# What a held change would do: the first three on the server, and the last here.
+Action = Literal["add", "change", "delete", "trash"]
 
 
 class RemoteCollection(TypedDict):
@@ -23,6 +27,7 @@ class ChangedRecord(TypedDict):
     uid: str
     collection: str | None  # The one of this account that it is in now.
     restored: NotRequired[bool]  # The restore brought it back, or changed it.
+    by: NotRequired[str | None]  # Who wrote it last.
 
 
 class LocalChanges(TypedDict):
@@ -66,6 +71,7 @@ class Outgoing(TypedDict):
     write: Agreed | None  # None deletes the item.
     hold: Hold | None
     groups: list[int]  # Of the record's writes. Records that share one were changed as one, like a series' two halves.
+    by: NotRequired[str | None]  # Who wrote the record last.
 
 
 class Outcome(TypedDict):
@@ -93,6 +99,19 @@ class Notice(TypedDict):
     reason: str
 
 
+class HeldChange(Notice):
+    action: Action
+
+
+class HeldDeletes(TypedDict):
+    """One author's deletes that are held, with those that had gone through before the limit was reached."""
+
+    by: str | None  # None if they were made on the server, or it is not known.
+    side: Literal["here", "server"]  # Where they were made.
+    held: int
+    made: list[Notice]  # A discard brings these back too.
+
+
 class CollectionState(TypedDict):
     name: str  # On the server.
     calendar: str | None
@@ -112,7 +131,8 @@ class AccountState(TypedDict):
     error: str | None
     messages: list[str]  # All that needs attention, as sentences that say what to do.
     collections: list[CollectionState]
-    held: list[Notice]
+    held: list[HeldChange]
+    deletes: list[HeldDeletes]
     refused: list[Notice]
     conflicts: list[Notice]
     warnings: list[Notice]
@@ -127,6 +147,16 @@ class SyncRun(TypedDict):
     change_id: str | None
     errors: list[str]  # Of accounts and collections that could not be synced.
     messages: list[str]
+
+
+def deletes_sentence(deletes: HeldDeletes) -> str:
+    by, made = deletes["by"], len(deletes["made"])
+    total, is_here = deletes["held"] + made, deletes["side"] == "here"
+    who = "You" if by in PEOPLE else by and quoted(by)
+    what = f"{who} deleted {total:,}" if who else f"{total:,} {'was' if total == 1 else 'were'} deleted"
+    gone = "gone from the server" if is_here else "in the trash here"
+    already = f", of which {made:,} {'is' if made == 1 else 'are'} already {gone}" if made else ""
+    return f"{what} {'here' if is_here else 'on the server'}{already}."
 
 
 def run_sentence(run: SyncRun) -> str:

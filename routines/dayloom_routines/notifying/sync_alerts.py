@@ -23,7 +23,7 @@ class SyncAlerts:
         held = {each["name"]: len(each["held"]) for each in self._syncer.states() if each["held"]}
         if sum(held.values()) > self._told:
             lines = [f"{short(name)}: {count:,} held" for name, count in held.items()]
-            advice = "`dayloom sync list` shows what and why, and `dayloom run sync --release` lets it go."
+            advice = "`dayloom sync list` shows what and why, and `dayloom run sync --release` carries it out."
             self._outbox.post(Message("The sync waits for you", "\n".join([*lines, advice])), on_page=False)
             self._told_at = now
         self._seen, self._told = notices, sum(held.values())

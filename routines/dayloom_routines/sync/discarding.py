@@ -1,20 +1,23 @@
 """Taking back what is held: the server's version of what was going out, and this side's of what it had deleted."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from dayloom_routines.sync import exchanging, holds
+from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.run import Run
-from dayloom_routines.sync.state import Item
+from dayloom_routines.sync.state import Delete, Item
 
 
-def discard_held(run: Run) -> None:
+def discard_held(run: Run, decision: Decision) -> None:
     state = run.state
-    exchanging.exchange(run, lambda item: not item.gone and item.incoming is None)
-    holds.hold_other_halves(state)
+    held = [item for item, _ in holds.held_items(state) if decision.covers(item)]
+    made = filter(decision.covers, holds.made_before_the_limit(state, held))
+    _bring_back(run, [*made, *(each for each in held if each.action == "delete" and each.past_limit_at)])
+    refused = filter(decision.covers, state.find(step="refused"))
+    stuck = [each for each in refused if (decision.covers(state.progress) if each.is_withheld else each.problem)]
     unwanted = []
-    for item in [each for step in ("send", "trash", "refused") for each in state.find(step=step)]:
-        is_stuck = state.progress.hold_all if item.is_withheld else item.problem
-        is_waiting = item.held or is_stuck or holds.hold_of_write(state, item)
-        if not (item.uid and is_waiting and run.can_sync(item)):
-            continue
+    for item in (each for each in (*held, *stuck) if each.uid and run.can_sync(each)):
         if item.outgoing and item.etag is None and (item.outgoing["hold"] or item.restored):
             # The server's version is that there is none. A record that was only made meanwhile stays, and is sent.
             item.agreed, item.gone = item.outgoing["write"], True
@@ -22,8 +25,16 @@ def discard_held(run: Run) -> None:
         else:
             _forget_agreement(run, item)
     exchanging.trash_records(run, unwanted)
-    if not run.service_errors:
-        state.progress.hold_all = None
+    exchanging.find_local_changes(run)
+
+
+def _bring_back(run: Run, deleted: Iterable[Delete | Item]) -> None:
+    """The journal then shows each record as changed, so it is sent even if this run is cut off."""
+    places: dict[tuple[str, str | None], list[str | None]] = defaultdict(list)
+    for each in deleted:
+        places[each.collection, each.service].append(each.uid)
+    for (collection, service), uids in places.items():
+        run.pulled += run.ask(service or "", "sync-bring-back", id=collection, uids=uids) or 0
 
 
 def _forget_agreement(run: Run, item: Item) -> None:

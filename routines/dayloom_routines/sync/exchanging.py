@@ -39,6 +39,7 @@ def find_local_changes(run: Run) -> None:
                 item = item or Item(collection=collection.id, href=href, service=service, uid=uid, step="exchange")
                 item.restored |= collection.was_listed and record.get("restored", False)
                 state.save(item)
+        holds.settle_deletes(run, changes["records"])
         if changes["restored"] and not all(each.read_only for each in own.values()):
             progress.hold_all = "restore"
         progress.after[service] = changes["last"]

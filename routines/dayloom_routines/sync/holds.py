@@ -1,9 +1,10 @@
 """Which changes wait for a person, so that no accident empties a calendar or sends mail."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from dayloom_contract.sync import Hold
+from dayloom_contract.sync import ChangedRecord, Hold
+from dayloom_routines.sync.decision import Decision, Subject, key_of
 from dayloom_routines.sync.run import Run
 from dayloom_routines.sync.state import Delete, Item, State, Step
 
@@ -26,6 +27,41 @@ def hold_of_write(state: State, item: Item) -> Hold | None:
     return item.outgoing and (state.progress.hold_all or item.outgoing["hold"])
 
 
+def held_items(state: State) -> list[tuple[Item, Hold]]:
+    """With those that a run did not get as far as marking."""
+    items = (each for step in ("send", "trash") for each in state.find(step=step))
+    return [(each, why) for each in items if (why := each.held or hold_of_write(state, each))]
+
+
+def made_before_the_limit(state: State, held: Iterable[Item]) -> list[Delete]:
+    """The deletes that their authors had made in the hour before these were held, and whose records are still gone."""
+    limits = {(each.step, each.by, each.past_limit_at) for each in held if each.action in ("delete", "trash")}
+    collections = {each.id for each in state.progress.collections}
+    found = {
+        each.uid: each
+        for each in state.progress.deletes
+        if each.uid and each.collection in collections and not state.count(uid=each.uid)
+        if any((step, by) == (each.step, each.by) and at and 0 <= at - each.at < _HOUR for step, by, at in limits)
+    }
+    return list(found.values())
+
+
+def waiting(state: State) -> frozenset[str]:
+    """The keys of all that a release or a discard would decide."""
+    progress, held = state.progress, [item for item, _ in held_items(state)]
+    subjects: list[Subject] = [*held, *made_before_the_limit(state, held), *state.find(step="refused")]
+    subjects += [each for each in progress.collections if each.is_missing]
+    return frozenset(map(key_of, [*subjects, progress] if progress.hold_all else subjects))
+
+
+def was_all_seen(run: Run, decision: Decision) -> bool:
+    """Whether the person saw the hold on everything, and each change that it keeps back."""
+    pending = (each for step in ("fetch", "exchange", "send") for each in run.state.find(step=step))
+    return decision.covers(run.state.progress) and all(
+        decision.covers(each) for each in pending if each.uid and run.can_sync(each)
+    )
+
+
 def hold_other_halves(state: State) -> None:
     """Splitting a meeting's series, or moving it to another calendar, also adds an item. Alone, that is a double."""
     items = [(each, each.outgoing) for each in state.find(step="send") if each.outgoing]
@@ -39,18 +75,19 @@ def hold_other_halves(state: State) -> None:
 def deletes_to_make(run: Run, step: Step) -> Iterator[Item]:
     """The deletes on the server (`send`) or here (`trash`) that may be made. The others are marked as held."""
     state, progress = run.state, run.state.progress
-    progress.deletes = [each for each in progress.deletes if each.at > run.now - _HOUR]
+    kept = made_before_the_limit(state, (item for item, _ in held_items(state))) if progress.deletes else []
+    progress.deletes = [each for each in progress.deletes if each.at > run.now - _HOUR or each in kept]
     items = [each for each in state.find(step=step) if not (each.outgoing and each.outgoing["write"])]
     wanted = Counter((each.collection, each.service) for each in items)
-    emptied = {place for place, count in wanted.items() if _is_everything(state, step, *place, count)}
+    emptied = {place for place, count in wanted.items() if _is_everything(run, step, *place, count)}
     for item in filter(run.can_sync, items):
-        too_many = sum(each.step == step for each in progress.deletes) >= MOST_DELETES_IN_AN_HOUR
+        too_many = len(_of_the_last_hour(run, step)) >= MOST_DELETES_IN_AN_HOUR
         by_amount: Hold | None = "all" if (item.collection, item.service) in emptied else "many" if too_many else None
-        was = item.held
-        item.held = (
-            None if run.release else hold_of_write(state, item) or (was if was in _UNTIL_RELEASED else by_amount)
-        )
-        if item.held != was:
+        was, since = item.held, item.past_limit_at
+        by_amount = was if was in _UNTIL_RELEASED else by_amount
+        item.held = None if run.is_released(item) else hold_of_write(state, item) or by_amount
+        item.past_limit_at = (since if was else None) or (run.now if by_amount in ("many", "all") else None)
+        if (item.held, item.past_limit_at) != (was, since):
             state.save(item)
         if not item.held:
             yield item
@@ -58,17 +95,34 @@ def deletes_to_make(run: Run, step: Step) -> Iterator[Item]:
 
 def count_delete(run: Run, item: Item) -> None:
     """What a person has released does not count against the next."""
-    if item.step and not run.release:
-        run.state.progress.deletes.append(
-            Delete(at=run.now, collection=item.collection, service=item.service, step=item.step)
-        )
+    if not run.is_released(item):
+        kept = item.model_dump(include={"collection", "service", "step", "uid", "record_id", "title"})
+        run.state.progress.deletes.append(Delete(at=run.now, by=item.by, **kept))
 
 
-def _is_everything(state: State, step: Step, collection: str, service: str | None, count: int) -> bool:
+def settle_deletes(run: Run, changed: Iterable[ChangedRecord]) -> None:
+    """A discard does not bring back a record that was erased, or that someone else has dealt with since."""
+    authors = {each["uid"]: each.get("by") for each in changed}
+    for each in run.state.progress.deletes:
+        if each.uid in authors and authors[each.uid] != (each.by or run.client.author):
+            each.settle()
+
+
+def settle_decided(state: State, decision: Decision) -> None:
+    """So that they do not come up again with the next delete that is held."""
+    undecided = made_before_the_limit(state, (item for item, _ in held_items(state) if decision.covers(item)))
+    for each in state.progress.deletes:
+        if decision.covers(each) and each not in undecided:
+            each.settle()
+
+
+def _of_the_last_hour(run: Run, step: Step) -> list[Delete]:
+    return [each for each in run.state.progress.deletes if each.step == step and each.at > run.now - _HOUR]
+
+
+def _is_everything(run: Run, step: Step, collection: str, service: str | None, count: int) -> bool:
     """Those that were deleted one by one within the hour count too."""
-    earlier = sum(
-        (each.collection, each.service, each.step) == (collection, service, step) for each in state.progress.deletes
-    )
+    earlier = sum((each.collection, each.service) == (collection, service) for each in _of_the_last_hour(run, step))
     if count + earlier < SMALLEST_GUARDED_COLLECTION:
         return False
-    return count >= state.count_on_server(collection=collection, service=service or "")
+    return count >= run.state.count_on_server(collection=collection, service=service or "")

@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from dayloom_contract.authors import SYNC
-from dayloom_contract.sync import SERVICE_OF, AccountState
+from dayloom_contract.sync import SERVICE_OF, AccountState, SyncRun
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_routines.sync import exchanging, pulling
 from dayloom_routines.sync.accounts import Account
+from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.state import open_state
 from dayloom_routines.sync.syncer import Syncer
 
@@ -84,6 +85,19 @@ def remove(syncer: Syncer, name: str) -> str:
             syncer.accounts.remove(account)
             _forget(syncer, account)
     return account.name
+
+
+def run(syncer: Syncer, name: str | None = None, release: bool = False, discard: bool = False) -> SyncRun:
+    """What is held is read before any run starts, so that nothing which a run then finds is decided unseen."""
+    if release and discard:
+        raise invalid("Give release or discard, and not both.")
+    only = existing(syncer, name).name if name else None
+    decisions = {
+        each.name: Decision("release" if release else "discard", syncer.waiting(each))
+        for each in syncer.accounts.all()
+        if release or discard
+    }
+    return syncer.run_all(only=only, decisions=decisions)
 
 
 def list_and_mark_seen(syncer: Syncer) -> list[AccountState]:

@@ -4,23 +4,29 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dayloom_contract.results import counted
-from dayloom_contract.sync import AccountState, CollectionState, Notice
+from dayloom_contract.sync import AccountState, Action, CollectionState, HeldChange, HeldDeletes, Hold, deletes_sentence
 from dayloom_errors import quoted
 from dayloom_routines.sync.accounts import Account
-from dayloom_routines.sync.holds import REASONS
+from dayloom_routines.sync.holds import REASONS, held_items, made_before_the_limit
 from dayloom_routines.sync.remote import Collection
 from dayloom_routines.sync.run import notice
 from dayloom_routines.sync.state import Item, State
 
 _RELEASE = "`dayloom run sync --release`"
-_DECIDE = f"`dayloom sync list` shows what. {_RELEASE} lets it go, and --discard takes it back."
+_DECIDE = f"`dayloom sync list` shows what. {_RELEASE} carries it out, and --discard reverses it."
 _MISSING = f"The server no longer lists it. Its records stay here, and {_RELEASE} stops syncing it."
+_WOULD: dict[Action, str] = {
+    "add": "be added to the server",
+    "change": "be changed on the server",
+    "delete": "be deleted on the server",
+    "trash": "go to the trash here",
+}
 
 
 def account_state(account: Account, state: State) -> AccountState:
     progress = state.progress
     by_id = {each.id: each for each in progress.collections}
-    held = [each for step in ("send", "trash") for each in state.find(step=step) if each.held]
+    held = held_items(state)
     found = AccountState(
         name=account.name,
         kind=account.kind,
@@ -31,17 +37,19 @@ def account_state(account: Account, state: State) -> AccountState:
         error=progress.error,
         messages=[],
         collections=[_collection(state, each) for each in progress.collections],
-        held=[_held(by_id[each.collection], each) for each in held],
+        held=[_held(by_id[each.collection], each, why) for each, why in held],
+        deletes=list(_deletes(state, held)),
         refused=[notice(by_id[each.collection], each, each.problem or "") for each in state.find(step="refused")],
         conflicts=state.notices("conflicts"),
         warnings=state.notices("warnings"),
     )
-    holds = [
-        f"{counted(count, 'change')} {'is' if count == 1 else 'are'} held, since {REASONS[why]}. {_DECIDE}"
-        for why, count in Counter(each.held for each in held).items()
-        if why
-    ]
-    if progress.hold_all and all(each.held != progress.hold_all for each in held):
+    reasons = Counter(why for _, why in held)
+    counts = (
+        f"{counted(count, 'change')} {'is' if count == 1 else 'are'} held, since {REASONS[why]}."
+        for why, count in reasons.items()
+    )
+    holds = [" ".join([*counts, *map(deletes_sentence, found["deletes"]), _DECIDE])] if held else []
+    if progress.hold_all and progress.hold_all not in reasons:
         holds.append(f"Changes here are held until {_RELEASE}, since {REASONS[progress.hold_all]}.")
     found["messages"] = [*errors_of(found), *holds, *_others(found)]
     found["state"] = "failing" if errors_of(found) or found["refused"] else "held" if holds else found["state"]
@@ -52,11 +60,6 @@ def errors_of(account: AccountState) -> list[str]:
     """What keeps the account, or one of its collections, from being synced."""
     own = [f"{quoted(each['name'])}: {each['error']}" for each in account["collections"] if each["error"]]
     return [account["error"], *own] if account["error"] else own
-
-
-def waits_for_release(account: AccountState) -> bool:
-    """Whether a run that releases or discards has anything to decide."""
-    return bool(account["refused"]) or any(_RELEASE in each for each in account["messages"])
 
 
 def _others(account: AccountState) -> Iterator[str]:
@@ -81,12 +84,17 @@ def _collection(state: State, collection: Collection) -> CollectionState:
     )
 
 
-def _held(collection: Collection, item: Item) -> Notice:
-    assert item.held
-    if item.outgoing is None:
-        what = "go to the trash here"
-    elif item.outgoing["write"] is None:
-        what = "be deleted on the server"
-    else:
-        what = "be added to the server" if item.etag is None else "be changed on the server"
-    return notice(collection, item, f"It would {what}. It is held, since {REASONS[item.held]}.")
+def _held(collection: Collection, item: Item, why: Hold) -> HeldChange:
+    reason = f"It would {_WOULD[item.action]}. It is held, since {REASONS[why]}."
+    return {**notice(collection, item, reason), "action": item.action}
+
+
+def _deletes(state: State, held: list[tuple[Item, Hold]]) -> Iterator[HeldDeletes]:
+    """What a restore or an undo took away, or a server never had, was not deleted by anyone."""
+    items = [each for each, why in held if each.past_limit_at or why in ("mail", "many", "all")]
+    made, by_id = made_before_the_limit(state, items), {each.id: each for each in state.progress.collections}
+    groups = Counter((each.step, each.by) for each in items if each.action in ("delete", "trash"))
+    for (step, by), count in groups.items():
+        reason = "It is already gone from the server." if step == "send" else "It is already in the trash here."
+        own = [notice(by_id[each.collection], each, reason) for each in made if (each.step, each.by) == (step, by)]
+        yield HeldDeletes(by=by, side="here" if step == "send" else "server", held=count, made=own)

@@ -37,5 +37,5 @@ def sync_routes(syncer: Syncer) -> list[Route]:
         action("add", managing.add, ("name", "url"), user=_TEXT, password=_TEXT, read_only=_FLAG, allow_http=_FLAG),
         action("share", managing.share, ("name",), calendar=_TEXT, project=_TEXT),
         action("remove", managing.remove, ("name",)),
-        action("run", Syncer.run_all, release=_FLAG, discard=_FLAG),
+        action("run", managing.run, name=_TEXT, release=_FLAG, discard=_FLAG),
     ]

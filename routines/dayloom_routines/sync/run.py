@@ -9,8 +9,9 @@ from dayloom_contract import KIND_OF
 from dayloom_contract.client import GatewayClient
 from dayloom_contract.sync import Notice
 from dayloom_errors import DayloomError
+from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.remote import Collection, Refused, Remote
-from dayloom_routines.sync.state import Item, State
+from dayloom_routines.sync.state import Delete, Item, State
 
 _SERVICE_SECONDS = 300
 
@@ -22,7 +23,7 @@ class Run:
     state: State
     now: int
     check_running: Callable[[], None]  # Raises once the process is stopping.
-    release: bool = False
+    decision: Decision | None = None
     pulled: int = 0
     pushed: int = 0
     conflicts: int = 0
@@ -43,6 +44,9 @@ class Run:
         return item.service not in self.service_errors and any(
             each.id == item.collection for each in self.collections()
         )
+
+    def is_released(self, item: Item) -> bool:
+        return self.decision is not None and self.decision.answer == "release" and self.decision.covers(item)
 
     @contextmanager
     def trying(self, collection: Collection) -> Iterator[None]:
@@ -65,7 +69,9 @@ class Run:
         return None
 
 
-def notice(collection: Collection, item: Item, reason: str) -> Notice:
-    service = item.service or ""
-    where, title = collection.names.get(service, collection.name), item.title or item.href.rpartition("/")[2]
+def notice(collection: Collection, item: Item | Delete, reason: str) -> Notice:
+    service, title = item.service or "", item.title
+    if isinstance(item, Item) and not title:
+        title = item.href.rpartition("/")[2]
+    where = collection.names.get(service, collection.name)
     return Notice(kind=KIND_OF.get(service), id=item.record_id, title=title, collection=where, reason=reason)

@@ -28,7 +28,7 @@ def send_writes(run: Run) -> None:
         for batch in run.state.batches(step="send", collection=collection.id):
             writes = [each for each in batch if each.outgoing and each.outgoing["write"] and run.can_sync(each)]
             for item in writes:
-                was, item.held = item.held, None if run.release else holds.hold_of_write(run.state, item)
+                was, item.held = item.held, None if run.is_released(item) else holds.hold_of_write(run.state, item)
                 if item.held != was:
                     run.state.save(item)
             allowed = [each for each in writes if not each.held]

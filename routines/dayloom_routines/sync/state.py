@@ -14,7 +14,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from dayloom_contract.private_files import make_durable, make_private
-from dayloom_contract.sync import Agreed, Hold, Notice, Offered, Outgoing
+from dayloom_contract.sync import Action, Agreed, Hold, Notice, Offered, Outgoing
 from dayloom_errors import DayloomError
 from dayloom_routines.sync.remote import Collection
 
@@ -59,6 +59,7 @@ class Item(BaseModel):
     sent: Agreed | None = None  # From just before a write until it is known to have arrived.
     offered: Offered | None = None  # From just before a new item goes to its service until that has answered.
     held: Hold | None = None
+    past_limit_at: int | None = None  # When its delete was first held as one of too many.
     problem: str | None = None
     restored: bool = False  # Its record is as a restore left it, and the server has not had that.
     discarded: bool = False  # So the server's version is no conflict.
@@ -75,19 +76,39 @@ class Item(BaseModel):
     def is_withheld(self) -> bool:
         return self.problem == _WITHHELD
 
+    @property
+    def action(self) -> Action:
+        """What is to be done, for one whose step is `send` or `trash`."""
+        if self.outgoing is None:
+            return "trash"
+        return "delete" if self.outgoing["write"] is None else "add" if self.etag is None else "change"
+
+    @property
+    def by(self) -> str | None:
+        """Who made the change that is going out."""
+        return self.outgoing.get("by") if self.outgoing else None
+
 
 class Delete(BaseModel):
     at: int
     collection: str
     service: str | None
     step: Step  # `send` for one on the server, and `trash` for one here.
+    by: str | None = None  # None for the server's own.
+    uid: str | None = None  # Of its record, for as long as a discard may bring that back.
+    record_id: int | None = None
+    title: str = ""
+
+    def settle(self) -> None:
+        """It still counts towards the limit, but no discard brings it back."""
+        self.uid, self.record_id, self.title = None, None, ""
 
 
 class Progress(BaseModel):
     collections: list[Collection] = []
     after: dict[str, int] = {}  # The last change that was seen, by service.
     hold_all: Hold | None = None
-    deletes: list[Delete] = []  # Of the last hour.
+    deletes: list[Delete] = []  # Of the last hour, and older ones that belong to a held delete.
     last_success: str | None = None
     error: str | None = None
 

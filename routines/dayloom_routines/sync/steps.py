@@ -1,21 +1,22 @@
 """One run for one account, in order."""
 
 from dayloom_routines.sync import discarding, exchanging, holds, pulling, sending
+from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.run import Run
 
 _MOST_ROUNDS = 4  # A write that meets a newer item needs another round, and so does a task's successor.
 
 
-def sync(run: Run, *, pull: bool, discard: bool) -> None:
+def sync(run: Run, *, pull: bool) -> None:
     """Without `pull`, the server is asked only about the items that were changed here."""
     state = run.state
     if pull:
         pulling.find_collections(run.remote, state)
-    if run.release or discard:
-        _forget_missing_collections(run)
+    if run.decision:
+        _forget_missing_collections(run, run.decision)
     exchanging.find_local_changes(run)
-    if discard:
-        discarding.discard_held(run)
+    if run.decision:
+        _decide(run, run.decision)
     if pull:
         _try_refused_again(run)
         for collection in run.collections(listed=False):
@@ -29,9 +30,20 @@ def sync(run: Run, *, pull: bool, discard: bool) -> None:
             exchanging.find_local_changes(run)
         if not (state.count(step="fetch") or state.count(step="exchange")):
             break
-    if run.release and not run.service_errors:
-        state.progress.hold_all = None
+    if run.decision:
+        holds.settle_decided(run.state, run.decision)
     state.commit()
+
+
+def _decide(run: Run, decision: Decision) -> None:
+    """What has changed here is worked out first, so that a change which has gone further is seen to differ."""
+    exchanging.exchange(run, lambda item: item.incoming is None)
+    holds.hold_other_halves(run.state)
+    was_all_seen = holds.was_all_seen(run, decision)
+    if decision.answer == "discard":
+        discarding.discard_held(run, decision)
+    if was_all_seen and not run.service_errors:
+        run.state.progress.hold_all = None
 
 
 def _round(run: Run) -> None:
@@ -64,7 +76,7 @@ def _look_for_parents(run: Run) -> None:
         run.state.save(item)
 
 
-def _forget_missing_collections(run: Run) -> None:
-    for collection in [each for each in run.state.progress.collections if each.is_missing]:
+def _forget_missing_collections(run: Run, decision: Decision) -> None:
+    for collection in [each for each in run.state.progress.collections if each.is_missing and decision.covers(each)]:
         run.state.drop_collection(collection.id)
         run.state.progress.collections.remove(collection)

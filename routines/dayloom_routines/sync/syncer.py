@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,8 +13,9 @@ from dayloom_contract.client import GatewayClient
 from dayloom_contract.sync import SERVICE_OF, AccountState, SyncRun
 from dayloom_errors import DayloomError, quoted
 from dayloom_routines.follower import Follower
-from dayloom_routines.sync import steps
+from dayloom_routines.sync import holds, steps
 from dayloom_routines.sync.accounts import Account, Accounts
+from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.remote import Refused, Unreachable
 from dayloom_routines.sync.report import account_state, errors_of
 from dayloom_routines.sync.run import Run
@@ -46,15 +47,16 @@ class Syncer:
         self._messages: dict[str, list[str]] = {}  # By account, as its last run left them.
 
     def run_all(
-        self, *, release: bool = False, discard: bool = False, scheduled: bool = False, only: str | None = None
+        self, *, scheduled: bool = False, only: str | None = None, decisions: Mapping[str, Decision] | None = None
     ) -> SyncRun:
-        """`only` names the one account to run."""
+        """`only` names the one account to run. The `decisions` are by account."""
         change_id, accounts = new_change_id(), [each for each in self.accounts.all() if only in (None, each.name)]
         total = SyncRun(
             pulled=0, pushed=0, conflicts=0, held=0, accounts=len(accounts), change_id=None, errors=[], messages=[]
         )
         due = [each for each in accounts if not scheduled or self._turns[each.name].not_before <= self._now()]
-        for future in [self._start(each, change_id, pull=True, release=release, discard=discard) for each in due]:
+        decided = decisions or {}
+        for future in [self._start(each, change_id, pull=True, decision=decided.get(each.name)) for each in due]:
             run = self._result(future)
             for count in ("pulled", "pushed", "conflicts"):
                 total[count] += getattr(run, count, 0)
@@ -77,6 +79,12 @@ class Syncer:
                 found = account_state(account, state)
         self._messages[account.name] = found["messages"]
         return found
+
+    def waiting(self, account: Account) -> frozenset[str]:
+        """The keys for a `Decision`. There are none if the state cannot be read, which `state_of` reports."""
+        with suppress(DayloomError), open_state(self.accounts.state_path(account)) as state:
+            return holds.waiting(state)
+        return frozenset()
 
     def notices(self) -> list[str]:
         """What needs a person's attention. It reads no file, since the page asks often."""
@@ -122,7 +130,7 @@ class Syncer:
             turns.wants_push = True
 
     def _start(
-        self, account: Account, change_id: str, *, pull: bool, release: bool = False, discard: bool = False
+        self, account: Account, change_id: str, *, pull: bool, decision: Decision | None = None
     ) -> Future[Run | None]:
         """Nothing joins the thread: a run may be cut off anywhere, so a process that is stopping leaves it behind."""
         future: Future[Run | None] = Future()
@@ -131,7 +139,7 @@ class Syncer:
             try:
                 with self.turn(account):
                     current = self.accounts.find(account.name)  # It may have been removed meanwhile.
-                    future.set_result(self._run(current, change_id, pull, release, discard) if current else None)
+                    future.set_result(self._run(current, change_id, pull, decision) if current else None)
             except Exception as error:
                 self._note_failure(account, reported(error))
                 future.set_result(None)
@@ -139,12 +147,12 @@ class Syncer:
         threading.Thread(target=work, daemon=True).start()
         return future
 
-    def _run(self, account: Account, change_id: str, pull: bool, release: bool, discard: bool) -> Run:
+    def _run(self, account: Account, change_id: str, pull: bool, decision: Decision | None) -> Run:
         turns = self._turns[account.name]
         turns.wants_push, turns.wants_pull = False, turns.wants_pull and not pull
         with self.running(account, change_id) as run:
-            run.release = release
-            failure, progress = _failure_of(run, pull, discard), run.state.progress
+            run.decision = decision
+            failure, progress = _failure_of(run, pull), run.state.progress
             if failure:
                 progress.error = f"{failure.plain} Dayloom keeps trying."
             elif pull:
@@ -180,9 +188,9 @@ class Syncer:
         return self._clock.now().timestamp()
 
 
-def _failure_of(run: Run, pull: bool, discard: bool) -> DayloomError | None:
+def _failure_of(run: Run, pull: bool) -> DayloomError | None:
     try:
-        steps.sync(run, pull=pull, discard=discard)
+        steps.sync(run, pull=pull)
     except (Unreachable, Refused) as error:
         return error
     except Exception as error:

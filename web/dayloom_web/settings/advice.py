@@ -4,13 +4,13 @@ import re
 
 _ON_THE_PAGE = {
     # Sync.
-    r"`dayloom sync list` shows what\. `dayloom run sync --release` lets it go, and --discard takes it back": (
+    r"`dayloom sync list` shows what\. `dayloom run sync --release` carries it out, and --discard reverses it": (
         "To decide, press Review under Sync in Settings"
     ),
     r"`dayloom sync list` shows": "Sync in Settings shows",
-    r"until (the user runs )?`dayloom run sync --release`": "until you let them go under Sync in Settings",
-    r"`dayloom run sync --release` stops": "letting it go under Sync in Settings stops",
-    r"run `dayloom run sync --discard`": "take your change back under Sync in Settings",
+    r"until (the user runs )?`dayloom run sync --release`": "until you decide under Sync in Settings",
+    r"`dayloom run sync --release` stops": "Review under Sync in Settings stops",
+    r"run `dayloom run sync --discard`": "press Review under Sync in Settings",
     r"Run `dayloom sync add` again with the same name and address(, and with --user)?": "Enter them again in Settings",
     r"run `dayloom sync add` again with the same name": "enter the new one under Sync in Settings",
     r"with `dayloom sync (add|remove)`": "in Settings",

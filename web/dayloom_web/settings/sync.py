@@ -1,14 +1,15 @@
 """The sync's accounts. Of an address only the host is ever shown, since the rest may be a secret."""
 
+from collections import Counter
 from functools import partial
 
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.results import counted, success
-from dayloom_contract.sync import AccountState, SyncRun
+from dayloom_contract.sync import AccountState, SyncRun, deletes_sentence
 from dayloom_contract.tasks import ListTasks
 from dayloom_errors import DayloomError, conflict, invalid, quoted
 from dayloom_routines.sync import managing
-from dayloom_routines.sync.report import waits_for_release
+from dayloom_routines.sync.decision import Decision
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.rendering import render
@@ -21,7 +22,7 @@ def listing(context: PageContext, _: Form) -> str:
         {
             **state,
             "may_share": not (account.read_only or account.one_collection),
-            "waits": waits_for_release(state),
+            "waits": bool(syncer.waiting(account)),
             "notices": _notices(state),
         }
         for account, state in accounts
@@ -86,16 +87,30 @@ def share(context: PageContext, form: Form) -> ActionResult:
 
 
 def held_form(context: PageContext, form: Form) -> str:
-    return _held_form(_state(context, form))
+    syncer = context.scheduler.syncer
+    # The keys are read first, so that they never stand for more than is shown.
+    keys = syncer.waiting(account := managing.existing(syncer, form["name"]))
+    state = syncer.state_of(account)
+    return render(
+        "settings/sync_held.html",
+        account=state,
+        fingerprint=fingerprint(sorted(keys)),
+        sentences=map(deletes_sentence, state["deletes"]),
+        made=[each for deletes in state["deletes"] for each in deletes["made"]],
+        release=_release_label(state),
+        discard=_discard_label(state),
+    )
 
 
 def decide(context: PageContext, form: Form, *, release: bool) -> ActionResult:
-    state = _state(context, form)
-    if not waits_for_release(state):
+    syncer = context.scheduler.syncer
+    if not (keys := syncer.waiting(account := managing.existing(syncer, form["name"]))):
         return success(True, "That was decided already.")
-    if _held(state) != form["fingerprint"]:
-        raise conflict("Nothing was done, since what is held has changed. This is it now.", form=_held_form(state))
-    return _result(context.scheduler.syncer.run_all(release=release, discard=not release, only=state["name"]))
+    if fingerprint(sorted(keys)) != form["fingerprint"]:
+        text = "Nothing was done, since what is held has changed. This is it now."
+        raise conflict(text, form=held_form(context, form))
+    decision = Decision("release" if release else "discard", keys)
+    return _result(syncer.run_all(only=account.name, decisions={account.name: decision}))
 
 
 def mark_seen(context: PageContext, form: Form) -> ActionResult:
@@ -133,12 +148,29 @@ def _credentials(form: Form) -> tuple[str | None, str | None]:
     return form["user"].strip() or None, form["password"] or None
 
 
-def _held_form(state: AccountState) -> str:
-    return render("settings/sync_held.html", account=state, fingerprint=_held(state))
+def _release_label(state: AccountState) -> str:
+    actions = Counter(each["action"] for each in state["held"])
+    writes = actions["add"] + actions["change"]
+    return _label(
+        (actions["delete"], f"delete {actions['delete']:,} on the server"),
+        (actions["trash"], f"delete {actions['trash']:,} here"),
+        (writes, f"send {counted(writes, 'change')}"),
+        (len(state["refused"]), f"try {len(state['refused']):,} again"),
+    )
 
 
-def _held(state: AccountState) -> str:
-    return fingerprint([state["held"], state["refused"], [each["error"] for each in state["collections"]]])
+def _discard_label(state: AccountState) -> str:
+    deleted = sum(each["action"] in ("delete", "trash") for each in state["held"])
+    others = len(state["held"]) - deleted + len(state["refused"])
+    deleted += sum(len(each["made"]) for each in state["deletes"])
+    return _label(
+        (deleted, f"bring back {'all ' * (deleted > 1)}{deleted:,}"),
+        (others, "keep what the server has"),
+    )
+
+
+def _label(*parts: tuple[int, str]) -> str:
+    return " and ".join(words for count, words in parts if count).capitalize()
 
 
 def _notices(state: AccountState) -> str:

@@ -42,6 +42,21 @@ def exchange(kind: SyncFormat[C], joined: Joined, given: list[Item]) -> list[Out
     return outcomes
 
 
+def bring_back(kind: SyncFormat[C], joined: Joined, uids: list[str]) -> int:
+    """Put records that were deleted or moved out of the sync into their collection again, and count them."""
+    service, store = kind.service, kind.service.store
+    action = SYNCED if joined.read_only else "restored"  # The sync sends every write but those that it calls synced.
+    store.start_group()
+    found = filter(None, (matching.with_uid(service, uid) for uid in uids))
+    gone = [each for each in found if each.trashed or not service.synced_with(each.content)]
+    # All leave the trash first, since a subtask may be listed before its parent.
+    for record in [store.save(each, each.content, action) for each in gone]:
+        is_in = matching.is_in(service, record, joined)
+        content = record.content if is_in else kind.filed(record.content, joined.key)
+        service.save(record, kind.before_saving(record, content, lambda _: None), action)
+    return len(gone)
+
+
 class _Exchange(Generic[C]):
     def __init__(self, kind: SyncFormat[C], joined: Joined, items: Items[C], item: Item) -> None:
         self._kind, self._joined, self._items, self._item = kind, joined, items, item
@@ -227,13 +242,16 @@ class _Exchange(Generic[C]):
 
     def _sending(self, write: Agreed | None) -> Outgoing:
         writes = self._writes(self.record) if self.record else []
-        return Outgoing(write=write, hold=self._hold(writes), groups=[each.part_of or each.change for each in writes])
+        groups, by = [each.part_of or each.change for each in writes], writes[0].author if writes else None
+        return Outgoing(write=write, hold=self._hold(writes), groups=groups, by=by)
 
     def _hold(self, writes: list[journal.Write]) -> Hold | None:
         if not self.record and not self._store.connection.scalar(select(tombstones).filter_by(uid=self._item["uid"])):
             return "restore"  # Nobody deleted it.
-        undone = filter(None, (reversed_by(self._store, each) for each in writes))
-        if any((each.author or "").startswith(SYNC) for each in undone):
+        undone = [reversed_by(self._store, each) for each in writes if each.undoes]
+        if None in undone:  # A restore was undone, which is no write of the journal.
+            return "restore"
+        if any(each and (each.author or "").startswith(SYNC) for each in undone):
             return "undo"
         # What a client with `ask` changed in a synced record, a person has approved.
         by_people = bool(writes) and all(each.author in PEOPLE or each.client_id for each in writes)

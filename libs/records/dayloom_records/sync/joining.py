@@ -32,7 +32,7 @@ def join(kind: SyncFormat[Any], account: str, collections: list[RemoteCollection
             key = kind.new_key(_free_name(kind, collection["name"], account), collection["color"])
             known = Joined(id=collection["id"], key=key, account=account)
         elif known.earlier_key and _has_records(kind, known.earlier_key) and not _has_records(kind, known.key):
-            known = known.model_copy(update={"key": known.earlier_key, "earlier_key": known.key})
+            known = known.renamed(known.earlier_key)  # Dayloom 0.1 left this to the first run after an undo.
         _set(kind, known.model_copy(update={"account": account, "read_only": collection["read_only"]}))
     return any_new
 
@@ -70,7 +70,8 @@ def local_changes(kind: SyncFormat[Any], account: str, after: int | None, *, eve
         written = kind.with_dependents(select(versions.c.record_id).where(versions.c.change > after, ~pulled))
         for row in connection.execute(select(records).where(records.c.id.in_(written))).all():
             joined = None if row.trashed else kind.service.synced_with(store.record(row).content)
-            found.append(ChangedRecord(uid=row.uid, collection=joined.id if joined and joined in own else None))
+            collection = joined.id if joined and joined in own else None
+            found.append(ChangedRecord(uid=row.uid, collection=collection, by=row.updated_by))
         erased = connection.scalars(select(tombstones.c.uid).where(tombstones.c.change > after))
         found += [ChangedRecord(uid=uid, collection=None) for uid in erased]
     names = {each.id: kind.name_of(each.key) for each in own}

@@ -32,5 +32,6 @@ async def _step(name: str, backend: Backend[Any], request: Request) -> Response:
 
 
 SYNC_ROUTES: dict[tuple[str, str], Endpoint] = {
-    ("POST", f"/{name}"): partial(_step, name) for name in ("sync-changes", "sync-items", "sync-share", "sync-leave")
+    ("POST", f"/{name}"): partial(_step, name)
+    for name in ("sync-changes", "sync-items", "sync-bring-back", "sync-share", "sync-leave")
 }

@@ -1,0 +1,114 @@
+"""A synced project or calendar keeps its collection through renames, and through whatever reverses them."""
+
+import json
+
+import pytest
+
+from tests.sync.samples import filled, meeting, todo
+from tests.sync.test_tasks import NOTHING, listed
+
+
+def rename(user, old, new):
+    return json.loads(user.run("rename", "project", old, new, "--json"))["change_id"]
+
+
+def undo(user, change_id):
+    return json.loads(user.run("undo", "--change", change_id, "--json"))["change_id"]
+
+
+def assert_in_step(user, path, project, titles):
+    assert user.sync() == NOTHING
+    assert sorted(user.tasks(project=project)) == user.phone.titles(path) == titles
+    assert user.account()["collections"][0]["project"] == project
+
+
+def test_a_task_from_the_phone_follows_the_undo_of_a_rename_and_its_redo(user):
+    path = listed(user, a=todo("A"), b=todo("B"))
+    renamed = rename(user, "Chores", "House")
+    user.phone.put(f"{path}c.ics", todo("C"))
+    user.sync()
+    undone = undo(user, renamed)
+    assert_in_step(user, path, "Chores", ["A", "B", "C"])
+    undo(user, undone)
+    assert_in_step(user, path, "House", ["A", "B", "C"])
+
+
+def test_several_renames_are_undone_at_once(user):
+    path = listed(user, a=todo("A"), b=todo("B"))
+    rename(user, "Chores", "House")
+    user.phone.put(f"{path}c.ics", todo("C"))
+    user.sync()
+    rename(user, "House", "Flat")
+    user.assistant("create_task", title="Secret", project="House")
+    user.run("undo", "--by", "cli", "--since", "1 hour ago")
+    assert_in_step(user, path, "Chores", ["A", "B", "C"])
+
+
+def test_a_rename_from_before_the_project_was_shared_is_undone(user):
+    user.person("create_task", title="A", project="Chores")
+    renamed = rename(user, "Chores", "House")
+    user.add()
+    user.run("sync", "share", "home", "--project", "House")
+    user.sync()
+    undo(user, renamed)
+    assert_in_step(user, *user.phone.hrefs(user.phone.home), "Chores", ["A"])
+
+
+def test_a_new_project_with_the_old_name_is_never_sent(user):
+    path = listed(user, a=todo("A"))
+    renamed = rename(user, "Chores", "House")
+    user.person("create_task", title="Secret", project="Chores")
+    assert "cannot join" in user.command("undo", "--change", renamed).output
+    assert_in_step(user, path, "House", ["A"])
+    user.person("delete_task", task_id=1)
+    user.sync()
+    assert_in_step(user, path, "House", [])
+
+
+@pytest.mark.parametrize("how", ["move", "join"])
+def test_undoing_a_move_into_a_synced_project_takes_only_that_task_out(user, how):
+    path = listed(user, a=todo("A"))
+    user.person("create_task", title="Secret", project="Private")
+    moved = (
+        rename(user, "Private", "Chores")
+        if how == "join"
+        else user.person("update_task", task_id=2, project="Chores")["change_id"]
+    )
+    user.sync()
+    undo(user, moved)
+    user.sync()
+    assert_in_step(user, path, "Chores", ["A"])
+
+
+def test_a_version_from_before_a_rename_stays_on_the_server(user):
+    path = listed(user, a=todo("A"), b=todo("B"))
+    task_id = user.tasks()["A"]["id"]
+    user.person("update_task", task_id=task_id, title="Changed")
+    rename(user, "Chores", "House")
+    user.sync()
+    user.person("update_task", task_id=task_id, restore_version=1)
+    user.sync()
+    assert_in_step(user, path, "House", ["A", "B"])
+
+
+def test_a_restore_from_before_a_rename_and_its_undo_delete_nothing(user):
+    path = listed(user, a=todo("A"), b=todo("B"))
+    user.run("backup", backup := user.folder / "backup.zip")
+    rename(user, "Chores", "House")
+    restored = json.loads(user.run("restore", backup, "--replace", "--json"))["change_id"]
+    user.sync()
+    user.sync("--release")
+    assert_in_step(user, path, "Chores", ["A", "B"])
+    undo(user, restored)
+    user.sync()
+    assert user.phone.titles(path) == ["A", "B"]
+
+
+def test_a_calendar_is_renamed_and_named_back(user):
+    path = filled(user, 2)
+    user.run("calendars", "set", "Work", "--name", "Job")
+    user.phone.put(f"{path}new.ics", meeting("New"))
+    user.sync()
+    user.run("calendars", "set", "Job", "--name", "Work")
+    assert user.sync() == NOTHING
+    assert sorted(user.events(calendar=["Work"])) == user.phone.titles(path) == ["E0", "E1", "New"]
