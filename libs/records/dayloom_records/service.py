@@ -160,7 +160,7 @@ class Service(ABC, Generic[C, R]):
         lines = getattr(changed.content, "ical", None) if changed and self.store.author not in PEOPLE else None
         if changed and lines and can_send_mail(lines) and (joined := self.synced_with(changed.content)):
             mail = f"The server of {quoted(joined.account)} may mail the people of {self.noun} {changed.id} about this."
-            held = " So it is changed only here until the user runs `dayloom run sync --release`."
+            held = " So it is changed only here until the user confirms it."
             self.warn(mail if self.store.client_id else mail + held)  # The person approves a client's change first.
 
     def check_writable(self, content: C) -> None:
@@ -256,6 +256,9 @@ class Service(ABC, Generic[C, R]):
     def check_undone(self, record: Record[C]) -> None:
         """Raise if an undo has left a record at odds with others."""
         self.check_writable(record.content)
+
+    def finish_undo(self, after: int, undone: Mapping[int, Record[C]]) -> None:
+        """Write whatever must follow from an undo. Its writes are after this change, and it found the records so."""
 
     # The `undo` calls in results, for hosts, which have only the tools.
 
