@@ -1,6 +1,5 @@
 """What checking a client's token adds to a read."""
 
-from dayloom_contract.operations import AddClient
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from benchmarks.clients import McpOverHttp
 from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
+from dayloom_contract.operations import AddClient
 
 OWNER, CLIENT = "DAYLOOM_TOKEN", "a client's token"
 

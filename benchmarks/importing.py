@@ -5,7 +5,6 @@ Time is the CPU time of the sender, the gateway and the calendar service.
 Memory is how far the service's peak rises above what it held before.
 """
 
-from dayloom_contract.operations import ImportFiles
 import io
 import random
 import sys
@@ -21,6 +20,7 @@ from icalendar import Calendar
 
 from benchmarks import servers
 from dayloom.file_transfer import upload
+from dayloom_contract.operations import ImportFiles
 from dayloom_files.imports import File, pack
 
 EVENTS = 5_000

@@ -1,6 +1,5 @@
 """The mirror after one change to a task, with few tasks and with many."""
 
-from dayloom_contract.operations import AwaitChanges, GetLastChange, GetRecords
 import time
 from contextlib import ExitStack
 from itertools import count
@@ -9,6 +8,7 @@ from pathlib import Path
 from benchmarks import data
 from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
+from dayloom_contract.operations import AwaitChanges, GetLastChange, GetRecords
 from dayloom_contract.source_keys import MIRROR
 from tests.support.processes import Deployment
 from tests.support.stack import eventually

@@ -1,6 +1,5 @@
 """Sync with a real Radicale: the first pull beside vdirsyncer's, a run with nothing to do, and one changed event."""
 
-from dayloom_contract.operations import GetLastChange
 import statistics
 import subprocess
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.measuring import Report, cpu_seconds
 from benchmarks.servers import pids
+from dayloom_contract.operations import GetLastChange, RunSync
 from tests.support.caldav import PASSWORD, Phone, Proxy, Server, running_server
 from tests.support.processes import Deployment
 from tests.support.stack import eventually
@@ -29,7 +29,7 @@ class Synced:
     path: str
 
     def run(self) -> dict:
-        return self.system.client_of("agent").post("/api/sync/run", {}, 3600)["data"]
+        return self.system.client_of("agent").run(RunSync())
 
 
 def measure(report: Report, folder: Path, events: int, turns: int) -> None:

@@ -1,6 +1,5 @@
 """The main paths in Firefox. Playwright drives only a Firefox of its own making, so this uses Selenium."""
 
-from dayloom_contract.operations import ListHistory
 import shutil
 import time
 from datetime import date, timedelta
@@ -9,6 +8,7 @@ import pytest
 from selenium.webdriver import ActionChains, Firefox, FirefoxOptions, FirefoxService, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
+from dayloom_contract.operations import ListHistory
 from tests.browsers.axe import ICS
 from tests.support.stack import eventually
 

@@ -1,12 +1,12 @@
 """What the trash says of each record, and the deleted parts of series."""
 
-from dayloom_contract.operations import ListDeletedOccurrences, ListTrash
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from dayloom_client.undo import undo_changes
+from dayloom_contract.operations import ListDeletedOccurrences, ListTrash
 
 
 def parts(stack):
@@ -81,9 +81,7 @@ def test_parts_that_one_change_deleted_have_an_id_each(stack):
 
 def test_the_trash_gives_each_record_its_cause(stack, tmp_path):
     def causes():
-        return {
-            each["title"]: (each["cause"], each["by"]) for each in stack.client.run(ListTrash(service="tasks"))
-        }
+        return {each["title"]: (each["cause"], each["by"]) for each in stack.client.run(ListTrash(service="tasks"))}
 
     def create(title, **more):
         return stack.client.call("create_task", title=title, **more)

@@ -1,6 +1,5 @@
 """`dayloom history`, `trash` and `undo`, for changes by anyone."""
 
-from dayloom_contract.operations import ListTrash
 import json
 import os
 import subprocess
@@ -9,6 +8,7 @@ from datetime import timedelta
 
 import pytest
 
+from dayloom_contract.operations import ListTrash
 from dayloom_time.clock import Clock
 from tests.cli.test_commands import run
 from tests.support.processes import DAYLOOM, environment

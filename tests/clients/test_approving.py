@@ -1,6 +1,5 @@
 """An approval runs what was shown, once. It is Monday 4 January 2027."""
 
-from dayloom_contract.operations import Approve
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
@@ -9,6 +8,7 @@ import pytest
 
 from dayloom.launch import process_app
 from dayloom_client.gateway import GatewayClient
+from dayloom_contract.operations import Approve
 from tests.clients.conftest import Assistant, Owner
 from tests.support.caldav import Proxy
 from tests.support.http import request

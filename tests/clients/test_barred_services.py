@@ -1,6 +1,5 @@
 """A client never sees what a routine made from a service that it may not use."""
 
-from dayloom_contract.operations import EmptyTrash
 import json
 from dataclasses import replace
 from functools import partial
@@ -9,6 +8,7 @@ import pytest
 from sqlalchemy import func, update
 
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import EmptyTrash
 from dayloom_records.storage.tables import records
 from tests.support.http import list_tools
 from tests.support.services import titles

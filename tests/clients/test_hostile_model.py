@@ -1,11 +1,11 @@
 """A model with an `ask` token calls every tool and route at random. None of the owner's records changes."""
 
-from dayloom_contract.operations import ListHistory
 import random
 from collections import Counter
 from datetime import timedelta
 
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import ListHistory
 from dayloom_contract.results import json_object
 from tests.support.http import list_tools, request, rpc_headers, rpc_message
 from tests.support.tour import NAMES
@@ -92,7 +92,9 @@ def test_none_of_the_owner_s_records_changes(owner, claude):
         seen[name, result.get("code", "success")] += 1
         asked = result.get("approval_id", asked)
         if number % 8 == 7 and (route := next(paths, None)):
-            reply = request(gateway + route[1], {"approval_id": asked}, method=route[0], token=claude.token, headers=headers)
+            reply = request(
+                gateway + route[1], {"approval_id": asked}, method=route[0], token=claude.token, headers=headers
+            )
             assert reply.status in ((401, 405) if route[1] == "/calendar.ics" else (403, 404)), route
         if number % 250 == 0:
             stack.clock.source.now += timedelta(minutes=1)

@@ -1,7 +1,5 @@
 """The commands' client, against a server that answers as each test says."""
 
-from dayloom_contract.operations import ExportRecords
-from dayloom_contract.operations import ImportFiles
 import io
 import json
 import threading
@@ -11,6 +9,7 @@ import pytest
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.transfer import download, upload
+from dayloom_contract.operations import ExportRecords, ImportFiles
 from dayloom_contract.results import compact, success
 from dayloom_errors import DayloomError
 from tests.support.processes import free_port

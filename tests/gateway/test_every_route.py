@@ -1,6 +1,5 @@
 """Every route of all five processes, found from the apps themselves, is tried with every kind of credential."""
 
-from dayloom_contract.operations import AddClient, RemoveClient
 import re
 
 import pytest
@@ -8,6 +7,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import AddClient, RemoveClient
 from tests.support.http import TOKEN, cookie_from, request, rpc_headers, rpc_message
 from tests.support.oauth import App
 from tests.support.stack import running_stack

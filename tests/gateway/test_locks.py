@@ -1,8 +1,8 @@
-from dayloom_contract.operations import AddClient
 import pytest
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_PROTOCOL_VERSION
 
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import AddClient
 from dayloom_serving.hop import HOP_HEADER
 from tests.support.http import TOKEN, call_tool, list_tools, request, rpc, rpc_headers, rpc_message
 from tests.support.stack import running_stack

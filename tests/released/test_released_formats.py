@@ -1,6 +1,5 @@
 """Databases as each released format wrote them. Never make one again: add a folder for a new format."""
 
-from dayloom_contract.operations import Approve
 import gzip
 import json
 from pathlib import Path
@@ -9,6 +8,7 @@ import pytest
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import Approve
 from tests.released.comparing import holds
 from tests.support.services import open_tools
 from tests.support.stack import running_stack

@@ -1,7 +1,5 @@
 """Looking at what the routines leave behind, and getting in their way."""
 
-from dayloom_web.app import agent_app
-from dayloom_contract.operations import EmptyTrash
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -11,10 +9,10 @@ from click.testing import CliRunner
 
 from dayloom.main import main
 from dayloom_client.gateway import GatewayClient
+from dayloom_contract.operations import EmptyTrash
 from dayloom_errors import DayloomError
-from dayloom_routines.scheduler import Scheduler
-from dayloom_serving.app import build_app
 from dayloom_time.clock import Clock
+from dayloom_web.app import agent_app
 from tests.support.stack import eventually
 
 

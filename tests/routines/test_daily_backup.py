@@ -1,4 +1,3 @@
-from tests.support.page_events import page_state
 import json
 import resource
 import signal
@@ -13,7 +12,7 @@ from dayloom_routines.backups.keeping import surplus
 from dayloom_routines.schedule import RoutineSettings
 from tests.routines.helpers import at_once, dayloom, start_agent
 from tests.support.caldav import Proxy, reply
-from tests.support.http import request
+from tests.support.page_events import page_state
 from tests.support.processes import DAYLOOM, environment
 from tests.support.stack import ZONE, eventually, running_stack
 

@@ -1,20 +1,17 @@
 """The mirror follows the journal. The clock stands still, so no scheduled run comes after the first."""
 
-from dayloom_client.journal import Journal
-from dayloom_records.journal import changes as journal_changes
-from dayloom_routines.follower import Follower
-from dayloom_contract.operations import AwaitChanges
-import logging
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from dayloom_client.gateway import GatewayClient
+from dayloom_client.journal import Journal
 from dayloom_client.undo import undo_changes
-from dayloom_contract.operations import MOST_CHANGES
+from dayloom_contract.operations import MOST_CHANGES, AwaitChanges
 from dayloom_errors import DayloomError
+from dayloom_records.journal import changes as journal_changes
 from dayloom_records.storage.dialect import READERS
+from dayloom_routines.follower import Follower
 from dayloom_routines.mirror import run_mirror
 from tests.routines.helpers import User, Watched, dayloom, start_agent
 from tests.support.stack import eventually, running_stack

@@ -1,6 +1,5 @@
 """Reminders and the digest, through Apprise to receivers on loopback. It is Monday 4 January 2027, 08:00."""
 
-from tests.support.page_events import page_state
 import json
 import threading
 import time
@@ -14,7 +13,7 @@ from dayloom.main import main
 from dayloom_errors import DayloomError
 from dayloom_routines.notifying.channels import Message, channels_of
 from tests.support.caldav import Proxy, reply
-from tests.support.http import request
+from tests.support.page_events import page_state
 from tests.support.stack import MONDAY_MORNING, eventually
 
 

@@ -1,9 +1,9 @@
-from dayloom_contract.operations import ListBookedTasks
 import json
 from datetime import datetime
 
 import pytest
 
+from dayloom_contract.operations import ListBookedTasks
 from dayloom_routines.mirror import run_mirror
 from dayloom_routines.planning.run import apply_plan, plan_week
 from tests.routines.helpers import Killed, User, Watched, at_once, dayloom, import_declined, killed_after

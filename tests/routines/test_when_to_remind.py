@@ -1,11 +1,11 @@
 """Which reminders the services find. It is Monday 4 January 2027, 08:00, in New York."""
 
-from dayloom_contract.operations import ChangeCalendar, ListReminders
 from datetime import datetime, timedelta
 
 import pytest
 
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import ChangeCalendar, ListReminders
 from tests.support.stack import ZONE, running_stack
 from tests.transfer.conftest import User
 from tests.transfer.samples import ALARM, event, ics
@@ -25,9 +25,7 @@ def found(stack, days=2, default=10):
     now = int(stack.clock.now().timestamp())
     query = {"after": now - 7 * 86_400, "until": now + days * 86_400, "default": default}
     rows = (
-        each
-        for service in ("calendar", "tasks")
-        for each in stack.client.run(ListReminders(service=service, **query))
+        each for service in ("calendar", "tasks") for each in stack.client.run(ListReminders(service=service, **query))
     )
     return sorted((f"{datetime.fromtimestamp(each['at'], ZONE):%m-%d %H:%M}", each["title"]) for each in rows)
 

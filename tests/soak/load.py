@@ -1,6 +1,5 @@
 """Users who write at once, and remember what they were told. Each write leaves a word that no other uses."""
 
-from dayloom_contract.operations import AddClient, ListApprovals
 import random
 import time
 from contextlib import suppress
@@ -9,6 +8,7 @@ from itertools import count
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.undo import undo_changes
+from dayloom_contract.operations import AddClient, AddSync, Approve, Deny, ListApprovals, RunSync
 from dayloom_errors import DayloomError
 from tests.support.caldav import PASSWORD
 from tests.sync.samples import meeting
@@ -46,8 +46,8 @@ class Load:
         self.counts = dict.fromkeys(("approved", "denied", "undone", "paid"), 0)
         self._numbers, self._random = count(), random.Random(seed)
         self.collection = phone.make(SYNCED)
-        self.agent.post("/api/sync/add", {"name": "home", "url": phone.url, "user": phone.user, "password": PASSWORD})
-        self.agent.post("/api/sync/run", {})
+        self.agent.run(AddSync(name="home", url=phone.url, user=phone.user, password=PASSWORD))
+        self.agent.run(RunSync())
         token = self.owner.run(AddClient(name="helper", access="ask"))["token"]
         self._helper = GatewayClient(system.url, token)
         self._log, self._asked = (self._made("note", content="Start") for _ in range(2))
@@ -87,7 +87,7 @@ class Load:
         self.told[word] = NOT_MADE
         if result["code"] != "approval_required":
             assert result["code"] in _DOWN, result
-            for each in until_answered(lambda: self.owner.run(ListApprovals()))["data"]:
+            for each in until_answered(lambda: self.owner.run(ListApprovals()))["approvals"]:
                 self._answer("deny", each["approval_id"])  # Its answer was lost.
         elif self._random.random() < 0.75:
             for _ in range(2):  # A double click.
@@ -124,7 +124,7 @@ class Load:
         self.phone.put(href := f"{self.collection}{theirs}.ics", meeting(theirs))
         self.told[theirs] = MADE
         with suppress(DayloomError):
-            self.agent.post("/api/sync/run", {})
+            self.agent.run(RunSync())
         for event in until_answered(lambda: self.owner.call("list_events", query=theirs))["data"]:
             self.phone.edit(href, "SUMMARY:", f"LOCATION:{place}|SUMMARY:")
             self.told[place] = MADE
@@ -132,7 +132,9 @@ class Load:
 
     def _answer(self, how, approval_id):
         try:
-            return until_answered(lambda: self.owner.post_admin("gateway", how, {"id": approval_id}))
+            return until_answered(
+                lambda: self.owner.run((Approve if how == "approve" else Deny)(approval_id=approval_id))
+            )
         except DayloomError as error:
             if (how, error.reason) != ("deny", "already_denied"):
                 raise

@@ -1,6 +1,5 @@
 """Killing the five processes at random moments, under load."""
 
-from dayloom_contract.operations import GetLastChange
 import random
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dayloom_config.settings import PORT_OFFSETS
+from dayloom_contract.operations import GetLastChange, RunSync
 from tests.soak.load import Load
 from tests.support.caldav import running_server
 from tests.support.processes import Deployment, status_of
@@ -48,7 +48,7 @@ def soaked(folder, kills, seed, progress=lambda done: None):
             each.result()
         _wait_for_all(system)
         for _ in range(2):  # What one run pulls may need a push.
-            load.agent.post("/api/sync/run", {}, 600)
+            load.agent.run(RunSync())
         eventually(lambda: _is_quiet(system), 300)
         yield load
 

@@ -1,11 +1,11 @@
 """An app's side of OAuth, one plain request at a time."""
 
-from dayloom_contract.operations import ListClients
 import base64
 import hashlib
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from dayloom_contract.operations import ListClients
 from tests.support.http import TOKEN, request, rpc
 from tests.support.stack import running_stack
 

@@ -1,6 +1,5 @@
 """Real `dayloom` processes."""
 
-from dayloom_contract.operations import MakeSignInLink
 import os
 import random
 import signal
@@ -13,6 +12,7 @@ from functools import cached_property
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import PORT_OFFSETS, local_url
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import MakeSignInLink
 from tests.support.http import TOKEN, request
 from tests.support.stack import eventually
 

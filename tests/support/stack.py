@@ -1,6 +1,5 @@
 """Dayloom's processes as threads of the test, over real HTTP, with a clock that the test holds."""
 
-from dayloom_contract.operations import MakeSignInLink
 import socket
 import threading
 import time
@@ -12,6 +11,7 @@ from dayloom.launch import process_app
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import MakeSignInLink
 from dayloom_serving.server import http_server
 from dayloom_time.clock import Clock
 from tests.support.http import TOKEN

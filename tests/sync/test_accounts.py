@@ -1,12 +1,12 @@
 """Adding and removing a sync, its secrets, its faults and its schedule."""
 
-from dayloom_contract.operations import GetLastChange
 import json
 import zipfile
 from datetime import timedelta
 
 import pytest
 
+from dayloom_contract.operations import GetLastChange
 from dayloom_routines.sync.accounts import Account
 from dayloom_routines.sync.addresses import check_same_site
 from dayloom_routines.sync.remote import Unreachable
@@ -198,7 +198,7 @@ def test_the_password_is_in_one_private_file_and_nowhere_else(user, caplog):
 
 def test_only_the_full_token_changes_a_sync(syncing):
     with syncing(token="full-token-0123456789", read_token="read-token-0123456789") as user:
-        url, body = f"{user.stack.address('agent')}/api/sync/add", {"name": "a", "url": user.proxy.url}
+        url, body = f"{user.stack.address('agent')}/api/add_sync", {"name": "a", "url": user.proxy.url}
         assert [request(url, body, token=each).status for each in (None, "read-token-0123456789")] == [401, 403]
         assert user.proxy.seen == []
 

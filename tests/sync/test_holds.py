@@ -1,14 +1,14 @@
 """No accident deletes, doubles or mails anything."""
 
-from tests.support.page_events import page_state
 import re
 from datetime import timedelta
 
 import pytest
 
+from dayloom_contract.operations import SyncItems
 from dayloom_routines.sync.run import Run
 from tests.support.caldav import reply
-from tests.support.http import request
+from tests.support.page_events import page_state
 from tests.sync.samples import PEOPLE, filled, meeting
 
 NOTHING = (0, 0, 0, 0)
@@ -146,9 +146,9 @@ def test_an_edit_to_a_new_record_is_kept_though_the_services_answer_to_its_pull_
     path, ask = filled(user, 0), Run.ask
     user.phone.put(href := f"{path}new.ics", meeting("New"))
 
-    def lose_the_answer(run, service, route, **request):
-        answer = ask(run, service, route, **request)
-        return None if route == "sync-items" else answer
+    def lose_the_answer(run, step):
+        answer = ask(run, step)
+        return None if isinstance(step, SyncItems) else answer
 
     with monkeypatch.context() as patch:
         patch.setattr(Run, "ask", lose_the_answer)

@@ -1,4 +1,3 @@
-from dayloom_contract.operations import EmptyTrash
 import json
 from itertools import count
 
@@ -7,6 +6,7 @@ from click.testing import CliRunner
 
 from dayloom.main import main
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import EmptyTrash
 from tests.support.stack import running_stack
 
 LISTINGS = {"tasks": "list_tasks", "calendar": "list_events", "notes": "list_notes"}

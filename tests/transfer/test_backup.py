@@ -1,5 +1,3 @@
-from dayloom_contract.operations import RestoreBackup
-from dayloom_contract.operations import GetLastChange, ListHistory
 import json
 import threading
 import zipfile
@@ -10,6 +8,7 @@ import pytest
 from dayloom.file_transfer import upload
 from dayloom_client.undo import undo_changes
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import GetLastChange, ListHistory, RestoreBackup
 from dayloom_errors import DayloomError
 from tests.support.stack import running_stack
 from tests.transfer.samples import ALARM, counts, event, ics

@@ -1,6 +1,5 @@
 """A database file that is moved, replaced or damaged, and getting it back."""
 
-from dayloom_contract.operations import PauseWrites
 import json
 import shutil
 import sqlite3
@@ -8,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from dayloom_contract.operations import PauseWrites
 from tests.support.services import open_tools, titles
 from tests.support.stack import eventually, running_stack
 

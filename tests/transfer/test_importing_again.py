@@ -1,15 +1,15 @@
-import json
-from urllib.parse import urlencode
-from dayloom_contract.operations import ImportFiles
 import io
+import json
 import socket
 import sqlite3
 import zipfile
 from contextlib import closing
+from urllib.parse import urlencode
 
 import pytest
 
 from dayloom.file_transfer import upload
+from dayloom_contract.operations import ImportFiles
 from dayloom_errors import DayloomError
 from dayloom_files.imports import IMPORT_BYTES, File, pack
 from tests.transfer.samples import counts, event, ics, in_2027, todo

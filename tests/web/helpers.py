@@ -1,9 +1,9 @@
-from dayloom_contract.operations import AddClient
 import json
 from urllib.parse import urlencode
 
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_client.gateway import GatewayClient
+from dayloom_contract.operations import AddClient
 from dayloom_web.app import agent_app
 from tests.support.http import request
 

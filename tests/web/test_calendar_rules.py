@@ -1,12 +1,12 @@
 """The calendar's views, and the times that a drag comes to, over plain HTTP."""
 
-from dayloom_contract.operations import ChangeCalendar, ListCalendars
 import json
 import re
 from html.parser import HTMLParser
 
 import pytest
 
+from dayloom_contract.operations import ChangeCalendar, ListCalendars
 from tests.web.helpers import Visitor, made, stored
 
 BERLIN = "Europe/Berlin"

@@ -1,6 +1,5 @@
 """Every way to write, against every hazard. A new form or button joins them with one function here."""
 
-from dayloom_contract.operations import Deny, ListApprovals, ListHistory
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -9,6 +8,7 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
+from dayloom_contract.operations import Deny, ListApprovals, ListHistory
 from tests.web.hazards import PHONE, answer_lost, double_click, second_tab, slow_server
 from tests.web.helpers import asking_host, button, click, field, made, press
 

@@ -1,8 +1,8 @@
 """Undo and the trash, where others write too."""
 
-from dayloom_contract.operations import EmptyTrash
 from playwright.sync_api import expect
 
+from dayloom_contract.operations import EmptyTrash
 from tests.support.stack import eventually
 from tests.web.helpers import Visitor, click, made, press, stored, undo
 

@@ -1,8 +1,7 @@
 """`dayloom today`, `week` and `search`."""
 
-from functools import partial
-from dayloom_client.gateway import GatewayClient
 from datetime import date, datetime
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,6 +10,7 @@ import click
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_section, say
 from dayloom.rows import default_calendar, event_row, note_row, task_row, user_now
+from dayloom_client.gateway import GatewayClient
 from dayloom_client.task_search import matching_tasks
 from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.notes import SearchNotes

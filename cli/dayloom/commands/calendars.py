@@ -1,6 +1,7 @@
 """`dayloom calendars`."""
 
 from typing import Any
+
 import click
 
 from dayloom import completion

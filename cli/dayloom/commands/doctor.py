@@ -17,13 +17,11 @@ from dayloom_agent.models.settings import ModelSettings
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import SYNC
-from dayloom_contract.operations import Notify
+from dayloom_contract.operations import CheckSyncs, Notify
 from dayloom_contract.reminders import ChannelState
 from dayloom_contract.results import Readiness, counted
 from dayloom_contract.sync import AccountState
 from dayloom_errors import DayloomError, StartupError
-
-_SYNC_SECONDS = 600
 
 
 class Finding(NamedTuple):
@@ -68,7 +66,7 @@ def _agent(settings: Settings) -> Iterator[Finding]:
 def _syncs(settings: Settings) -> Iterator[Finding]:
     accounts: list[AccountState] = []
     try:
-        accounts = agent_client(settings).post("/api/sync/check", {}, _SYNC_SECONDS)["data"]
+        accounts = agent_client(settings).run(CheckSyncs())
     except DayloomError as error:
         if error.code != "connection_error":  # Else the agent's own check says why.
             yield Finding("sync", "fault", str(error))

@@ -18,18 +18,18 @@ from dayloom.output import (
     say_how_many_more,
 )
 from dayloom_config.settings import Settings
+from dayloom_contract.operations import AddSync, GetStatus, ListSyncs, OfAgent, R, RemoveSync, RunSync, ShareSync
 from dayloom_contract.results import counted
-from dayloom_contract.sync import AccountState, CollectionState, Notice, SyncRun, run_sentence
+from dayloom_contract.sync import AccountState, CollectionState, Notice, run_sentence
 from dayloom_errors import quoted
 from dayloom_time.moments import spoken_iso
 
-_LONGEST_SECONDS = 3600
 _NONE_YET = "Nothing is synced yet. Add a server or a calendar's address with `dayloom sync add`."
 _SECTIONS = {"held": "Held", "refused": "Not synced", "conflicts": "Conflicts", "warnings": "Read with a warning"}
 
 
-def _post(action: str, **request: Any) -> Any:
-    return agent_client(Settings.load()).post(f"/api/sync/{action}", request, _LONGEST_SECONDS)["data"]
+def _run(operation: OfAgent[R]) -> R:
+    return agent_client(Settings.load()).run(operation)
 
 
 @click.group()
@@ -45,7 +45,7 @@ def sync() -> None:
 @click.option("--read-only", is_flag=True, help="Send nothing to the server.")
 @click.option("--allow-http", is_flag=True, help="Allow an http:// address, which others on the network can read.")
 @json_option
-def add(name: str, url: str, user: str | None, password_stdin: bool, as_json: bool, **flags: bool) -> None:
+def add(name: str, url: str, user: str | None, password_stdin: bool, as_json: bool, **flags: Any) -> None:
     """Add a CalDAV server or collection, or an https: or webcal: calendar file.
 
     Run it again with the same name to change the password, or a file's address.
@@ -59,7 +59,7 @@ def add(name: str, url: str, user: str | None, password_stdin: bool, as_json: bo
         if password_stdin
         else user and click.prompt("Password", hide_input=True, err=True)
     )
-    account: AccountState = _post("add", name=name, url=url, user=user, password=password, **flags)
+    account = _run(AddSync(name=name, url=url, user=user or None, password=password or None, **flags))
     if as_json:
         print_json(account)
     elif account["collections"]:
@@ -79,7 +79,7 @@ def share(name: str, calendar: str | None, project: str | None, as_json: bool) -
     """Make a collection on a server for one of Dayloom's own calendars or projects."""
     if bool(calendar) == bool(project):
         raise click.UsageError("Give either --calendar or --project.")
-    account: AccountState = _post("share", name=name, calendar=calendar, project=project)
+    account = _run(ShareSync(name=name, calendar=calendar, project=project))
     if as_json:
         print_json(account)
     else:
@@ -91,13 +91,15 @@ def share(name: str, calendar: str | None, project: str | None, as_json: bool) -
 def list_(as_json: bool) -> None:
     """Show each sync's state, what is held, and the conflicts. Without --json, a conflict then counts as seen."""
     if as_json:
-        print_json(agent_client(Settings.load()).get("/api/sync")["data"])
+        print_json(_run(GetStatus())["sync"])
         return
-    accounts: list[AccountState] = _post("seen")
+    accounts = _run(ListSyncs())
     for account in accounts:
         heading(f"{account['name']} ({account['host']}): {summary(account)}")
         print_rows(map(_collection_row, account["collections"]))
         print_rows((each,) for each in account["messages"][: -1 if account["conflicts"] else None])
+        made = [each for deletes in account["deletes"] for each in deletes["made"]]
+        _print_notices("Deleted before the limit was reached, which --discard brings back too", made, whole=False)
         for key, title in _SECTIONS.items():
             _print_notices(title, account[key], whole=key == "conflicts")  # type: ignore[literal-required]
         say()
@@ -109,11 +111,11 @@ def list_(as_json: bool) -> None:
 @click.argument("name", shell_complete=completion.accounts)
 def remove(name: str) -> None:
     """Stop a sync, and forget its password. The records stay, here and on the server."""
-    say(f"Removed {quoted(_post('remove', name=name))}. Its events and tasks stay, here and on the server.")
+    say(f"Removed {quoted(_run(RemoveSync(name=name)))}. Its events and tasks stay, here and on the server.")
 
 
-def run_sync(*, release: bool, discard: bool, as_json: bool) -> NoReturn:
-    result: SyncRun = _post("run", release=release, discard=discard)
+def run_sync(name: str | None, *, release: bool, discard: bool, as_json: bool) -> NoReturn:
+    result = _run(RunSync(name=name, release=release, discard=discard))
     if as_json:
         print_json({"routine": "sync", **result})
     elif not result["accounts"]:

@@ -1,6 +1,5 @@
 """`dayloom add`, `done` and `rename`."""
 
-from dayloom_contract.operations import LabelKind
 import re
 
 import click
@@ -12,6 +11,7 @@ from dayloom.rows import user_now
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.rename import rename_label
 from dayloom_contract.authors import CLI
+from dayloom_contract.operations import LabelKind
 from dayloom_contract.tasks import CreateTask, usual_repeat_mode
 from dayloom_errors import DayloomError
 

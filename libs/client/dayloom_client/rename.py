@@ -1,12 +1,10 @@
 """Renaming a project, or a tag of tasks and notes, for the terminal and the page."""
 
-from dayloom_contract.operations import LabelKind
 from dataclasses import dataclass
-from typing import Literal
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import KIND_OF
-from dayloom_contract.operations import RenameLabel
+from dayloom_contract.operations import LabelKind, RenameLabel
 from dayloom_contract.results import counted
 from dayloom_contract.tasks import ListTasks, TaskList
 from dayloom_errors import DayloomError, not_found, quoted

@@ -19,6 +19,7 @@ from dayloom_contract.notes import MOST_LINK_TARGETS
 from dayloom_contract.reminders import LONGEST_NOTIFICATION, ChannelState, Reminder
 from dayloom_contract.results import Json, WriteResult
 from dayloom_contract.status import AgentStatus, Time
+from dayloom_contract.sync import AccountState, Item, LocalChanges, Outcome, RemoteCollection, SyncRun
 from dayloom_contract.transfer import ImportPart, Paused
 from dayloom_contract.undo import ServiceUndo
 
@@ -318,7 +319,7 @@ class Deny(_OfGateway[Json]):
     approval_id: Text
 
 
-# The agent process. The sync's operations are in sync.py.
+# The agent process.
 
 
 class GetStatus(OfAgent[AgentStatus]):
@@ -333,3 +334,74 @@ class Notify(OfAgent[list[ChannelState]]):
     effect = "write"
     text: Annotated[Text, Field(min_length=1, max_length=LONGEST_NOTIFICATION)]
     on_page: bool = False
+
+
+# The sync, as the commands ask it of the agent process.
+
+
+class _OfSync(OfAgent[R]):
+    effect, seconds = "write", 3600
+
+
+class AddSync(_OfSync[AccountState]):
+    name: Text
+    url: Text
+    user: Text | None = None
+    password: Text | None = None
+    read_only: bool = False
+    allow_http: bool = False
+
+
+class ShareSync(_OfSync[AccountState]):
+    name: Text
+    calendar: Text | None = None
+    project: Text | None = None
+
+
+class RemoveSync(_OfSync[str]):
+    name: Text
+
+
+class RunSync(_OfSync[SyncRun]):
+    name: Text | None = None
+    release: bool = False
+    discard: bool = False
+
+
+class ListSyncs(_OfSync[list[AccountState]]):
+    """The conflicts that it lists then count as seen."""
+
+
+class CheckSyncs(_OfSync[list[AccountState]]):
+    pass
+
+
+# The sync's steps in a service. The caller's author names the account.
+
+
+class SyncStep(_OfAnyService[R]):
+    effect, seconds = "write", LONG_SECONDS
+    after: Count | None = None  # The service's last change that the sync knows of.
+
+
+class SyncChanges(SyncStep[LocalChanges]):
+    collections: list[RemoteCollection]
+
+
+class SyncItems(SyncStep[list[Outcome]]):
+    collection: str
+    items: list[Item]
+
+
+class SyncBringBack(SyncStep[int]):
+    collection: str
+    uids: list[str]
+
+
+class SyncShare(SyncStep[str]):
+    name: Text
+    collection: str | None = None
+
+
+class SyncLeave(SyncStep[int]):
+    pass

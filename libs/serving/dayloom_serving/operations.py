@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from dayloom_contract.operations import Operation
-from dayloom_contract.results import success
+from dayloom_contract.results import json_object, success
 from dayloom_errors import invalid
 from dayloom_serving.guard import check_may_write, respond
 from dayloom_serving.stopping import unless_stopping, while_wanted
@@ -44,15 +44,15 @@ def operation_routes(prefix: str, context: C, handlers: Iterable[Handler[C]]) ->
     async def dispatch(handler: Handler[C], request: Request) -> Response:
         if handler.kind.effect == "write":
             check_may_write()
-        arguments = request.query_params.get("arguments", "") if handler.kind.uploads else await request.body()
+        arguments = request.query_params.get("arguments", "").encode() if handler.kind.uploads else await request.body()
         return await handler.answer(context, _read(handler.kind, arguments), request)
 
     return [Route(f"{prefix}/{each.kind.route()}", partial(dispatch, each), methods=["POST"]) for each in handlers]
 
 
-def _read(kind: type, arguments: str | bytes) -> Any:
+def _read(kind: type, arguments: bytes) -> Any:
     try:
-        return _adapter(kind).validate_json(arguments)
+        return _adapter(kind).validate_python(json_object(arguments))
     except ValidationError as error:
         problem = error.errors()[0]
         field = str(problem["loc"][0]) if problem["loc"] else None

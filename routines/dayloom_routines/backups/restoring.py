@@ -1,6 +1,5 @@
 """Putting a checked backup in place of what the services hold."""
 
-from dayloom_contract.operations import PauseWrites
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -11,7 +10,7 @@ from typing import NamedTuple, cast
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.transfer import Upload, result_data, upload
-from dayloom_contract.operations import RestoreBackup, ResumeWrites
+from dayloom_contract.operations import PauseWrites, RestoreBackup, ResumeWrites
 from dayloom_contract.results import json_object
 from dayloom_contract.transfer import Paused
 from dayloom_errors import DayloomError, conflict

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from dayloom_contract import sync
-from dayloom_contract.sync import SERVICE_OF, LocalChanges, Outcome, RemoteCollection
+from dayloom_contract.operations import SyncChanges, SyncItems
+from dayloom_contract.sync import SERVICE_OF, Outcome, RemoteCollection
 from dayloom_routines.sync import holds
 from dayloom_routines.sync.remote import Collection, Refused, new_href
 from dayloom_routines.sync.run import Run, notice
@@ -24,7 +25,7 @@ def find_local_changes(run: Run) -> None:
             RemoteCollection(id=each.id, name=each.name, color=each.color, read_only=each.read_only)
             for each in own.values()
         ]
-        changes: LocalChanges | None = run.ask(service, "sync-changes", collections=given)
+        changes = run.ask(SyncChanges(service=service, collections=given))
         if changes is None:
             continue
         for each in own.values():
@@ -39,6 +40,7 @@ def find_local_changes(run: Run) -> None:
                 item = item or Item(collection=collection.id, href=href, service=service, uid=uid, step="exchange")
                 item.restored |= collection.was_listed and record.get("restored", False)
                 state.save(item)
+        holds.settle_deletes(run, changes["records"])
         if changes["restored"] and not all(each.read_only for each in own.values()):
             progress.hold_all = "restore"
         progress.after[service] = changes["last"]
@@ -97,7 +99,9 @@ def _exchange(run: Run, collection: Collection, items: Sequence[Item], *, may_de
         for each in items
     ]
     _note_offers(run, items)
-    if items and (outcomes := run.ask(items[0].service or "", "sync-items", id=collection.id, items=given)):
+    if items and (
+        outcomes := run.ask(SyncItems(service=items[0].service or "", collection=collection.id, items=given))
+    ):
         for item, outcome in zip(items, outcomes, strict=True):
             _record(run, collection, item, outcome)
         run.state.commit()

@@ -5,10 +5,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from dayloom_contract.authors import SYNC
-from dayloom_contract.sync import SERVICE_OF, AccountState
+from dayloom_contract.operations import SyncLeave, SyncShare
+from dayloom_contract.sync import SERVICE_OF, AccountState, SyncRun
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_routines.sync import exchanging, pulling
 from dayloom_routines.sync.accounts import Account
+from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.state import open_state
 from dayloom_routines.sync.syncer import Syncer
 
@@ -62,11 +64,11 @@ def share(syncer: Syncer, name: str, calendar: str | None = None, project: str |
         what = "read-only" if account.read_only else "one collection. Add its server's own address"
         raise invalid(f"Nothing can be shared with {quoted(account.name)}, since it is {what}.")
     component = "VEVENT" if calendar else "VTODO"
-    service, request = SERVICE_OF[component], {"name": calendar or project, "id": None}
+    shared = SyncShare(service=SERVICE_OF[component], name=calendar or project or "")
     with syncer.turn(account), syncer.running(account) as run:
-        own_name = run.client.post_admin(service, "sync-share", request)["data"]
+        own_name = run.client.run(shared)
         collection = cast("CalDavServer", run.remote).make_collection(own_name, component)
-        run.client.post_admin(service, "sync-share", {**request, "id": collection.id})
+        run.client.run(SyncShare(service=shared.service, name=shared.name, collection=collection.id))
         run.state.progress.collections.append(collection)
         exchanging.find_local_changes(run)
         run.state.commit()
@@ -84,6 +86,19 @@ def remove(syncer: Syncer, name: str) -> str:
             syncer.accounts.remove(account)
             _forget(syncer, account)
     return account.name
+
+
+def run(syncer: Syncer, name: str | None = None, release: bool = False, discard: bool = False) -> SyncRun:
+    """What is held is read before any run starts, so that nothing which a run then finds is decided unseen."""
+    if release and discard:
+        raise invalid("Give release or discard, and not both.")
+    only = existing(syncer, name).name if name else None
+    decisions = {
+        each.name: Decision("release" if release else "discard", syncer.waiting(each))
+        for each in syncer.accounts.all()
+        if release or discard
+    }
+    return syncer.run_all(only=only, decisions=decisions)
 
 
 def list_and_mark_seen(syncer: Syncer) -> list[AccountState]:
@@ -138,7 +153,7 @@ def _join(syncer: Syncer, account: Account) -> None:
 
 def _leave(syncer: Syncer, name: str) -> int:
     client = syncer.client.for_change(SYNC + name)
-    return sum(client.post_admin(service, "sync-leave", {})["data"] for service in SERVICE_OF.values())
+    return sum(client.run(SyncLeave(service=service)) for service in SERVICE_OF.values())
 
 
 def _forget(syncer: Syncer, account: Account) -> None:

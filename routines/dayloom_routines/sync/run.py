@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import KIND_OF
+from dayloom_contract.operations import R, SyncStep
 from dayloom_contract.sync import Notice
 from dayloom_errors import DayloomError
+from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.remote import Collection, Refused, Remote
-from dayloom_routines.sync.state import Item, State
-
-_SERVICE_SECONDS = 300
+from dayloom_routines.sync.state import Delete, Item, State
 
 
 @dataclass
@@ -22,7 +21,7 @@ class Run:
     state: State
     now: int
     check_running: Callable[[], None]  # Raises once the process is stopping.
-    release: bool = False
+    decision: Decision | None = None
     pulled: int = 0
     pushed: int = 0
     conflicts: int = 0
@@ -44,6 +43,9 @@ class Run:
             each.id == item.collection for each in self.collections()
         )
 
+    def is_released(self, item: Item) -> bool:
+        return self.decision is not None and self.decision.answer == "release" and self.decision.covers(item)
+
     @contextmanager
     def trying(self, collection: Collection) -> Iterator[None]:
         self.check_running()
@@ -53,19 +55,21 @@ class Run:
             collection.error = error.plain
             self.failed_collections.add(collection.id)
 
-    def ask(self, service: str, route: str, **request: Any) -> Any:
+    def ask(self, step: SyncStep[R]) -> R | None:
         """A service's answer, or None if it fails."""
         self.check_running()
-        if service not in self.service_errors:
+        if step.service not in self.service_errors:
             try:
-                after = self.state.progress.after.get(service)
-                return self.client.post_admin(service, route, {"after": after, **request}, _SERVICE_SECONDS)["data"]
+                step.after = self.state.progress.after.get(step.service)
+                return self.client.run(step)
             except DayloomError as error:
-                self.service_errors[service] = error.plain
+                self.service_errors[step.service] = error.plain
         return None
 
 
-def notice(collection: Collection, item: Item, reason: str) -> Notice:
-    service = item.service or ""
-    where, title = collection.names.get(service, collection.name), item.title or item.href.rpartition("/")[2]
+def notice(collection: Collection, item: Item | Delete, reason: str) -> Notice:
+    service, title = item.service or "", item.title
+    if isinstance(item, Item) and not title:
+        title = item.href.rpartition("/")[2]
+    where = collection.names.get(service, collection.name)
     return Notice(kind=KIND_OF.get(service), id=item.record_id, title=title, collection=where, reason=reason)

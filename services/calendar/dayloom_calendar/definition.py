@@ -1,8 +1,8 @@
 """The parts of the calendar service, as its process puts them together, and its own small operations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import select
 
@@ -19,12 +19,9 @@ from dayloom_records.backend import Definition, in_transaction
 from dayloom_records.listings.paging import preview
 from dayloom_records.reminders import reminders_operation
 from dayloom_records.storage.tables import records
-from dayloom_records.sync.routes import sync_operations
-from dayloom_records.transfer.routes import Formats, transfer_operations
+from dayloom_records.sync.operations import sync_operations
+from dayloom_records.transfer.operations import Formats, transfer_operations
 from dayloom_serving.operations import Handler
-
-if TYPE_CHECKING:
-    from dayloom_records.sync.format import SyncFormat
 
 
 def _show_days(calendar: Calendar, asked: operations.ShowDays) -> events.ShownEvents:
@@ -57,7 +54,7 @@ def _formats() -> Formats:
     return FORMATS
 
 
-def _sync_format() -> "type[SyncFormat[Any]]":
+def _sync_format() -> Callable[[Any], Any]:
     from dayloom_calendar.formats.syncing import FORMAT
 
     return FORMAT

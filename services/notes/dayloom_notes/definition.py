@@ -7,7 +7,7 @@ from dayloom_contract.operations import FindLinkTargets
 from dayloom_notes.link_targets import link_targets
 from dayloom_notes.service import Notes
 from dayloom_records.backend import Definition, in_transaction
-from dayloom_records.transfer.routes import Formats, transfer_operations
+from dayloom_records.transfer.operations import Formats, transfer_operations
 
 
 def _formats() -> Formats:

@@ -1,18 +1,16 @@
 """The parts of the tasks service, as its process puts them together."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dayloom_contract import tasks
 from dayloom_records.backend import Definition
 from dayloom_records.reminders import reminders_operation
-from dayloom_records.sync.routes import sync_operations
-from dayloom_records.transfer.routes import Formats, transfer_operations
+from dayloom_records.sync.operations import sync_operations
+from dayloom_records.transfer.operations import Formats, transfer_operations
 from dayloom_tasks import reminders
 from dayloom_tasks.service import Tasks
-
-if TYPE_CHECKING:
-    from dayloom_records.sync.format import SyncFormat
 
 
 def _formats() -> Formats:
@@ -21,7 +19,7 @@ def _formats() -> Formats:
     return FORMATS
 
 
-def _sync_format() -> "type[SyncFormat[Any]]":
+def _sync_format() -> Callable[[Any], Any]:
     from dayloom_tasks.formats.syncing import FORMAT
 
     return FORMAT

@@ -1,6 +1,5 @@
 """Importing what was dropped: a preview, and then one change."""
 
-from typing import Final
 import re
 from functools import partial
 
@@ -19,7 +18,6 @@ from dayloom_web.rendering import render
 from dayloom_web.undo import undo_button
 
 # A service raises a question by naming the command's option that answers it.
-_VERBS: Final = (("created", "Imported"), ("updated", "Updated"))
 _QUESTIONS = {
     "day_first": "--day-first",
     "encoding": "--encoding",
@@ -102,10 +100,9 @@ def _plain(text: str) -> str:
 
 
 def _sentence(done: Imported) -> str:
-    said = [
-        f"{verb} {' and '.join(found)}."
-        for outcome, verb in _VERBS
-        if (found := [counted(part[outcome], KIND_OF[name]) for name, part in done.parts.items() if part[outcome]])
-    ]
+    parts = done.parts.items()
+    created = [counted(part["created"], KIND_OF[name]) for name, part in parts if part["created"]]
+    updated = [counted(part["updated"], KIND_OF[name]) for name, part in parts if part["updated"]]
+    said = [f"{verb} {' and '.join(found)}." for verb, found in (("Imported", created), ("Updated", updated)) if found]
     skipped = f" Skipped {done.summary['skipped']:,}." if done.summary["skipped"] else ""
     return (" ".join(said) or "Nothing was new.") + skipped

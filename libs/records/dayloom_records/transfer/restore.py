@@ -19,7 +19,7 @@ from dayloom_records.storage.dialect import Damaged
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import versions
 from dayloom_records.transfer.backups import Backup, write
-from dayloom_records.transfer.routes import download_response
+from dayloom_records.transfer.operations import download_response
 from dayloom_serving.guard import current_caller
 from dayloom_serving.stopping import unless_stopping
 from dayloom_serving.streams import Progress, progress_response, spooled_upload

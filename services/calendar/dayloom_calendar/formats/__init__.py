@@ -3,6 +3,6 @@
 from dayloom_calendar.formats.ics_writing import write_ics
 from dayloom_calendar.formats.importing import CalendarImport
 from dayloom_calendar.formats.own_json import write_events
-from dayloom_records.transfer.routes import Formats
+from dayloom_records.transfer.operations import Formats
 
 FORMATS = Formats(CalendarImport, {"ics": write_ics, "json": write_events})

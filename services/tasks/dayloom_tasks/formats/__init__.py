@@ -1,6 +1,6 @@
 """Import and export. The routes load this package on first use."""
 
-from dayloom_records.transfer.routes import Formats
+from dayloom_records.transfer.operations import Formats
 from dayloom_tasks.formats.exporting import write_csv, write_ics, write_tasks
 from dayloom_tasks.formats.importing import TasksImport
 

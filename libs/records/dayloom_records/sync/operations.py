@@ -1,0 +1,34 @@
+"""The operations that the sync routine asks of a service."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from dayloom_contract.authors import SYNC
+from dayloom_contract.operations import SyncBringBack, SyncChanges, SyncItems, SyncLeave, SyncShare, SyncStep
+from dayloom_errors import invalid
+from dayloom_records.backend import Backend
+from dayloom_records.service import AnyService
+from dayloom_serving.guard import current_caller
+from dayloom_serving.operations import Handler, answered
+
+
+def sync_operations(sync_format: Callable[[], Callable[[Any], Any]]) -> list[Handler[Backend[Any]]]:
+    """`sync_format` gives the service's `SyncFormat`. It is loaded on first use, so a start needs no icalendar."""
+
+    async def answer(backend: Backend[Any], asked: SyncStep[Any]) -> Any:
+        caller = current_caller.get()
+        if not (author := caller.author or "").startswith(SYNC):
+            raise invalid("This operation is for the sync. Use `dayloom sync`.")
+        kind = await asyncio.to_thread(sync_format)
+
+        def work(service: AnyService) -> object:
+            from dayloom_records.sync.steps import take_step
+
+            service.syncing = True
+            return take_step(kind(service), author.removeprefix(SYNC), asked)
+
+        return await backend.transact(work, write=True, caller=caller)
+
+    steps: list[type[SyncStep[Any]]] = [SyncChanges, SyncItems, SyncBringBack, SyncShare, SyncLeave]
+    return [answered(each, answer) for each in steps]
