@@ -145,7 +145,7 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
         supervisor.start("agent")
         link = welcome(Settings.load(), f"{data_dir}{' (thrown away on exit)' if demo else ''}")
         if port != DEFAULT_PORT and url != saved_settings().get("DAYLOOM_URL"):
-            say(f"For other dayloom commands, set DAYLOOM_URL={url}")
+            say(f"For that and other dayloom commands, set DAYLOOM_URL={url}")
         if sys.stdout.isatty():
             open_in_browser(link)
         supervisor.watch()

@@ -90,7 +90,7 @@ def test_a_second_connect_leaves_the_first_working_and_says_what_to_run(stack):
         (["--read-only"], "No such option"),
         (["--access", "ask", "--services", "mail"], "tasks, calendar, notes"),
         (["--access", "ask", "--name", "agent"], "Choose another"),
-        (["--access", "ask", "--name", ""], "empty"),
+        (["--access", "ask", "--name", ""], "1 to 64 characters"),
     ],
 )
 def test_wrong_options_print_no_token(guarded, options, cause):

@@ -60,12 +60,12 @@ def test_a_proxy_in_the_environment_is_not_used(server, monkeypatch):
 
 
 def test_an_upload_gives_the_result_that_follows_its_progress(server):
-    server.replies = [reply(DONE), reply(PROGRESS + DONE + b"\n")]
+    server.replies = [reply(PROGRESS + DONE + b"\n")]
     assert upload(server.client, ImportFiles(service="notes"), b"file") == {"title": "One\u2028two"}
 
 
 def test_a_transfer_that_is_cut_short_fails(server):
-    server.replies = [reply(DONE), reply(PROGRESS, missing=1), reply(b"half", missing=1)]
+    server.replies = [reply(PROGRESS, missing=1), reply(b"half", missing=1)]
     with pytest.raises(DayloomError, match="all of its changes or none"):
         upload(server.client, ImportFiles(service="notes"), b"file")
     with pytest.raises(DayloomError, match="stopped answering"):

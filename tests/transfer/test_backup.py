@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from dayloom.file_transfer import upload
+from dayloom_client.history import latest_changes
 from dayloom_client.undo import undo_changes
 from dayloom_contract import SERVICES
-from dayloom_contract.operations import GetLastChange, ListHistory, RestoreBackup
+from dayloom_contract.operations import GetLastChange, RestoreBackup
 from dayloom_errors import DayloomError
 from tests.support.stack import running_stack
 from tests.transfer.samples import ALARM, counts, event, ics
@@ -32,7 +33,7 @@ def fill(user):
 def everything(user):
     return {
         "records": [user.listed(service, trashed=trashed) for service in SERVICES for trashed in (False, True)],
-        "history": [user.client.run(ListHistory(service=service, limit=100)) for service in SERVICES],
+        "history": [each for each in latest_changes(user.client, limit=100) if each["kind"] != "restore"],
         "versions": [
             user.call("get_note", note_id=note["id"], version=number + 1)
             for note in user.listed("notes")
@@ -193,7 +194,7 @@ def test_a_backup_during_writes_is_consistent(user):
 async def dying_service(scope, receive, send):
     if scope["type"] == "http":
         await send({"type": "http.response.start", "status": 200, "headers": [(b"x-records", b"2")]})
-        await send({"type": "http.response.body", "body": b"{}\n", "more_body": scope["path"].endswith("backup")})
+        await send({"type": "http.response.body", "body": b"{}\n", "more_body": scope["path"].endswith("back_up")})
 
 
 @pytest.mark.parametrize(("calendar", "reason"), [(None, "calendar service"), (dying_service, "stopped answering")])

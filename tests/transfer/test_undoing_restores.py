@@ -170,6 +170,6 @@ def test_the_history_shows_a_restore_with_the_change_that_undoes_it(user):
     task(user, "Later")
     restored = restore(user)
     assert f"{restored['change_id']}  restored all tasks from a backup\n" in user.run("history")
-    assert json.loads(user.run("history", "--json")) == []
+    assert [each["change_id"] for each in json.loads(user.run("history", "tasks", "--json"))] == [restored["change_id"]]
     undo(user, restored)
     assert "restored all tasks from a backup (undone since)" in user.run("history", "--by", "restore")

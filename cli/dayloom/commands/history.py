@@ -116,12 +116,14 @@ def _empty(records: list[TrashEntry], as_json: bool) -> None:
     for service in SERVICES:
         shown = trash_fingerprint(each for each in records if each["kind"] == KIND_OF[service])
         erased[service] = client.run(EmptyTrash(service=service, shown=shown if is_person else None))
-        if not as_json:
+        if erased[service] and not as_json:
             say(f"Erased {counted(erased[service], KIND_OF[service])} for good.")
     if as_json:
         print_json({"erased": erased})
     elif any(erased.values()):
         say("Earlier backups still hold what was erased, the daily ones too. `dayloom status` shows where those are.")
+    else:
+        say("The trash is empty.")
 
 
 def _when_and_who(entry: Entry) -> tuple[str, str]:

@@ -167,7 +167,8 @@ class Guard:
             raise DayloomError("unauthorized", f"Dayloom needs a token, and this request had none. {self._way_in}")
         if self._find_client and token.startswith(TOKEN_PREFIX) and (client := await self._find_client(token)):
             return client
-        text = f"This token is wrong, has expired or was revoked. {self._way_in}"
+        # A host that has a token in its configuration goes on sending it, even after a sign-in.
+        text = f"This token is wrong, has expired or was revoked, so take it out of the configuration. {self._way_in}"
         raise DayloomError("unauthorized", text, reason="invalid_token")
 
 
