@@ -33,7 +33,12 @@ def fill(user):
 def everything(user):
     return {
         "records": [user.listed(service, trashed=trashed) for service in SERVICES for trashed in (False, True)],
-        "history": [each for each in latest_changes(user.client, limit=100) if each["kind"] != "restore"],
+        "history": [
+            each
+            for name in SERVICES
+            for each in latest_changes(user.client, [name], limit=100)
+            if each["kind"] != "restore"
+        ],
         "versions": [
             user.call("get_note", note_id=note["id"], version=number + 1)
             for note in user.listed("notes")
