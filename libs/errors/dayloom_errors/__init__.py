@@ -1,7 +1,8 @@
 """Dayloom's errors. They stand apart from the contract because the libraries below it raise them too."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 # What a person calls an argument, where that is not just its name with spaces.
@@ -40,6 +41,23 @@ class DayloomError(Exception):
     def result(self) -> dict[str, Any]:
         said = {"error": str(self)} | ({} if self.plain == str(self) else {"plain": self.plain})
         return {"success": False, "code": self.code, "reason": self.reason, "field": self.field, **said, **self.details}
+
+
+Advice = Mapping[str, str]  # By reason: what a person can do in one place. Each is a format for the details.
+
+
+def with_advice(plain: str, reason: str, details: Mapping[str, Any], advice: Advice) -> str:
+    return f"{plain} {advice[reason].format_map(details)}" if reason in advice else plain
+
+
+@contextmanager
+def advised(advice: Advice) -> Iterator[None]:
+    """Around a command or a part of the page, which alone knows its own options and buttons."""
+    try:
+        yield
+    except DayloomError as error:
+        error.plain = with_advice(error.plain, error.reason, error.details, advice)
+        raise
 
 
 class StartupError(Exception):
