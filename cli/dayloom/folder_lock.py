@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from dayloom_config.settings import RUNNING_NOTE
 from dayloom_errors import StartupError
 from dayloom_files.private import make_private, naming_file_errors
 
@@ -14,7 +15,7 @@ from dayloom_files.private import make_private, naming_file_errors
 def sole_use_of(data_dir: Path, gateway_url: str, page_url: str) -> Iterator[None]:
     """The system lets go of the lock when its holder ends, however that happens."""
     lock = FileLock(data_dir / "running.lock", blocking=False, mode=0o600)
-    note = data_dir / "running.txt"  # A file of its own, since on Windows a locked one cannot be read.
+    note = data_dir / RUNNING_NOTE  # A file of its own, since on Windows a locked one cannot be read.
     with naming_file_errors(data_dir):
         make_private(note)
         try:
@@ -28,4 +29,5 @@ def sole_use_of(data_dir: Path, gateway_url: str, page_url: str) -> Iterator[Non
     try:
         yield
     finally:
+        note.unlink(missing_ok=True)
         lock.release()

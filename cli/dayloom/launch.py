@@ -69,7 +69,7 @@ def serve_on_port(process: str, settings: Settings, host: str, port: int, *, sup
         if not supervised:
             log.info("Listening on %s port %s. The owner's token is in %s.", host, port, _token_place(settings))
             if process == "agent":
-                threading.Thread(target=_welcome_once_ready, args=[settings], daemon=True).start()
+                threading.Thread(target=_welcome_once_ready, args=[settings.as_owner()], daemon=True).start()
         serve(server, listener)
     if reasons or not server.started:
         raise StartupError(reasons[0] if reasons else f"The {process} process failed to start.")

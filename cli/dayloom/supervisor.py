@@ -11,11 +11,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from dayloom.browser import open_in_browser
 from dayloom.children import prepare_for_children, start_child
 from dayloom.demo import load_demo
 from dayloom.folder_lock import sole_use_of
 from dayloom.output import complain, say
-from dayloom.welcome import has_started, open_in_browser, welcome
+from dayloom.welcome import has_started, welcome
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url, sqlite_url
 from dayloom_config.settings_file import NETWORK_VARIABLES, saved_settings
@@ -143,7 +144,7 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
         if demo:
             load_demo(GatewayClient(url, token, author=CLI), clock.now().date())
         supervisor.start("agent")
-        link = welcome(Settings.load(), f"{data_dir}{' (thrown away on exit)' if demo else ''}")
+        link = welcome(Settings.load().as_owner(), f"{data_dir}{' (thrown away on exit)' if demo else ''}")
         if port != DEFAULT_PORT and url != saved_settings().get("DAYLOOM_URL"):
             say(f"For that and other dayloom commands, set DAYLOOM_URL={url}")
         if sys.stdout.isatty():

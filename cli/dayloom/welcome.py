@@ -1,8 +1,5 @@
 """The lines that end a start, with a link that signs in to the page."""
 
-import os
-import subprocess
-import sys
 
 from dayloom.clients import agent_client
 from dayloom.output import complain, heading, print_rows, say
@@ -36,15 +33,3 @@ def welcome(settings: Settings, data: str) -> str:
     print_rows([*rows, ("Open", link)])
     say(f"{LINK_NOTE} For another: {compose.command} open")
     return link
-
-
-def open_in_browser(link: str) -> None:
-    """In a process of its own, since some browsers' commands do not end. Without TERM, it picks no text browser."""
-    subprocess.Popen(
-        [sys.executable, "-I", "-m", "webbrowser", "-t", link],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env={name: value for name, value in os.environ.items() if name != "TERM"},
-        start_new_session=True,
-    )

@@ -39,3 +39,9 @@ def test_a_person_or_a_script_approves_and_the_model_is_not_told_how(owner):
         command = [*DAYLOOM, "approve", second["approval_id"]]
         subprocess.run(command, env=environment(**stack.environment()), stdin=device, check=True)
     assert owner.call("list_tasks")["data"] == []
+
+
+def test_a_command_that_is_given_only_the_read_token_does_not_take_the_owners(tmp_path):
+    with running_stack(tmp_path / "data", token=None, read_token="read-token-0123456789") as stack:
+        Owner(stack).command("today", DAYLOOM_READ_TOKEN=stack.settings.read_token)
+        assert "only read" in Owner(stack).command("add Call", 1, DAYLOOM_READ_TOKEN=stack.settings.read_token).stderr

@@ -26,6 +26,12 @@ def test_five_healthy_confined_containers(system):
     assert not networks["agent"] & networks["tasks"]
 
 
+def test_a_command_outside_finds_the_token_although_an_earlier_try_left_another(system):
+    (left := system.folder / "config/dayloom/token").parent.mkdir(parents=True, exist_ok=True)
+    left.write_text("from-an-earlier-demo-0123")
+    assert system.run("today").returncode == 0
+
+
 def test_the_agents_container_reaches_a_model_on_the_host(system, model):
     model.script(call("create_note", title="From inside", content="hello"), "Saved.")
     system.compose("exec", "-T", "agent", "dayloom", "ask", "Save a note")

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,7 +12,7 @@ from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 
 from tests.support.http import call_tool, cookie_from, request
-from tests.support.processes import DAYLOOM, Deployment, free_port, terminal
+from tests.support.processes import DAYLOOM, Deployment, environment, free_port, terminal
 from tests.support.stack import eventually
 
 
@@ -93,6 +94,17 @@ def test_on_a_terminal_the_link_is_opened(tmp_path):
         system.processes["up"] = subprocess.Popen(command, env=system.environment, stdin=device, stdout=device)
         link = eventually(lambda: (tmp_path / "link").exists() and (tmp_path / "link").read_text().strip(), 120)
         assert request(system.address("agent"), token=None, headers={"Cookie": cookie_from(link)}).status == 200
+
+
+def test_a_desktops_browser_is_given_a_private_file_and_not_the_link(stack, tmp_path):
+    stack.start("agent")
+    (opener := tmp_path / "xdg-open").write_text(f'#!/bin/sh\ncp -p "${{1#file://}}" "{tmp_path}/opened"\nexit 1\n')
+    opener.chmod(0o700)
+    (tmp_path / "cp").symlink_to(shutil.which("cp"))
+    desktop = {"PATH": tmp_path, "HOME": tmp_path, "DISPLAY": ":99", "BROWSER": ""}
+    link = subprocess.check_output([*DAYLOOM, "open"], env=environment(**stack.environment(), **desktop), text=True)
+    eventually(lambda: (tmp_path / "opened").exists() and link.strip() in (tmp_path / "opened").read_text())
+    assert (tmp_path / "opened").stat().st_mode & 0o777 == 0o600
 
 
 def test_processes_that_start_together_agree_on_a_token_and_keep_it(tmp_path):

@@ -58,9 +58,9 @@ def test_all_five_are_ready(system):
 def test_the_start_prints_a_link_that_signs_in_and_so_does_open(system):
     printed = eventually(lambda: re.search(r"Open +(\S+)", system.log("up")))[1]
     for link in (printed, system.run("open", "--print").stdout.strip()):
-        page = request(system.address("agent"), token=None, headers={"Cookie": cookie_from(link)})
+        page = request(f"{system.address('agent')}/page/export/feed", token=None, headers={"Cookie": cookie_from(link)})
         assert (page.status, link.startswith(system.address("agent"))) == (200, True)
-    feed = re.search(r'"feed-address">([^<]+)', page.text)[1]
+    feed = re.search(r'"feed-1">([^<]+)', page.text)[1]
     assert request(feed, token=None).body.startswith(b"BEGIN:VCALENDAR")
     assert [request(each, token=None).status for each in (system.address("agent"), system.url)] == [401, 401]
 

@@ -19,7 +19,7 @@ HEALTH = r"/healthz|/readyz"
 OPEN = {
     **dict.fromkeys(SERVICES, HEALTH),
     "gateway": rf"{HEALTH}|/\.well-known/oauth-.*|/register|/authorize|/consent|/token|/revoke",
-    "agent": rf"{HEALTH}|GET /sign-in|/sign-out|/static/(base\.css|icon.*|manifest\.webmanifest)",
+    "agent": rf"{HEALTH}|/sign-out|/key|/static/(base\.css|icon.*|manifest\.webmanifest)",
 }
 TOOLS = {"gateway": r"/mcp|/api/tools/list_tasks"}
 # What each credential opens besides.
@@ -31,7 +31,8 @@ OPENS = {
         "gateway": rf"{TOOLS['gateway']}|/openapi\.json|/metrics",
         "agent": r"/api/(routines|get_status)",
     },
-    "cookie": {"agent": r"(?:GET|POST /page)\b(?! /api/).*"},
+    "browser's cookie without its key": {"agent": r"GET (?!/page/|/api/|/sign-in).*"},
+    "cookie": {"agent": r"(?:GET|POST /page)\b(?! /api/|.*sign-in$).*"},
 }
 
 
@@ -64,7 +65,7 @@ def headers_of(stack, kind):
         return stack.client.run(AddClient(name=kind, access=access))["token"]
 
     if "cookie" in kind:
-        name, _, value = cookie_from(stack.sign_in_link()).partition("=")
+        name, _, value = cookie_from(stack.sign_in_link(), as_browser=kind.startswith("browser")).partition("=")
         value = {"token as cookie": TOKEN, "prolonged cookie": f"9{value}"}.get(kind, value)
         return {"Cookie": f"{name}={value}"}
     if kind in ("read", "ask", "write"):
@@ -86,7 +87,9 @@ def is_refused(stack, process, method, path, headers):
     else:
         body = None if method == "GET" else {}
     reply = request(stack.address(process) + path, body, method=method, token=None, headers=headers)
-    return reply.status in (401, 403) and path not in ("/token", "/revoke")  # There it refuses an unknown app.
+    if path in ("/token", "/revoke"):
+        return reply.json["error"] not in ("invalid_client", "unauthorized_client")  # OAuth's own answer to no app.
+    return reply.status in (401, 403)
 
 
 @pytest.mark.parametrize("kind", OPENS)
@@ -95,7 +98,8 @@ def test_a_credential_opens_its_own_routes_and_no_other(dayloom, kind):
     for process, routes in dayloom.routes.items():
         allowed = re.compile("|".join(filter(None, (OPEN[process], OPENS[kind].get(process)))))
         # With the cookie, the first never ends, and the second ends the cookie.
-        tried = [each for each in routes if kind != "cookie" or each[1] not in ("/page/events", "/sign-out")]
+        skipped = ("/page/events", "/sign-out") if kind == "cookie" else ("/sign-out",)
+        tried = [each for each in routes if "cookie" not in kind or each[1] not in skipped]
         expected = {each for each in tried if allowed.fullmatch(each[1]) or allowed.fullmatch(" ".join(each))}
         assert {each for each in tried if not is_refused(dayloom, process, *each, headers)} == expected, process
 

@@ -105,15 +105,21 @@ def test_a_person_who_signs_in_meanwhile_goes_on_and_a_cookie_that_was_signed_ou
     page.goto(app.gateway + app.authorize_path())
     page.get_by_role("button", name="Allow").click()
     expect(page.get_by_role("alert")).to_contain_text("not signed in")
-    page.context.new_page().goto(local.sign_in_link())
+    (other := page.context.new_page()).goto(local.sign_in_link())
+    expect(page.locator("#key")).not_to_have_value("")
     page.get_by_role("button", name="Allow").click()
     page.wait_for_url("**/healthz?code=*")
 
     cookie = {"Cookie": "{name}={value}".format(**page.context.cookies()[0])}
-    assert app.answer(token=None, headers=cookie | {"Origin": local.address("agent")}).status == 403
-    assert app.answer(token=None, headers=cookie).status == 303
-    request(f"{local.address('agent')}/sign-out", b"", token=None, headers=cookie)
+    key = other.evaluate("localStorage.getItem('dayloom-key')")
+    assert app.answer(token=None, key=key, headers=cookie | {"Origin": local.address("agent")}).status == 403
+    assert app.answer(token=None, key=key, headers=cookie).status == 303
+    # An app's callback on this machine is sent the cookie too.
     assert app.answer(token=None, headers=cookie).status == 403
+    assert request(f"{local.address('agent')}/page/clients/list", token=None, headers=cookie).status == 401
+    assert local.settings.feed_secret not in request(local.address("agent"), token=None, headers=cookie).text
+    request(f"{local.address('agent')}/sign-out", b"", token=None, headers=cookie)
+    assert app.answer(token=None, key=key, headers=cookie).status == 403
 
 
 def test_a_request_to_the_public_address_can_be_allowed_on_the_machine_itself(tmp_path, page):

@@ -41,9 +41,13 @@ def request(url, body=None, *, method=None, token=TOKEN, headers=None):
             return Reply(response.status, response.headers, response.read())
 
 
-def cookie_from(link):
-    """What a browser sends once it has followed a link that signs in."""
-    return request(link, token=None).headers["Set-Cookie"].partition(";")[0]
+def cookie_from(link, as_browser=False):
+    """The cookie that a link gives. A browser's opens nothing but the shell, unless the key comes with it."""
+    return (
+        request(link, token=None, headers={"Sec-Fetch-Mode": "navigate"} if as_browser else {})
+        .headers["Set-Cookie"]
+        .partition(";")[0]
+    )
 
 
 def rpc_message(method, params=None, version=LATEST_PROTOCOL_VERSION, request_id=1):

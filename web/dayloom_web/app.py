@@ -26,7 +26,8 @@ from dayloom_web.routes import PageRoutes
 
 
 def agent_app(settings: Settings, clock: Clock, model: ModelSettings | None = None) -> ASGIApp:
-    client = GatewayClient(settings.url, settings.owner_token, author=PAGE)
+    settings = settings.as_owner()
+    client = GatewayClient.from_settings(settings, PAGE)
     scheduler = Scheduler(settings, clock)
     page = PageRoutes(settings, clock, client, model or ModelSettings.load(), scheduler)
     page_paths = {route.path for route in page.routes}

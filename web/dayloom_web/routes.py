@@ -90,6 +90,7 @@ class PageRoutes:
         self._add("POST", "/sign-in", self.access.sign_in, public=True)
         self._add("POST", "/sign-out", self._sign_out, public=True)
         self._add("GET", "/sign-in", self.access.follow_link, public=True)
+        self._add("GET", "/key", self.access.key_frame, public=True)
         self._add("GET", "/page/events", self._live.events)
         self._add("GET", "/page/chat/transcript", self._transcript)
         self._add("POST", "/page/chat/turn", self._turn)
@@ -109,13 +110,14 @@ class PageRoutes:
     def _add(self, method: str, path: str, endpoint: Endpoint, *, public: bool = False) -> None:
         async def checked(request: Request) -> Response:
             try:
-                if not (public or self.access.allows(request)):
+                allows = self.access.allows_shell if path.startswith("/static/") else self.access.allows
+                if not (public or allows(request)):
                     raise DayloomError("unauthorized", _SIGNED_OUT)
                 response = await endpoint(request)
             except DayloomError as error:
                 failure = {**error.result(), "error": reported(error).plain}
                 response = respond(result_for_people(failure, self._context.clock.zone))
-            response.headers.update(_HEADERS)
+            response.headers.update({name: value for name, value in _HEADERS.items() if name not in response.headers})
             return response
 
         self.routes.append(Route(path, checked, methods=[method]))
@@ -145,7 +147,7 @@ class PageRoutes:
         return made_already(client, part, form) or action(context, form)
 
     async def _shell(self, request: Request) -> Response:
-        if not self.access.allows(request):
+        if not self.access.allows_shell(request):
             return self.access.sign_in_page(f"{request.url.path}?{request.url.query}".removesuffix("?"))
         html = render(
             "shell.html",

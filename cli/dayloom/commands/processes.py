@@ -2,9 +2,10 @@
 
 import click
 
+from dayloom.browser import open_in_browser
 from dayloom.clients import agent_client
 from dayloom.output import complain, say
-from dayloom.welcome import LINK_NOTE, open_in_browser
+from dayloom.welcome import LINK_NOTE
 from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings
 from dayloom_contract import SERVICES
 from dayloom_contract.operations import MakeSignInLink

@@ -36,6 +36,7 @@ class Consent:
         self._cookie = SignInCookie(settings.owner_token, clock)
         compose = ComposeSettings.load()
         self._command, self._local_url = compose.command, base_url(compose.gateway_url(settings))
+        self._page_url = compose.page_url(settings)
 
     async def authorize(self, request: Request, provider: Provider) -> Response:
         """The SDK checks the request. Its refusals are put in a person's words."""
@@ -72,16 +73,16 @@ class Consent:
                 return _back_to_app(issuer, asked, error="access_denied")
             try:
                 access, services = _chosen(form)
-                self._check_owner(request, str(form.get("token", "")).strip())
+                self._check_owner(request, form)
                 code = await provider.grants.allow(app, asked, provider.addresses.audience(issuer), access, services)
             except DayloomError as error:
                 return self._form(request, provider, app, asked, form, error)
         return _back_to_app(issuer, asked, code=code)
 
-    def _check_owner(self, request: Request, token: str) -> None:
-        if self._cookie.is_in(request):
+    def _check_owner(self, request: Request, form: FormData) -> None:
+        if self._cookie.opens_all(request, str(form.get("key", ""))):
             return
-        if not token:
+        if not (token := str(form.get("token", "")).strip()):
             raise DayloomError("forbidden", "This browser is not signed in to Dayloom yet, so nothing was allowed.")
         if not self._guesses.check(request, token, [self._owner_token]):
             raise DayloomError("forbidden", "That is not the owner's token.")
@@ -105,7 +106,8 @@ class Consent:
             services=SERVICES,
             chosen=chosen,
             error=error,
-            signed_in=self._cookie.is_in(request),
+            signed_in=self._cookie.is_in(request) and not (error and error.code == "forbidden"),
+            key_frame=provider.addresses.local and self._page_url,
             command=self._command,
             # A browser sends its cookie only to the name under which it signed in, which is not the public one.
             local_page=not provider.addresses.local and f"{self._local_url}{CONSENT_PATH}?{request.url.query}",

@@ -15,6 +15,8 @@ def page(template: str, status: int, **values: object) -> HTMLResponse:
     nonce = secrets.token_urlsafe(16)
     # No `form-action`: Chrome holds every redirect after the form to it, and the app's own are unknown.
     policy = f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+    if frame := values.get("key_frame"):
+        policy += f"; script-src 'nonce-{nonce}'; frame-src {frame}"
     headers = {
         "Content-Security-Policy": policy,
         "X-Frame-Options": "DENY",

@@ -1,6 +1,7 @@
 """Settings, from the environment, `.env` or `settings.env`, in that order."""
 
 import hmac
+import os
 import re
 from contextlib import suppress
 from functools import cached_property
@@ -23,6 +24,7 @@ from dayloom_time.zones import find_zone
 # From the gateway's port.
 PORT_OFFSETS = {"gateway": 0, "tasks": 1, "calendar": 2, "notes": 3, "agent": 4}
 DEFAULT_PORT = 8700
+RUNNING_NOTE = "running.txt"  # It is in the data folder while Dayloom runs on that.
 FEED_PATH = "/calendar.ics"
 _TOKEN = re.compile(r"[!-~]{16,}")
 
@@ -174,8 +176,18 @@ class Settings(EnvSettings):
 
     @cached_property
     def client_token(self) -> str | None:
-        """For a command: the strongest token that it can find. It makes none."""
-        return self.token or _checked_kept_token() or self.read_token or compose_token(self.url)
+        """For a command. It makes none."""
+        # Compose gives every container the read-only token, which is no wish of whoever runs a command there.
+        only_reads = os.environ.get("DAYLOOM_READ_TOKEN") and not os.environ.get("DAYLOOM_COMPOSE_PROJECT")
+        if self.token or only_reads:
+            return self.token or self.read_token
+        # A token that is kept here may be left from a try of Dayloom before Compose took its place.
+        in_compose = None if (self.data_dir / RUNNING_NOTE).exists() else compose_token(self.url)
+        return in_compose or _checked_kept_token() or self.read_token
+
+    def as_owner(self) -> Self:
+        """For Dayloom's own processes, whose clients always have the owner's token."""
+        return self.model_copy(update={"token": self.owner_token, "client_token": self.owner_token})
 
     @property
     def feed_secret(self) -> str:

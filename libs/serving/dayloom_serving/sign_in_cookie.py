@@ -1,6 +1,8 @@
 """The cookie of a browser that is signed in. The page sets it, and OAuth's consent in the gateway reads it too.
 
-A browser sends a host's cookies to all its ports, so the cookie is not the token. It is `EXPIRY.RANDOM.SIGNATURE`.
+A browser sends a cookie to every port of its host: on this machine, to a host's OAuth callback and to other users'
+servers. So there the cookie alone opens only the page's empty shell. All else needs the key too, which the page keeps
+in its local storage, where no other port can read it. The cookie is `EXPIRY.RANDOM.KIND.SIGNATURE`.
 """
 
 import hashlib
@@ -9,14 +11,15 @@ import secrets
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from dayloom_config.settings_file import config_folder
 from dayloom_files.private import make_private, naming_file_errors, written_atomically
-from dayloom_serving.guard import same_secret
+from dayloom_serving.guard import LOOPBACK_NAMES, same_secret
 from dayloom_time.clock import Clock
 
 COOKIE_SECONDS = 90 * 86_400
+_WITH_KEY, _ALONE = "with-key", "alone"
 
 
 class SignInCookie:
@@ -25,6 +28,7 @@ class SignInCookie:
         self._clock = clock
         # Two Dayloom pages on one host, with different tokens, must not sign each other out.
         self._name = f"dayloom-{self._signature('name')[:8]}"
+        self.key = self._signature("key")
 
     def is_in(self, request: Request) -> bool:
         cookie = request.cookies.get(self._name, "")
@@ -32,8 +36,15 @@ class SignInCookie:
         is_genuine = same_secret(signature, self._signature(f"until {signed}"))
         return is_genuine and self._is_unexpired(cookie) and _fingerprint(cookie) not in _revoked()
 
-    def give(self, response: Response, *, secure: bool) -> None:
-        signed = f"{self._clock.seconds() + COOKIE_SECONDS}.{secrets.token_hex(8)}"
+    def opens_all(self, request: Request, key: str) -> bool:
+        is_alone = request.cookies.get(self._name, "").split(".")[2:3] == [_ALONE]
+        return self.is_in(request) and (is_alone or same_secret(key, self.key))
+
+    def give(self, request: Request, back: str, *, secure: bool) -> Response:
+        """Leads to `back`, with any key in the fragment. A program has no local storage, and follows no stranger."""
+        with_key = request.headers.get("sec-fetch-mode") == "navigate" and request.url.hostname in LOOPBACK_NAMES
+        response = RedirectResponse(f"{back}#key={self.key}" if with_key else back, 303)
+        signed = f"{self._clock.seconds() + COOKIE_SECONDS}.{secrets.token_hex(8)}.{_WITH_KEY if with_key else _ALONE}"
         response.set_cookie(
             self._name,
             f"{signed}.{self._signature(f'until {signed}')}",
@@ -42,6 +53,7 @@ class SignInCookie:
             samesite="lax",  # Strict would ask again after a link from elsewhere. Only a POST writes.
             secure=secure,
         )
+        return response
 
     def revoke(self, request: Request, response: Response) -> None:
         """The cookie is listed until it expires, so that a copy of it stops working too."""

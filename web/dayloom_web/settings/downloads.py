@@ -5,12 +5,14 @@ import re
 import shutil
 from collections.abc import Callable
 from typing import IO
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import Response
 
 from dayloom_client.transfer import download
+from dayloom_config.compose import ComposeSettings
+from dayloom_config.settings import FEED_PATH, base_url
 from dayloom_contract.operations import ExportRecords, ListCalendars
 from dayloom_contract.transfer import EXPORT_FORMATS
 from dayloom_errors import invalid
@@ -24,6 +26,16 @@ from dayloom_web.settings.backups import listed_file
 
 def calendars(context: PageContext, _: Form) -> str:
     return render("settings/calendars.html", calendars=context.client.run(ListCalendars()))
+
+
+def feed(context: PageContext, _: Form) -> str:
+    settings = context.settings
+    path = f"{FEED_PATH}?{urlencode({'token': settings.feed_secret})}"
+    places = {
+        "On this machine": base_url(ComposeSettings.load().gateway_url(settings)),
+        "From anywhere": settings.public_url,
+    }
+    return render("settings/feed.html", addresses={where: url + path for where, url in places.items() if url})
 
 
 async def export(context: PageContext, request: Request) -> Response:

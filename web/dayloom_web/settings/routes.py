@@ -1,11 +1,9 @@
 """The addresses of the settings."""
 
 from functools import partial
-from urllib.parse import urlencode
 
 from dayloom_client.import_sources import SUFFIXES
 from dayloom_config.compose import ComposeSettings
-from dayloom_config.settings import FEED_PATH, base_url
 from dayloom_config.settings_file import settings_path
 from dayloom_contract.transfer import EXPORT_FORMATS
 from dayloom_files.imports import IMPORT_BYTES
@@ -17,11 +15,7 @@ from dayloom_web.settings import assistants, backups, downloads, importing, noti
 def shell_values(context: PageContext) -> dict[str, object]:
     """What section.html shows that no change alters."""
     compose = ComposeSettings.load()
-    gateway = base_url(compose.gateway_url(context.settings))
-    feed = f"{FEED_PATH}?{urlencode({'token': context.settings.feed_secret})}"
     return {
-        "feed": gateway + feed,
-        "public_feed": context.settings.public_url and context.settings.public_url + feed,
         "data_dir": context.settings.data_dir.absolute(),
         "backup_dir": context.scheduler.backups.folder,
         "file": None if compose.project else settings_path(),
@@ -36,6 +30,7 @@ AREA = Area(
     views={
         "import/preview": importing.preview,
         "export/calendars": downloads.calendars,
+        "export/feed": downloads.feed,
         "backups/list": backups.listing,
         "backups/confirm": backups.confirm,
         "sync/list": sync.listing,
