@@ -1,5 +1,6 @@
 """What an impatient person, a slow server and a bad connection do to a page. None depends on the machine's speed."""
 
+import re
 import time
 from contextlib import contextmanager
 
@@ -43,6 +44,11 @@ def slow_server(page):
     holding.clear()
     for route in held:
         route.continue_()
+
+
+def stop_redrawing(page):
+    """From now on no view is answered, as on a connection that hangs."""
+    page.route(re.compile(r"/page/\w+/\w+\?"), lambda route: None)
 
 
 def answer_lost(page):

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.hazards import PHONE, answer_lost, double_click, second_tab, slow_server
+from tests.web.hazards import PHONE, answer_lost, double_click, second_tab, slow_server, stop_redrawing
 from tests.web.helpers import asking_host, button, click, field, made, press
 
 FORMS = {}
@@ -240,19 +240,19 @@ def test_on_a_phone_a_lost_answer_and_then_a_slow_one_write_once(case, visit, na
     path, fill_in = FORMS[name](case)
     page = visit(case.site, path, **PHONE)
     control = fill_in(page)
-    before = case.changes()
-    page.route("**/page/*/{list,trash,feed}?*", lambda route: route.abort())  # Else the button would go with its row.
+    control.wait_for()
     drawn(page)
+    stop_redrawing(page)  # The second try must not depend on a redraw, which would also take the button away.
+    before, posts = case.changes(), []
     with answer_lost(page):
         click(control)
         page.get_by_text("Dayloom did not answer").wait_for()
-    with slow_server(page) as held:
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    with slow_server(page), page.expect_request(lambda request: request.method == "POST"):
         for _ in range(2):
             control.dispatch_event("click")
-        page.evaluate("fetch('/healthz')")
-        assert len(held) == 1
     page.locator(".toast:not(.failed)", has_text=re.compile("first try|already")).wait_for()
-    assert len(case.changes() - before) == 1
+    assert (len(posts), len(case.changes() - before)) == (1, 1)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
 
 
