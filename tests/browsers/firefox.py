@@ -1,7 +1,6 @@
 """The main paths in Firefox. Playwright drives only a Firefox of its own making, so this uses Selenium."""
 
 import shutil
-import time
 from datetime import date, timedelta
 
 import pytest
@@ -31,7 +30,12 @@ class Tab:
 
     def click(self, selector, text=""):
         self.find(selector, text)
-        time.sleep(0.8)  # The page drops a click that comes sooner at the same place, or on a question that just came.
+        # The page drops a second click from a pointer that has not moved, and one on a question that is still arriving.
+        away = ActionChains(self.driver, duration=0)
+        away.w3c_actions.pointer_action.move_to_location(0, 0)
+        away.perform()
+        arriving = "return document.getAnimations().some((each) => each.animationName === 'unclickable')"
+        WebDriverWait(self.driver, 20, 0.1).until_not(lambda _: self.driver.execute_script(arriving))
         self.find(selector, text).click()
 
 

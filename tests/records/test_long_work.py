@@ -11,12 +11,12 @@ from dayloom_errors import DayloomError
 from dayloom_serving.guard import Caller
 
 
-def test_a_write_that_outlasts_its_deadline_is_rolled_back(tasks):
-    caller = Caller(may_write=True, deadline=time.time() + 0.2)
+def test_a_write_that_outlasts_its_deadline_is_rolled_back(tasks, monkeypatch):
+    caller = Caller(may_write=True, deadline=time.time() + 3600)
 
     def slow(service):
         service.create_task(CreateTask(title="Late"))
-        time.sleep(max(caller.deadline - time.time(), 0) + 0.01)
+        monkeypatch.setattr(time, "time", lambda: caller.deadline + 1)
 
     with pytest.raises(DayloomError, match="not done"):
         asyncio.run(tasks.backend.transact(slow, write=True, caller=caller))
