@@ -1,5 +1,8 @@
 """The calendar in the hands: dragging by mouse, touch and keys, going to a date, and hiding a calendar."""
 
+import re
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
@@ -71,6 +74,24 @@ def test_a_mouse_moves_resizes_and_creates(site, open_at):
     field(page, "Title").fill("Drawn")
     save(page)
     shows(page, "Drawn, 09:00–11:00, Fri 5 Feb")
+
+
+@pytest.mark.parametrize(("day", "rule"), [("2027-03-01", None), ("2027-11-15", "FREQ=WEEKLY;BYDAY=MO;COUNT=2")])
+def test_a_drag_is_one_request(site, open_at, day, rule):
+    event = made(site, "event", title=f"On {day}", start_time=f"{day} 10:00", recurrence=rule)
+    page, requests = open_at(f"date={day}"), []
+    page.on("request", lambda request: requests.append((request.method, urlsplit(request.url).path)))
+    for key in ("ArrowRight", "Enter"):
+        page.locator(".event").press(key)
+    if rule:
+        expect(field(page, "Repeats")).to_have_value(re.compile("2 times"))
+        expect(field(page, "This event")).to_be_focused()
+        field(page, "All events").check()
+        save(page)
+    shows(page, f"On {day}, 10:00–11:00, Tue")
+    redraws = ("/page/calendar/week", "/page/tasks/tray")
+    assert [each for each in requests if each[1] not in redraws] == [("POST", "/page/calendar/drop")]
+    assert stored(site, "event", event)["version"] == 2
 
 
 def test_a_drop_asks_about_an_overlap_and_survives_a_lost_answer(site, open_at):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import date, timedelta
 from html.parser import HTMLParser
 
 import pytest
@@ -34,11 +35,13 @@ def user(site):
     return Visitor(site)
 
 
-def drag(user, event, start, end, scope=None, **more):
-    """Gives whether the form would have been sent at once, and what saving it answers."""
-    html = user.view("calendar/move", id=event["id"], version=event["version"], start=start, end=end, **more).text
-    values = Inputs(html).values | ({"scope": scope} if scope else {})
-    return "data-at-once" in html, user.act("calendar/save", **values)
+def drag(user, event, start, end, all_day="", changed=(), **more):
+    """Posts what drag.js does for a span, whose end is exclusive, and gives the answer."""
+    last = str(date.fromisoformat(end) - timedelta(days=1)) if all_day else end[:10]
+    span = {"start_day": start[:10], "start_clock": start[11:], "end_day": last, "end_clock": end[11:]}
+    was = {"was_start": event["start_time"], "was_end": event["end_time"], "was_rule": event["recurrence"] or ""}
+    which = {"id": event["id"], "version": event["version"], "occurrence": event["occurrence"] or ""}
+    return user.act("calendar/drop", changed, all_day=all_day, **which | was | span | more)
 
 
 def times(event):
@@ -47,7 +50,7 @@ def times(event):
 
 # In 2027 New York changes its clocks on 14 March and 7 November, and Berlin on 28 March and 31 October.
 @pytest.mark.parametrize(
-    ("was", "zone", "to", "expected", "at_once"),
+    ("was", "zone", "to", "expected", "as_dropped"),
     [
         ("03-12T10:00 03-12T11:00", None, "03-15T10:00 03-15T11:00", "03-15T10:00-04:00 03-15T11:00-04:00", True),
         ("03-12T22:00 03-13T06:00", None, "03-13T22:00 03-14T06:00", "03-13T22:00-05:00 03-14T07:00-04:00", False),
@@ -60,12 +63,12 @@ def times(event):
         ("10-29T16:00 10-29T17:00", BERLIN, "10-30T21:15 10-30T22:15", "10-30T21:15-04:00 10-30T22:15-04:00", True),
     ],
 )  # fmt: skip
-def test_a_drag_is_right_across_clock_changes_and_zones(site, user, was, zone, to, expected, at_once):
+def test_a_drag_is_right_across_clock_changes_and_zones(site, user, was, zone, to, expected, as_dropped):
     start, end = (f"2027-{each}" for each in was.split())
     event = made(site, "event", title="Shift", start_time=start, end_time=end, timezone=zone, busy=False)
-    sent, result = drag(user, event, *(f"2027-{each}" for each in to.split()))
+    result = drag(user, event, *(f"2027-{each}" for each in to.split()))
     after = stored(site, "event", event)
-    assert (times(after), sent, result["warnings"]) == (expected, at_once, [])
+    assert (times(after), len(result["warnings"])) == (expected, 0 if as_dropped else 1)
     assert (after["timezone"], after["busy"], after["title"]) == (event["timezone"], False, "Shift")
 
 
@@ -87,18 +90,35 @@ def test_busy_follows_an_event_into_the_all_day_row_and_out(site, user):
         ("all", ["06T14", "13T14", "20T14"]),
     ],
 )
-def test_a_dragged_occurrence_asks_which_ones(site, user, scope, starts):
+def test_a_dragged_occurrence_takes_the_chosen_ones_along(site, user, scope, starts):
     rule = "FREQ=WEEKLY;BYDAY=MO;COUNT=3"
     series = made(site, "event", title=f"Choir{scope}", start_time="2027-07-05 10:00", recurrence=rule, busy=False)
-    at_once, _ = drag(user, series, "2027-07-13T14:00", "2027-07-13T15:00", scope, occurrence="2027-07-12")
-    assert not at_once
+    second = stored(site, "event", series, occurrence="2027-07-12")
+    drag(user, second, "2027-07-13T14:00", "2027-07-13T15:00", scope=scope)
     assert [each["start_time"][8:13] for each in site.client.records("list_events", query=series["title"])] == starts
+
+
+def test_a_series_on_several_days_moves_once_its_rule_is_typed(site, user):
+    rule = "FREQ=WEEKLY;BYDAY=MO,WE;COUNT=3"
+    series = made(site, "event", title="Rowing", start_time="2027-10-04 10:00", recurrence=rule)
+    move = (user, stored(site, "event", series, occurrence="2027-10-04"), "2027-10-05T10:00", "2027-10-05T11:00")
+    assert drag(*move, scope="all")["code"] == "validation_error"
+    drag(*move, scope="all", changed=["recurrence"], recurrence="every tuesday and thursday, 3 times")
+    days = [each["start_time"][8:10] for each in site.client.records("list_events", query="Rowing")]
+    assert days == ["05", "07", "12"]
+
+
+def test_a_drop_offers_free_times_on_the_viewers_clock(site, user):
+    event = made(site, "event", title="Berlin", start_time="2027-10-18 16:00", timezone=BERLIN)
+    made(site, "event", title="Taken", start_time="2027-10-19 09:00", end_time="2027-10-19 11:00")
+    choices = drag(user, event, "2027-10-19T10:00", "2027-10-19T11:00")["choices"]
+    assert ">Tue 19 Oct 2027 11:00<" in choices
 
 
 def test_a_drag_of_an_older_version_overwrites_nothing(site, user):
     event = made(site, "event", title="Vet", start_time="2027-08-02 10:00")
     site.client.call("update_event", event_id=event["id"], start_time="2027-08-04 08:00")
-    _, result = drag(user, event, "2027-08-02T12:00", "2027-08-02T13:00")
+    result = drag(user, event, "2027-08-02T12:00", "2027-08-02T13:00")
     assert "changed elsewhere" in result["error"]
     assert stored(site, "event", event)["start_time"].startswith("2027-08-04T08")
 
@@ -106,6 +126,8 @@ def test_a_drag_of_an_older_version_overwrites_nothing(site, user):
 @pytest.mark.parametrize("start", ["", "soon", "9999-12-31T23:00"])
 def test_a_drag_to_no_time_is_refused(user, start):
     assert json.loads(user.view("calendar/editor", start=start, end="2027-01-01").text)["code"] == "validation_error"
+    event = {"id": 1, "version": 1, "occurrence": "", "recurrence": "", "start_time": start, "end_time": start}
+    assert drag(user, event, start, "2027-01-01T10:00")["code"] == "validation_error"
 
 
 def test_a_crowded_day_of_the_month_counts_what_it_leaves_out(site, user):
@@ -141,7 +163,7 @@ def test_a_read_only_event_says_why_and_cannot_be_dragged(site, user):
     assert "is read-only" in html
     assert Inputs(html).values == {}
     assert "Feed" not in user.view("calendar/editor").text
-    assert drag(user, event, "2027-12-07", "2027-12-08", all_day="on")[1]["code"] == "forbidden"
+    assert drag(user, event, "2027-12-07", "2027-12-08", all_day="on")["code"] == "forbidden"
 
 
 def test_a_calendars_form_sets_only_what_was_changed(site, user):

@@ -1,18 +1,18 @@
-"""The forms of an event: its editor, and the short one that a drag fills in. Both post to `events.save`."""
+"""The editor of an event, new or stored. Its form posts to `events.save`."""
 
 from collections import defaultdict
 from datetime import datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from dayloom_contract.events import EventRecord, GetEvent
+from dayloom_contract.events import GetEvent
 from dayloom_contract.links import link_to
 from dayloom_time.clock import Clock
 from dayloom_time.moments import DAY
 from dayloom_web.calendar.calendars import all_calendars
 from dayloom_web.calendar.periods import chosen_day
-from dayloom_web.calendar.series import reach_of_all
-from dayloom_web.calendar.times import HOUR, Span, Times, times_after_drag, usual_start
+from dayloom_web.calendar.series import describe_series, other_series
+from dayloom_web.calendar.times import HOUR, Span, Times, usual_start
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
 from dayloom_web.rendering import render
@@ -23,38 +23,25 @@ def editor(context: PageContext, query: Form) -> str:
     return _old_event(context, query) if query["id"] else _new_event(context, query)
 
 
-def move(context: PageContext, query: Form) -> str:
-    """It is of the version that was dragged, and is sent at once unless there is something to ask."""
-    event, viewer, span = _event(context, query), context.clock.zone, Span.dragged(query)
-    times, was = times_after_drag(event, span, viewer), Times.of(event).fields
-    dragged = {name for name, value in times.fields.items() if value != was[name]}
-    dragged = {name.replace("_exact", "_clock") for name in dragged} | ({"busy"} if "all_day" in dragged else set())
-    clocks_change = not span.shows(times, viewer)
-    return _form(
-        context,
-        query,
-        "calendar/move.html",
-        event,
-        times,
-        dragged=sorted(dragged),
-        clocks_change=clocks_change,
-        at_once=not (event["occurrence"] or clocks_change),
-    )
-
-
 def _old_event(context: PageContext, query: Form) -> str:
-    event, calendars = _event(context, query), all_calendars(context)
+    event = context.client.call(GetEvent, event_id=query.number("id"), occurrence=query["occurrence"])["data"]
+    calendars, reach = all_calendars(context), []
+    if event["occurrence"]:
+        series = context.client.call(GetEvent, event_id=event["id"])["data"]
+        reach = [describe_series(series), *other_series(context, series)]
     read_only = any(each["read_only"] and each["name"] == event["calendar"] for each in calendars)
     template = "calendar/event_reader.html" if read_only else "calendar/event_editor.html"
-    return _form(context, query, template, event, Times.of(event), calendars=calendars)
+    return _form(context, query, template, event, Times.of(event), calendars=calendars, reach=reach)
 
 
 def _new_event(context: PageContext, query: Form) -> str:
-    """Time for a task is as long as its estimate, and is booked at once unless that runs for days."""
+    """The form for a click or a drawn span, or for time that is booked for a task."""
     zone, calendars, task = context.clock.zone, all_calendars(context), query.number("task")
-    span = Span.dragged(query) if query["end"] else _clicked(context.clock, query)
-    length = span.end - span.start
-    times = span.times(zone, zone, int(length.total_seconds()) if task or not query["end"] else None)
+    if query["end"]:
+        span = Span.read(query["start"], query["end"], all_day=bool(query["all_day"]))
+    else:
+        span = _clicked(context.clock, query)
+    times = span.times(zone, int(span.length.total_seconds()) if task or not query["end"] else None)
     event = defaultdict[str, Any](
         str,
         title=query["title"],
@@ -62,19 +49,10 @@ def _new_event(context: PageContext, query: Form) -> str:
         all_day=span.all_day,
         busy=not span.all_day,
         timezone=zone.key,
-        calendar=calendars[0]["name"],  # The default is first.
+        calendar=calendars[0]["name"],  # The default calendar is listed first.
     )
-    clocks_change = not span.shows(times, zone)
-    at_once = bool(task and query["dropped"] and length < DAY and not clocks_change)
     template = "calendar/event_editor.html"
-    return _form(
-        context, query, template, event, times, calendars=calendars, clocks_change=clocks_change, at_once=at_once
-    )
-
-
-def _event(context: PageContext, query: Form) -> EventRecord:
-    which = {"event_id": query.number("id"), "version": query.number("version")}
-    return context.client.call(GetEvent, **which, occurrence=query["occurrence"])["data"]
+    return _form(context, query, template, event, times, calendars=calendars, clocks_change=not span.shows(times, zone))
 
 
 def _clicked(clock: Clock, query: Form) -> Span:
@@ -92,12 +70,11 @@ def _clicked(clock: Clock, query: Form) -> Span:
 def _form(context: PageContext, query: Form, template: str, event: Any, times: Times, **more: object) -> str:
     return render(
         template,
-        **{"at_once": False, "clocks_change": False, **more},
+        **{"clocks_change": False, **more},
         event=event,
         times=times,
         view=query["view"],
         zone=context.clock.zone,
         is_web_address=(event["url"] or "").lower().startswith(("http://", "https://")),
         repeats=rule_text(event["recurrence"], times.start, ZoneInfo(event["timezone"])),
-        reach=reach_of_all(context, event["id"]) if event["occurrence"] else [],
     )

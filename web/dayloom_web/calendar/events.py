@@ -12,11 +12,11 @@ from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, invalid
 from dayloom_time.moments import day_of, from_iso, seen_from
 from dayloom_web.calendar.overlaps import asking_about_overlaps
-from dayloom_web.calendar.series import reach_of_all
+from dayloom_web.calendar.series import other_series
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, save_changes
 from dayloom_web.rendering import address
-from dayloom_web.repeats import moved_rule, read_repeats, typed_rule
+from dayloom_web.repeats import read_repeats, typed_rule
 from dayloom_web.shared_fields import REMINDERS_AND_LINKS
 
 _DETAILS: Readers = {
@@ -35,29 +35,47 @@ _TIMES = {"all_day", "start_day", "start_clock", "timezone", *_END}
 
 
 def save(context: PageContext, form: Form) -> ActionResult:
-    form = _completed(form)
-    result = asking_about_overlaps(form, partial(_update if form["id"] else _create, context, form))
+    form = _with_new_calendar(form)
+    result = asking_about_overlaps(form, form["timezone"], partial(_update if form["id"] else _create, context, form))
     saved = cast(EventRecord, result["data"])
-    day = saved["start_time"][:10]
-    if form["occurrence"] and not saved["occurrence"]:  # It is the series, which may have begun long ago.
-        start = from_iso(_times(form)["start_time"])
-        day = str(day_of(seen_from(context.clock.zone, start, ZoneInfo(saved["timezone"]))))
-    return {**result, "go": address("/", view=form["view"], date=day), "reveal": f"event-{saved['id']}-{day}"}
+    start = from_iso(saved["start_time"])
+    if form["occurrence"] and not saved["occurrence"]:  # The result is the series, which may have begun long ago.
+        start = seen_from(context.clock.zone, from_iso(_times(form)["start_time"]), ZoneInfo(saved["timezone"]))
+    return revealing(result, form, day_of(start))
 
 
 def delete(context: PageContext, form: Form) -> ActionResult:
-    event_id, version, left = form.number("id"), form.number("version"), _left_by_all(context, form)
-    return _warning(context.client.call(DeleteEvent, event_id=event_id, expected_version=version, **_scope(form)), left)
+    event_id, version, others = form.number("id"), form.number("version"), []
+    if form["scope"] == "all":
+        others = other_series(context, context.client.call(GetEvent, event_id=event_id)["data"])
+    result = context.client.call(DeleteEvent, event_id=event_id, expected_version=version, **_scope(form))
+    return with_warnings(result, others)
 
 
-def _completed(form: Form) -> Form:
-    """What a drag changed was in the form from the start, and a new calendar's name has a field of its own."""
-    values = dict(form.values)
-    if "new_calendar" in values and not form["calendar"]:
-        if not form["new_calendar"].strip():
-            raise invalid("Give the new calendar a name.")
-        values["calendar"] = form["new_calendar"]
-    return form.model_copy(update={"values": values, "changed": form.changed | set(form["dragged"].split())})
+def revealing(result: ActionResult, form: Form, day: date) -> ActionResult:
+    """Tell the browser to show the saved event, and to turn to its day if need be."""
+    saved = cast(EventRecord, result["data"])
+    return {**result, "go": address("/", view=form["view"], date=day), "reveal": f"event-{saved['id']}-{day}"}
+
+
+def with_warnings(result: Mapping[str, Any], warnings: list[str]) -> ActionResult:
+    return {**result, "warnings": [*result.get("warnings", ()), *warnings]}
+
+
+def series_warnings(context: PageContext, form: Form, saved: EventRecord) -> list[str]:
+    """Say when a change has split a series, or has reached only one half of a series that was split before."""
+    if saved["id"] != form.number("id"):
+        return ["The earlier ones are a separate series now, so “All events” changes only one of the two."]
+    return other_series(context, saved) if form["scope"] == "all" else []
+
+
+def _with_new_calendar(form: Form) -> Form:
+    """With "New calendar…" chosen, the calendar's name is in a field of its own."""
+    if "new_calendar" not in form.values or form["calendar"]:
+        return form
+    if not form["new_calendar"].strip():
+        raise invalid("Give the new calendar a name.")
+    return form.model_copy(update={"values": {**form.values, "calendar": form["new_calendar"]}})
 
 
 def _create(context: PageContext, form: Form, allow_overlap: bool) -> ActionResult:
@@ -73,19 +91,9 @@ def _update(context: PageContext, form: Form, allow_overlap: bool) -> ActionResu
             return cast(EventRecord, get(occurrence=form["occurrence"])["data"])
         return cast(EventRecord, get()["data"])
 
-    changes, left = _changes(form, event, context.clock.now()), _left_by_all(context, form)
+    changes = _changes(form, event, context.clock.now())
     result = save_changes(context, "event", event, changes, latest, **_scope(form), allow_overlap=allow_overlap)
-    if cast(EventRecord, result["data"])["id"] != event["id"]:
-        left = ["The earlier ones are a separate series now, so “All events” changes only one of the two."]
-    return _warning(result, left)
-
-
-def _warning(result: Mapping[str, Any], warnings: list[str]) -> ActionResult:
-    return {**result, "warnings": [*result.get("warnings", ()), *warnings]}
-
-
-def _left_by_all(context: PageContext, form: Form) -> list[str]:
-    return reach_of_all(context, form.number("id"))[1:] if form["scope"] == "all" else []
+    return with_warnings(result, series_warnings(context, form, cast(EventRecord, result["data"])))
 
 
 def _changes(form: Form, event: EventRecord, now: datetime) -> Json:
@@ -100,20 +108,9 @@ def _changes(form: Form, event: EventRecord, now: datetime) -> Json:
             # Sending the start of an occurrence that was moved would move the rest of its series too.
             del changes["start_time"], changes["timezone"]
         elif event["occurrence"] and "recurrence" in changes and not ({"start_day", "all_day"} & form.changed):
-            # With a rule, the day of an occurrence that was moved would become the day of the series.
+            # Only the time of day is sent. Sent with a rule, a moved occurrence's day would become the series' day.
             changes["start_time"] = changes["start_time"] if form["all_day"] else form["start_clock"]
-    moves_rule = "start_day" in form.changed and "recurrence" not in form.changed
-    if moves_rule and event["recurrence"] and (words := _moved_rule(event["recurrence"], form)):
-        changes["recurrence"] = words
     return changes
-
-
-def _moved_rule(text: str, form: Form) -> str | None:
-    """A rule that names no days follows the start by itself, but for a whole series it must be sent again."""
-    if form["scope"] == "all" or (form["scope"] == "following" and "BY" in text):
-        with suppress(ValueError):
-            return moved_rule(text, date.fromisoformat(form["start_day"]))
-    return None
 
 
 def _scope(form: Form) -> Json:

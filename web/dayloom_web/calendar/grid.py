@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 from dayloom_contract.events import EventRecord
-from dayloom_time.moments import DAY, as_datetime, from_iso
+from dayloom_time.moments import DAY, as_datetime, from_iso, wall_in
+from dayloom_web.repeats import rule_text
 
 DAY_MINUTES = 24 * 60
 SHORTEST_MINUTES = 22  # A box must hold a line of text.
@@ -35,10 +37,16 @@ class LocalEvent:
     def last_day(self) -> date:
         return max(self.start, self.end - timedelta(seconds=1)).date()
 
+    @property
+    def repeats(self) -> str:
+        """Its rule in words, for the Repeats field of a drop's form."""
+        zone = ZoneInfo(self.record["timezone"])
+        return rule_text(self.record["recurrence"], wall_in(from_iso(self.record["start_time"]), zone), zone)
+
 
 @dataclass
 class Box:
-    """From `start` until `end`: minutes into a day, or in a row of days, days from its first."""
+    """An event's place. `start` and `end` count minutes in a day's column, and days in a row of days."""
 
     event: LocalEvent
     start: int
@@ -53,7 +61,7 @@ def minutes_into(day: date, moment: datetime) -> int:
 
 
 def boxes(events: list[LocalEvent], day: date) -> list[Box]:
-    """A day's part of each event."""
+    """A box for the part of each event that lies within the day."""
     found = []
     for event in events:
         if not event.fills_a_day and event.start.date() <= day <= event.last_day:

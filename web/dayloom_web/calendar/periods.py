@@ -1,13 +1,16 @@
-"""The days that a view shows: a week, one day, or a month in whole weeks."""
+"""The days that a view shows (a week, one day, or a month in whole weeks), and picking a date to show."""
 
 from calendar import Calendar, monthrange
 from dataclasses import dataclass
 from datetime import date
 
+from dayloom_errors import DayloomError
 from dayloom_time.clock import Clock
 from dayloom_time.moments import DAY, FIRST_YEAR, LAST_YEAR, day_of
-from dayloom_time.phrases import read_when
+from dayloom_time.phrases import read_range, read_when
+from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
+from dayloom_web.rendering import render
 from dayloom_web.wording import day_and_month
 
 _FIRST_DAY, _LAST_DAY = date(FIRST_YEAR, 1, 1), date(LAST_YEAR, 12, 31)
@@ -24,7 +27,7 @@ class Period:
 
     @property
     def view(self) -> str:
-        """For an address, which does not name the week."""
+        """The `view` of an address. The week is the default, so it is left out."""
         return "" if self.unit == "week" else self.unit
 
     @property
@@ -51,7 +54,7 @@ class Period:
         return f"{day_and_month(first)}{year} – {day_and_month(last)} {last.year}"
 
     def step(self, count: int) -> date:
-        """The chosen day, so many periods on."""
+        """The day that lies `count` periods after the chosen one."""
         if self.unit == "month":
             year, month = divmod(self.chosen.year * 12 + self.chosen.month - 1 + count, 12)
             day = date(year, month + 1, min(self.chosen.day, monthrange(year, month + 1)[1]))
@@ -63,3 +66,17 @@ class Period:
 def chosen_day(query: Form, clock: Clock) -> date:
     now = clock.now()
     return day_of(read_when("date", query["date"] or "today", now).wall(clock.zone, now.date()))
+
+
+def picker(context: PageContext, query: Form) -> str:
+    """The small month of "Go to a date", which follows what is typed above it.
+
+    The text is read like the start of a listing, so that a month's name will do and means the nearest such month.
+    """
+    now = context.clock.now()
+    try:
+        typed, _ = read_range(("date", ""), query["date"].strip() or "today", None, now)
+    except DayloomError:
+        typed = None
+    month = Period("month", day_of(typed or now))
+    return render("calendar/picker.html", month=month, understood=bool(typed), today=now.date(), view=query["view"])

@@ -1,9 +1,12 @@
-"""What All events reaches. The halves of a split series are separate records, which only their title connects."""
+"""Telling a person what "All events" reaches.
+
+"This and following" splits a series into two records. Only their title connects them, so the other is found by that.
+"""
 
 from contextlib import suppress
 from zoneinfo import ZoneInfo
 
-from dayloom_contract.events import EventRecord, GetEvent, ListEvents
+from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_errors import DayloomError, quoted
 from dayloom_time.moments import day_of, from_iso, spoken, wall_in
 from dayloom_web.context import PageContext
@@ -12,19 +15,19 @@ from dayloom_web.repeats import rule_text
 _MOST_SEARCHED = 20
 
 
-def reach_of_all(context: PageContext, event_id: int) -> list[str]:
-    """A sentence on the series, and then one on each other series with its title."""
-    series = context.client.call(GetEvent, event_id=event_id)["data"]
+def describe_series(series: EventRecord) -> str:
+    return f"All of this series: {_dates(series)}."
+
+
+def other_series(context: PageContext, series: EventRecord) -> list[str]:
+    """A sentence on each other series that has the same title."""
     found: list[EventRecord] = []
-    with suppress(DayloomError):  # Not every title can be searched for.
+    with suppress(DayloomError):  # A title with no word in it cannot be searched for.
         found = context.client.call(ListEvents, series=True, query=series["title"], limit=_MOST_SEARCHED)["data"]
     return [
-        f"All of this series: {_dates(series)}.",
-        *(
-            f"{quoted(each['title'])} {_dates(each)}, is a separate series, and stays as it is."
-            for each in found
-            if each["title"] == series["title"] and each["recurrence"] and each["id"] != event_id
-        ),
+        f"{quoted(each['title'])} {_dates(each)}, is a separate series, and stays as it is."
+        for each in found
+        if each["title"] == series["title"] and each["recurrence"] and each["id"] != series["id"]
     ]
 
 

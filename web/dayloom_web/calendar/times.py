@@ -1,4 +1,4 @@
-"""From a place on the grid, which is the viewer's wall clock, to a form's times, which are in its event's zone."""
+"""An event's times in two forms: a `Span` on the viewer's wall clock, and `Times`, which are exact."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,9 +7,7 @@ from zoneinfo import ZoneInfo
 
 from dayloom_contract.events import EventRecord
 from dayloom_errors import invalid
-from dayloom_time.moments import DAY, When, at, check_year, day_of, from_iso, instant, seen_from, wall_at
-from dayloom_web.calendar.grid import LocalEvent
-from dayloom_web.forms import Form
+from dayloom_time.moments import DAY, When, as_datetime, at, check_year, day_of, from_iso, instant, seen_from, wall_at
 from dayloom_web.wording import clock_text
 
 HOUR = timedelta(hours=1)
@@ -25,27 +23,36 @@ class Span:
     all_day: bool = False
 
     @classmethod
-    def dragged(cls, query: Form) -> "Span":
-        return cls(_wall(query["start"]), _wall(query["end"]), bool(query["all_day"]))
+    def read(cls, start: str, end: str, *, all_day: bool = False) -> "Span":
+        first, last = (as_datetime(read_time(text)).replace(tzinfo=None) for text in (start, end))
+        return cls(first, last, all_day)
 
-    def times(self, viewer: ZoneInfo, zone: ZoneInfo, seconds: int | None = None) -> "Times":
-        """With `seconds` it lasts that long, whatever the clocks do meanwhile."""
+    @classmethod
+    def of(cls, times: "Times", viewer: ZoneInfo) -> "Span":
+        """Where the grid shows an event that has times of day."""
+        return cls(wall_at(instant(times.start, viewer), viewer), wall_at(instant(times.end, viewer), viewer))
+
+    @property
+    def length(self) -> timedelta:
+        return self.end - self.start
+
+    def times(self, viewer: ZoneInfo, seconds: int | None = None) -> "Times":
+        """With `seconds` the event lasts that long, even if the clocks change meanwhile."""
         if self.all_day:
             return Times(self.start.date(), (self.end - DAY).date())
         start, end = instant(self.start, viewer), instant(self.end, viewer)
-        if seconds is None and end <= start:  # It begins in a skipped hour.
-            seconds = int((self.end - self.start).total_seconds())
-        return Times(at(start, zone), at(end if seconds is None else start + seconds, zone))
+        if seconds is None and end <= start:  # The span begins in an hour that the clocks skip.
+            seconds = int(self.length.total_seconds())
+        return Times(at(start, viewer), at(end if seconds is None else start + seconds, viewer))
 
     def shows(self, times: "Times", viewer: ZoneInfo) -> bool:
-        """Whether these times lie just here. A change of the clocks can put them elsewhere."""
-        walls = [wall_at(instant(each, viewer), viewer) for each in (times.start, times.end)]
-        return self.all_day or walls == [self.start, self.end]
+        """Whether the grid shows these times at this span. A change of the clocks can put them elsewhere."""
+        return self.all_day or Span.of(times, viewer) == self
 
 
 @dataclass(frozen=True)
 class Times:
-    """As a form has them: the first and the last day, or two times in the event's zone."""
+    """The first and the last day of an all-day event, or else two moments with their offsets."""
 
     start: When
     end: When
@@ -55,27 +62,18 @@ class Times:
         return cls(_in_zone(event["start_time"], event["timezone"]), _in_zone(event["end_time"], event["timezone"]))
 
     @property
+    def all_day(self) -> bool:
+        return not isinstance(self.start, datetime)
+
+    @property
     def fields(self) -> dict[str, str]:
-        """Whole days get clocks too, for when All day is unticked."""
-        fields = {"all_day": "" if isinstance(self.start, datetime) else "on"}
+        """The editor's values. An all-day event gets times of day too, which show when All day is unticked."""
+        fields = {"all_day": "on" if self.all_day else ""}
         for name, when, hour in (("start", self.start, _USUAL_HOUR), ("end", self.end, _USUAL_HOUR + 1)):
             moment = when if isinstance(when, datetime) else datetime.combine(when, time(hour))
             fields[f"{name}_day"], fields[f"{name}_clock"] = str(day_of(when)), clock_text(moment)
             fields[f"{name}_exact"] = moment.isoformat() if moment.tzinfo else ""
         return fields
-
-
-def times_after_drag(event: EventRecord, span: Span, viewer: ZoneInfo) -> Times:
-    """An end that was not dragged stays. What is moved keeps its length, or if it lasts days, its times of day."""
-    zone, shown, was = ZoneInfo(event["timezone"]), LocalEvent.of(event, viewer), Times.of(event)
-    if event["all_day"] or span.all_day:
-        return span.times(viewer, zone)
-    if span.end - span.start == shown.end - shown.start and not shown.fills_a_day:
-        return span.times(viewer, zone, instant(was.end, zone) - instant(was.start, zone))
-    times = span.times(viewer, zone)
-    return Times(
-        was.start if span.start == shown.start else times.start, was.end if span.end == shown.end else times.end
-    )
 
 
 def usual_start(day: date, now: datetime) -> datetime:
@@ -87,9 +85,9 @@ def _in_zone(iso: str, zone: str) -> When:
     return seen_from(ZoneInfo(zone), from_iso(iso), ZoneInfo(zone))
 
 
-def _wall(text: str) -> datetime:
+def read_time(text: str) -> When:
     with suppress(ValueError):
-        moment = datetime.fromisoformat(text).replace(tzinfo=None)
+        moment = from_iso(text)
         check_year("That time", moment)
         return moment
     raise invalid("That is no time on the calendar. Drag it again.")

@@ -1,7 +1,7 @@
 // Dragging by keyboard. An arrow picks up the event or task that has the focus, and nothing is saved until Enter.
 
 import { $, on } from "./dom.js";
-import { cancel, drop, openForm, pickUp, preview } from "./drag.js";
+import { cancel, drop, openNewEvent, pickUp, preview } from "./drag.js";
 import { isMonth, showDay } from "./drag_grid.js";
 import { DAY, STEP, dayOf, isBar, lastDay, shifted, stretched } from "./drag_spans.js";
 import { shownRecord } from "./focus.js";
@@ -79,6 +79,6 @@ export function startDragKeys() {
   });
   on("click", ".to-book", (task) => {
     const carried = $("#place-new") && pickUp(task);
-    if (carried) openForm(carried, carried.span);
+    if (carried) openNewEvent(carried, carried.span);
   });
 }

@@ -35,11 +35,17 @@ export async function openEditor(url) {
   if (opening !== mine) return;
   stopOpening();
   if (!result.success) return toast(result);
-  fill(result.html);
-  if (editor.open) ($("[autofocus]", editor) ?? $("button", editor)).focus();
-  else editor.showModal();
+  showForm(parse(result.html));
   const first = $("input[autofocus]", editor);
   if (first && !first.value) first.value = mine.typed;
+}
+
+/** Open the editor with a form that needs no loading. */
+export function showForm(content) {
+  stopOpening();
+  fill(content);
+  if (editor.open) ($("[autofocus]", editor) ?? $("button", editor)).focus();
+  else editor.showModal();
 }
 
 /** Keys that are pressed before the form has come are text for it, and no shortcuts. */
@@ -53,8 +59,8 @@ function typeAhead(event) {
   event.stopPropagation();
 }
 
-function fill(html) {
-  editor.replaceChildren(parse(html));
+function fill(content) {
+  editor.replaceChildren(content);
   shown = valuesOf($("form", editor));
 }
 
@@ -68,7 +74,7 @@ function submit(form, action = form.getAttribute("action"), extra = {}) {
     fields.inert = false;
     if (!form.isConnected || !editor.open) return report({ ...result, go: null, reveal: null });
     if (result.next) {
-      fill(result.next); // What the write has to show, in place of a toast.
+      fill(parse(result.next)); // What the write has to show, in place of a toast.
       $("[autofocus]", editor).focus();
       return refresh({ everything: true });
     }
@@ -76,7 +82,7 @@ function submit(form, action = form.getAttribute("action"), extra = {}) {
       close();
       return report(result);
     }
-    if (result.form) fill(result.form);
+    if (result.form) fill(parse(result.form));
     $(".problem", editor).replaceChildren(...[result.error, ...(result.warnings ?? [])].map((text) => paragraph(text)), parse(result.choices ?? ""));
     (focused.isConnected ? focused : $("footer > button:last-child", editor)).focus();
     refresh({ everything: true });
