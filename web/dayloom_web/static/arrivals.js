@@ -4,7 +4,7 @@ import { $ } from "./dom.js";
 
 const scrollToHeading = () => requestAnimationFrame(() => $(".reader scroll-here")?.scrollIntoView());
 
-/** A note's reader puts one in the heading that `[[Plan#Costs]]` names. */
+/** A note's reader puts this element in the heading that `[[Plan#Costs]]` names. */
 class ScrollHere extends HTMLElement {
   connectedCallback() {
     scrollToHeading();
@@ -19,7 +19,7 @@ function followed({ target }) {
     $("#search input").focus();
     $("#search input").select();
   }
-  if (link.closest(".prose")) scrollToHeading(); // It may lead to where the address is already.
+  if (link.closest(".prose")) scrollToHeading(); // A link to the note that is open causes no redraw, and so no scroll.
 }
 
 /** A new note starts in the folder that is open. */
@@ -30,6 +30,6 @@ function aimNewNote() {
 
 export function startArrivals() {
   customElements.define("scroll-here", ScrollHere);
-  addEventListener("click", followed); // On the window, so the view has been shown by then.
+  addEventListener("click", followed); // The window hears a click after the document, so the view is showing by then.
   addEventListener("navigated", aimNewNote);
 }

@@ -1,18 +1,19 @@
-// The calendar's view: where it starts, a click on an empty hour, and what this browser remembers of it.
+// The calendar's view: where it starts, a click on an empty hour, going to a date, and what this browser remembers of it.
 
-import { startJump } from "./calendar_jump.js";
-import { $, $$, on } from "./dom.js";
+import { $, $$, on, paragraph, parse, patch } from "./dom.js";
 import { startDragKeys } from "./drag_keys.js";
 import { startDragPointer } from "./drag_pointer.js";
 import { openEditor } from "./editor.js";
 import { keepingFocus } from "./focus.js";
+import { getHtml } from "./server.js";
 import { refresh } from "./views.js";
 
 const SLOTS = 48;
 const HIDDEN = "hidden-calendars"; // In localStorage: one name on each line.
 let hours;
+let monthRequest;
 
-/** The hours keep their place from one week to the next. They are new only at first, and after a month. */
+/** Scroll only when the hours are first drawn, or come back after a month, so that they keep their place between weeks. */
 function scrollToTheDay() {
   if (hours === $("#hours") || !(hours = $("#hours"))) return;
   const minuteOf = (element) => Number(element.style.getPropertyValue("--top"));
@@ -48,6 +49,33 @@ async function toggleTray() {
   const focused = document.activeElement;
   await redraw();
   if (!tray.hidden && focused === document.activeElement) $(".to-book")?.focus();
+}
+
+/** Draw the month of a typed date. Gives that date's link, or null if it was not understood or a later one was typed. */
+async function showMonth(date) {
+  monthRequest?.abort();
+  const { signal } = (monthRequest = new AbortController());
+  const params = new URLSearchParams(location.search);
+  if (date.trim()) params.set("date", date);
+  const result = await getHtml(`/page/dates/picker?${params}`, signal);
+  if (signal.aborted || !$("#jump").open) return null;
+  patch($("#picker"), result.success ? parse(result.html) : { childNodes: [paragraph(result.error)] });
+  return $("#picker .chosen");
+}
+
+function startJump() {
+  const field = $("#jump input");
+  on("click", "#jump-button", () => {
+    field.value = "";
+    $("#jump").showModal();
+    showMonth("");
+  });
+  on("input", "#jump input", () => showMonth(field.value));
+  on("click", "[data-month]", (button) => showMonth(button.dataset.month));
+  on("submit", "#jump form", async (_, event) => {
+    event.preventDefault();
+    (await showMonth(field.value))?.click();
+  });
 }
 
 export function startCalendar() {

@@ -76,13 +76,13 @@ async function turn(text, extra = {}) {
     unanswered = null;
     for await (last of eventsOf(response)) following(() => draw(live, last));
   } catch {
-    // Reported below, like a stream that ends early.
+    // The failure is reported below, like a stream that ends early.
   }
   const refused = last.type === "error";
   const goesOn = arrived && !refused && last.type !== "exchange";
   if (!arrived || (goesOn && last.type !== "repeated")) following(() => draw(live, { type: "error", text: arrived ? LOST : UNSENT }));
   if (refused) {
-    // Another tab may have gone on.
+    // Another tab may have added to the conversation.
     live.remove();
     await restore();
     following(() => log.append(live));
@@ -132,8 +132,8 @@ export function startChat() {
     restored = follow().then(() => accepted || setBusy(false));
   };
   catchUp();
-  addEventListener("focus", catchUp); // Another tab may have gone on.
-  // A service that is back can say what became of a write. Looking would wipe a refusal that is on show.
+  addEventListener("focus", catchUp); // Another tab may have added to the conversation.
+  // Keep asking what became of a write with an unknown outcome, unless the redraw would wipe out a refusal on show.
   setInterval(() => !document.hidden && $(".call.unknown", log) && !$(".unsent", log) && catchUp(), SETTLE_MS);
   log.addEventListener("scroll", () => {
     if (log.clientHeight) atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 60;
@@ -154,7 +154,7 @@ export function startChat() {
   });
   on("click", "[data-say], [data-undo]", ({ dataset }) => {
     if (isBusy()) return;
-    log.focus(); // The button is about to go.
+    log.focus(); // The button is about to be removed, and would take the focus with it.
     turn(dataset.say ?? "Undo", { undo: dataset.undo ?? "" });
   });
   on("click", "#stop", async () => {

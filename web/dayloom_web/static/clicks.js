@@ -5,7 +5,7 @@ const NEAR_PIXELS = 16;
 let press; // The latest press of the pointer or of a key.
 let isSecond = false;
 let clicked = {};
-let mouse; // Where it rests, and since when another button lies there.
+let mouse; // Where the mouse rests, and when a redraw last put another button there.
 
 const isNear = (event) => Math.hypot(event.x - press?.x, event.y - press?.y) < NEAR_PIXELS;
 const isSoon = (event) => event.timeStamp - press.timeStamp < DOUBLE_MS;
@@ -57,6 +57,6 @@ export function startClicks() {
     isSecond = ["Enter", " "].includes(event.key) && event.key === press?.key && (event.repeat || isSoon(event));
     press = event;
   });
-  listen("mousedown", (event) => isStray(aim(event)) && event.preventDefault()); // It would take the focus.
+  listen("mousedown", (event) => isStray(aim(event)) && event.preventDefault()); // A stray press must not move the focus either.
   listen("click", check);
 }

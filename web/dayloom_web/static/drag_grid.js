@@ -1,4 +1,4 @@
-// The grid as a drag sees it. All is looked up afresh each time, since a redraw may come at any moment.
+// The grid as a drag sees it. Elements are looked up afresh each time, since a redraw may come at any moment.
 
 import { $, $$ } from "./dom.js";
 import { DAY, MINUTE, dayOf, dayText, hoursWords, isBar, lastDay, readTime } from "./drag_spans.js";

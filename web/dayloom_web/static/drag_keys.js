@@ -8,7 +8,7 @@ import { shownRecord } from "./focus.js";
 
 const HINT = ". Enter saves, Esc cancels.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-let held; // What is carried, and its span by now.
+let held; // What is being carried, and the span that it has reached.
 
 const draw = () => held && preview(held.carried, held.span, HINT);
 
@@ -23,7 +23,7 @@ function lift(element) {
   held = { carried, span: carried.span };
 }
 
-/** Sideways is a day. Down is a quarter of an hour, and in the month a week. */
+/** Left and right move by a day. Up and down move by a quarter of an hour, or in the month by a week. */
 function step({ key, shiftKey }) {
   const [across, down] = ARROWS[key];
   const { span } = held;
@@ -37,7 +37,7 @@ function putBack() {
   held = null;
 }
 
-/** The arrows may have turned the page. */
+/** Cancel, and show the event where it was, since the arrows may have turned to other days. */
 async function returnTo({ record, span }) {
   putBack();
   if (!record) return;

@@ -13,7 +13,7 @@ const SCROLL_PIXELS = 24;
 const TURN_PIXELS = 20;
 let press; // From pointerdown until pointerup. Its `state` is waiting, dragging or cancelled.
 
-/** What a press would carry, and how a place gives its span. Or else why it cannot be carried. */
+/** Gives what a press would carry and `spanAt`, which turns a place into its new span, or else a `refusal`. */
 function grip({ target, x, y }) {
   const element = target.closest("[data-drag], .event");
   if (element?.dataset.fixed) return { refusal: element.dataset.fixed };
@@ -28,7 +28,7 @@ function grip({ target, x, y }) {
 }
 
 function down(event) {
-  if (press) return stop(); // A second finger.
+  if (press) return stop(); // A second finger cancels the drag.
   const held = event.button === 0 && grip(event);
   if (!held) return;
   const { x, y, pointerId, pointerType, target } = event;
@@ -66,7 +66,7 @@ function spanNow({ spanAt, hasLeft, at, began }) {
   return place && spanAt(place);
 }
 
-/** Each frame, since scrolling and redraws move the grid under a pointer that rests. */
+/** This runs on every frame, since scrolling and redraws move the grid under a pointer that rests. */
 function follow(mine, before, now) {
   if (press !== mine || mine.state !== "dragging") return;
   if (mine.hasLeft && placeAt(mine.at)) {
@@ -81,7 +81,7 @@ function follow(mine, before, now) {
   requestAnimationFrame((next) => follow(mine, now, next));
 }
 
-/** It waits, and then starts slowly, so that passing the edge or letting go near it changes no time. */
+/** Scrolling waits, and then starts slowly, so that passing the edge or letting go near it changes no time. */
 function scrollAtEdge(mine, now, elapsed) {
   const [{ y }, { top, bottom }] = [mine.at, scroller().getBoundingClientRect()];
   const way = y < top ? 0 : (y > bottom - SCROLL_PIXELS) - (y < top + SCROLL_PIXELS);
@@ -107,12 +107,12 @@ function up(event) {
   const span = state === "dragging" && spanNow(press);
   release();
   if (state === "waiting") return;
-  // A mouse that only slipped has clicked.
+  // A mouse that slipped a few pixels without changing the span was meant as a click, so that click goes through.
   if (!isMouse || state === "cancelled" || hasChanged || !isSame(span, carried.span)) swallowClick();
   if (state === "dragging") drop(carried, span);
 }
 
-/** Letting go also counts as a click: at once for a mouse, and for a touch unless its end is refused. */
+/** A browser follows a drop with a click, which would open the editor. For a touch, cancelling `touchend` prevents it. */
 function swallowClick() {
   const swallow = (event) => {
     if (event.cancelable) event.preventDefault();
@@ -141,7 +141,7 @@ function onKey(event) {
     press.state = "cancelled";
     cancel();
   }
-  if (!["j", "k"].includes(event.key)) event.stopImmediatePropagation(); // Those two turn the page under the drag.
+  if (!["j", "k"].includes(event.key)) event.stopImmediatePropagation(); // j and k still turn to other days during a drag.
 }
 
 export function startDragPointer() {

@@ -18,7 +18,7 @@ export const isSame = (one, other) => ["start", "end", "allDay"].every((name) =>
 const snapped = (time, round = Math.round) => round(time / STEP) * STEP;
 const lasting = (start, length, allDay = false) => ({ start, end: start + length, allDay });
 
-/** A time goes onto the quarter hours, unless it only changes its day. */
+/** A moved time snaps to a quarter hour. One that moves by whole days keeps its minutes. */
 const nudged = (time, by) => (snapped(by) % DAY ? snapped(time + by) : time + snapped(by));
 
 export const shifted = (span, by) => lasting(nudged(span.start, by), span.end - span.start, span.allDay);
@@ -30,7 +30,7 @@ export function stretched(span, edge, by) {
   return { ...span, [edge]: edge === "end" ? Math.max(time, span.start + least) : Math.min(time, span.end - least) };
 }
 
-/** What lies within a day becomes all-day in the all-day row, and a single whole day an hour among the hours. */
+/** An event that is dragged into the all-day row becomes all-day. A single whole day that is dragged out lasts an hour. */
 export function moved(span, from, to) {
   if (from.inHours) return to.inHours ? shifted(span, to.time - from.time) : lasting(to.day, DAY, true);
   if (to.inHours && span.allDay && span.end - span.start === DAY) return dropped(lasting(0, HOUR), to);
@@ -39,13 +39,13 @@ export function moved(span, from, to) {
 
 export const resized = (span, edge, from, to) => stretched(span, edge, from.inHours ? to.time - from.time : to.day - from.day);
 
-/** For what comes from outside the grid. In the month it keeps its time of day. */
+/** The span of something that is dragged in from outside the hours. In the month it keeps its time of day. */
 export function dropped(span, to) {
   if (to.time === undefined) return shifted(span, to.day - dayOf(span.start));
   return lasting(snapped(to.time, Math.floor), span.end - span.start);
 }
 
-/** A new event. A press that has not left its quarter hour gives the usual hour. */
+/** The span of a new event. A press that has not left its quarter hour gives the usual hour. */
 export function drawn(from, to) {
   if (!from.inHours) return lasting(Math.min(from.day, to.day), Math.abs(to.day - from.day) + DAY, true);
   const [first, last] = [from.time, to.time].map((time) => snapped(time, Math.floor)).sort((a, b) => a - b);

@@ -48,7 +48,7 @@ export function showForm(content) {
   else editor.showModal();
 }
 
-/** Keys that are pressed before the form has come are text for it, and no shortcuts. */
+/** Keys that are pressed before the form has come are kept as text for its first field, and do not act as shortcuts. */
 function typeAhead(event) {
   if (!opening || event.ctrlKey || event.metaKey || event.target.matches("input, textarea")) return;
   if (event.key === "Escape") return stopOpening();
@@ -74,7 +74,7 @@ function submit(form, action = form.getAttribute("action"), extra = {}) {
     fields.inert = false;
     if (!form.isConnected || !editor.open) return report({ ...result, go: null, reveal: null });
     if (result.next) {
-      fill(parse(result.next)); // What the write has to show, in place of a toast.
+      fill(parse(result.next)); // The write has more to show than fits in a toast.
       $("[autofocus]", editor).focus();
       return refresh({ everything: true });
     }
@@ -114,7 +114,7 @@ export function startEditor() {
     submit(form);
   });
   on("click", "[data-submit]", ({ form, dataset }) => {
-    // Another action, such as Delete, saves nothing.
+    // Another action, such as Delete, does not save what was typed, so it asks first.
     if (dataset.submit) return form.ariaBusy || !mayDiscard() || submit(form, dataset.submit);
     if (form.reportValidity()) submit(form, undefined, JSON.parse(dataset.values));
   });

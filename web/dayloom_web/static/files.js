@@ -26,7 +26,7 @@ async function upload(files, { folder, url = "/page/files/upload" } = {}) {
   await openEditor(result.data);
 }
 
-/** One at a time, and with a word on the page, since a large file takes a while. */
+/** Only one upload runs at a time, and the page says so, since a large file takes a while. */
 function reading(work) {
   if (status.ariaBusy) return fail("Another file is still being read. Bring this one in after it.");
   return once(status, async () => {
@@ -52,7 +52,7 @@ const named = (files) => [...files].map((file) => ({ name: file.name, file }));
 
 function drop({ files, items }) {
   if ($("dialog[open]")) return;
-  // Both are emptied once the event is over.
+  // The browser empties the drop's items and files once the event is over, so they are read before any `await`.
   const [plain, entries] = [named(files), [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean)];
   reading(async () => {
     if (!entries.some((each) => each.isDirectory)) return upload(plain);
@@ -61,7 +61,7 @@ function drop({ files, items }) {
   });
 }
 
-/** Fetched first, so that a failure is told and not saved as a file. */
+/** The file is fetched before it is saved, so that a failure is shown instead of being saved as the file. */
 async function save(url) {
   try {
     const response = await fetch(url);
@@ -80,7 +80,7 @@ export function startFiles() {
   let hinting;
   addEventListener("dragover", (event) => {
     if (!hasFiles(event)) return;
-    event.preventDefault(); // Or the browser would leave the page for the file.
+    event.preventDefault(); // Otherwise the browser would leave the page for the file.
     if ($("dialog[open]")) event.dataTransfer.dropEffect = "none";
     else status.textContent ||= DROP_HERE;
     clearTimeout(hinting);
@@ -95,7 +95,7 @@ export function startFiles() {
   on("click", "[data-choose]", (button) => document.getElementById(button.dataset.choose).click());
   on("change", "#import-files, #backup-file", (input) => {
     const files = named(input.files);
-    input.value = ""; // So that the same file can be chosen again.
+    input.value = ""; // Otherwise choosing the same file again would fire no event.
     if (files.length) reading(() => upload(files, input === chooser ? {} : { url: "/page/files/upload?backup" }));
   });
   on("click", "[data-download]", (button) => once(button, () => save(button.dataset.download)));

@@ -16,7 +16,7 @@ function placeOf(element) {
 /** The element on show that stands for a record, such as `task-3`. */
 export const shownRecord = (record) => shown(document, `[data-record="${record}"]`)[0];
 
-/** The same control, or the same one of the same record, or the one that took its place, or else the area around it. */
+/** The focus goes to the first that shows of: the same control, its like in the same record, the next in its list, its area. */
 function successor({ element, area, kind, record, index }) {
   if (isShown(element)) return element;
   const row = record && shownRecord(record);

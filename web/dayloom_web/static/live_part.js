@@ -19,7 +19,7 @@ class LivePart extends HTMLElement {
     this.#request?.abort();
   }
 
-  /** If it fails, the part says its `data-failed`. */
+  /** If loading fails, the part shows the text of its `data-failed`. */
   async load() {
     this.#request?.abort();
     const { signal } = (this.#request = new AbortController());

@@ -10,13 +10,12 @@ import { startLiveParts } from "./live_part.js";
 import { startLive } from "./live.js";
 import { startQuickAdd } from "./quick_add.js";
 import { startNotices } from "./reminders.js";
-import { startSharedFields } from "./shared_fields.js";
 import { startSettings } from "./settings.js";
 import { startToasts } from "./toasts.js";
 import { startViews } from "./views.js";
 import { startWrites } from "./writes.js";
 
-/** A key presses, or moves to, whatever is showing that has it as its `data-key`. The view's own comes first. */
+/** A key clicks or focuses the visible control that has it as its `data-key`. A control in the view wins over one outside. */
 function pressKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $("dialog[open]")) return;
   if (event.target.matches("input, textarea, select")) {
@@ -61,7 +60,6 @@ startEditor();
 startQuickAdd();
 startFields();
 startLiveParts();
-startSharedFields();
 startCalendar();
 startSettings();
 startArrivals();

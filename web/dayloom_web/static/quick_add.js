@@ -1,15 +1,47 @@
-// A form outside the editor. It is emptied at once, so the next entry can be typed while this one is on its way.
+// Quick add, the one form outside the editor. It is emptied at once, so the next entry can be typed while this one is on its way.
 
-import { $, on, paragraph, valuesOf } from "./dom.js";
-import { showReading, shownReading, startEntryReading, withFilters } from "./entry_reading.js";
+import { $, on, paragraph, parse, valuesOf } from "./dom.js";
+import { getHtml } from "./server.js";
 import { report, write } from "./writes.js";
 
+const PAUSE_MS = 60;
 const unsent = new Set(); // Entries that are on their way, or were refused and are not back in their form.
-const returned = new WeakMap(); // By form: the refused entry that it holds again.
+const returned = new WeakMap(); // For each form, the refused entry that was put back into it.
 let queue = Promise.resolve();
+let timer, request; // For the reading that is being fetched.
 
 const isEmpty = (form) => Object.values(valuesOf(form)).every((text) => !text.trim());
 export const hasUnsent = () => unsent.size > 0;
+
+/** The view's filters count too, since a new task takes them. */
+const withFilters = (values) => ({ ...Object.fromEntries(new URLSearchParams(location.search)), ...values });
+
+/** The reading that is on show. It is sent along, so that the server saves exactly what the user saw. */
+const shownReading = (form) => $(".entry-reading data", form)?.value ?? "";
+
+/** Show under the form how the entry is read. Each detail is a button that keeps its words as text. */
+function showReading(form) {
+  clearTimeout(timer);
+  request?.abort();
+  const line = $(".entry-reading", form);
+  const { title, due_date, keep } = form.elements;
+  if (!title.value) keep.value = "";
+  if (!(title.value + due_date.value).trim()) return line.replaceChildren();
+  const { signal } = (request = new AbortController());
+  timer = setTimeout(async () => {
+    const result = await getHtml(`${form.dataset.reading}?${new URLSearchParams(withFilters(valuesOf(form)))}`, signal);
+    if (!signal.aborted) line.replaceChildren(parse(result.html ?? ""));
+  }, PAUSE_MS);
+}
+
+function toggleKept({ form, dataset }) {
+  const { title, keep } = form.elements;
+  const kept = new Set(keep.value.split("\n").filter(Boolean));
+  if (!kept.delete(dataset.keep)) kept.add(dataset.keep);
+  keep.value = [...kept].join("\n");
+  title.focus();
+  showReading(form);
+}
 
 /** Empty the form, and give its entry. */
 function take(form) {
@@ -62,7 +94,9 @@ function add(form, event) {
 }
 
 export function startQuickAdd() {
-  startEntryReading();
+  on("input", "form.quick-add", showReading);
+  on("click", "[data-keep]", toggleKept);
+  addEventListener("navigated", () => showReading($("form.quick-add")));
   on("submit", "form.quick-add", add);
   addEventListener("beforeunload", (event) => hasUnsent() && event.preventDefault());
 }

@@ -33,7 +33,7 @@ async function listen(signal) {
         share({ state: JSON.parse(line.slice("data: ".length)) });
       }
     } catch {
-      // The next try tells why.
+      // The stream broke or never opened. If it sent nothing, `news` still says that Dayloom is unreachable.
     }
     if (news && !signal.aborted) share(news);
     await new Promise((wake) => setTimeout(wake, news ? RETRY_MS : RETRY_MS / 10));

@@ -65,7 +65,7 @@ export function refresh({ everything = false, stamps = latestStamps } = {}) {
     if (document.hidden && state.shown) continue; // It is drawn when the tab comes to the front.
     const wanted = element.dataset.params?.split(" ");
     const params = [...new URLSearchParams(location.search)].filter(([name]) => wanted?.includes(name) ?? true);
-    params.push(...new URLSearchParams(element.dataset.query)); // What a script adds, outside the page's address.
+    params.push(...new URLSearchParams(element.dataset.query)); // Scripts add parameters here that do not belong in the page's address.
     const url = `${element.dataset.src}?${new URLSearchParams(params)}`;
     const key = [url, ...element.dataset.watch.split(" ").map((name) => stamps[name])].join(" ");
     // A running request for the same address may finish. Otherwise steady changes would abort every one.

@@ -8,9 +8,9 @@ import { go, refresh } from "./views.js";
 
 const unanswered = new WeakMap();
 const busy = new WeakSet();
-let presses = 0; // Of keys and the pointer. After one, a slow redraw must not take the focus back.
+let presses = 0; // Counts presses of keys and the pointer, since after one a slow redraw must not take the focus back.
 
-/** As `new_change_id` makes them: the part of the second, and then chance. */
+/** The same form as `new_change_id` gives: three hex digits for the fraction of the second, and nine random ones. */
 export function newChangeId() {
   const random = [...crypto.getRandomValues(new Uint8Array(9))].map((each) => (each % 16).toString(16));
   return Math.floor((Date.now() % 1000) * 4.096).toString(16).padStart(3, "0") + random.join("");
@@ -18,7 +18,8 @@ export function newChangeId() {
 
 /**
  * Post to an action. If an answer is lost, the same `owner`'s next try names that change, so it is not made twice.
- * With `replaces`, a next try with other values takes its place. `extra` is an answer to a refusal.
+ * With `replaces`, a next try with other values undoes the lost one first. `extra` holds the answer to a refusal,
+ * such as "Book it anyway", and does not count as other values.
  */
 export async function write(owner, url, values, { changed = [], extra = {}, replaces = false } = {}) {
   const typed = JSON.stringify([url, values]);
@@ -38,7 +39,7 @@ export async function report(result) {
   if (result.go && !result.reveal) go(result.go);
   const [{ href }, pressesBefore] = [location, presses];
   await refresh({ everything: true });
-  if (!result.reveal || $("dialog[open]") || location.href !== href) return; // The user may have gone on.
+  if (!result.reveal || $("dialog[open]") || location.href !== href) return; // The user has moved on meanwhile.
   if (result.go && !shownRecord(result.reveal)) await go(result.go);
   const saved = shownRecord(result.reveal);
   saved?.scrollIntoView({ block: "nearest" });
