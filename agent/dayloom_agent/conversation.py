@@ -27,7 +27,6 @@ class Call(TypedDict):
     pins: NotRequired[Json]  # Arguments that tie it to the record which the question showed.
     subtasks: NotRequired[list[list[int]]]  # The id and version of each that a delete takes along.
     change_id: NotRequired[str]  # Given before a write is sent, so that the journal can say whether it was made.
-    reverses: NotRequired[list[str]]  # In an undo: the changes that the service is to reverse in place of this call.
     wants_overlap: NotRequired[bool]  # The model set allow_overlap, and the user had not asked for that.
     clash: NotRequired[str]  # What it would double-book.
 
@@ -114,6 +113,8 @@ def id_argument(tool: str) -> str:
 
 def action_of(tool: str, arguments: Json) -> str:
     """Such as `delete task`. Skipping goes through the tool that completes, but completes nothing."""
+    if "undo" in arguments:
+        return f"undo a change to {kind_of(tool)}"
     return f"skip one date of {kind_of(tool)}" if is_skip(arguments) else tool.replace("_", " ")
 
 

@@ -21,9 +21,9 @@ from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings, bearer
 from dayloom_contract import SERVICE_OF, SERVICES
 from dayloom_contract.authors import AGENT, CHANGE_META, author_headers
-from dayloom_contract.results import Json, is_result, success
+from dayloom_contract.results import Json, is_result
 from dayloom_contract.undo import ServiceUndo
-from dayloom_errors import DayloomError, conflict, not_found, quoted
+from dayloom_errors import DayloomError, not_found
 
 # This revision has no handshake and no session, so a restarted gateway needs no reconnecting.
 PROTOCOL = "2026-07-28"
@@ -103,26 +103,11 @@ class Gateway:
             "connection_error", "Its answer was lost, and it was not made.", outcome="not_applied"
         ).result()
 
-    async def undo(self, tool: str, change_ids: list[str], change_id: str) -> Json:
-        """Reverse changes in the service that has this tool, and give the result as the tool would."""
-        client, request = self._admin.for_change(AGENT, change_id), {"change_ids": change_ids}
-        try:
-            answer = await asyncio.to_thread(client.post_admin, _service_of(tool), "undo", request)
-        except DayloomError as error:
-            return error.result()
-        undone: ServiceUndo = answer["data"]
-        if not undone["found"]:
-            return not_found("It is no longer in the history: the trash was emptied, or a backup restored.").result()
-        if undone["skipped"]:
-            return conflict(
-                " ".join(f"{quoted(each['title'])}: {each['reason']}" for each in undone["skipped"])
-            ).result()
-        if not undone["undone"]:
-            return success(True, "It is undone already.", undo=[])
-        try:
-            return {**await self.settle(tool, change_id), "warnings": undone["warnings"]}
-        except DayloomError as error:
-            return {**error.result(), "outcome": "unknown"}
+    async def preview_undo(self, tool: str, change: str) -> ServiceUndo:
+        """What this tool's `undo` would do. Nothing is changed."""
+        request = {"change_ids": change.split(), "dry_run": True}
+        answer = await asyncio.to_thread(self._admin.post_admin, _service_of(tool), "undo", request)
+        return cast(ServiceUndo, answer["data"])
 
     def _failure(self, error: Exception) -> DayloomError:
         self._fresh_until = 0

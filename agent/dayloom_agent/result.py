@@ -82,4 +82,4 @@ def changes_left_to_undo(result: AgentResult, transcript: list[Exchange]) -> lis
         for step in each["result"]["steps"]
         if is_undo(each["result"]) and step["tool_status"] == "success"
     ]
-    return [change for change in reversed(result["changes"]) if change["undo"] and change["undo"][-1] not in made]
+    return [change for change in reversed(result["changes"]) if change["undo"] and change["undo"][0] not in made]

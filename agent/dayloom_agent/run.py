@@ -15,7 +15,8 @@ from dayloom_agent.result import ToolStatus
 from dayloom_agent.session_store import SessionStore
 from dayloom_agent.settling import load_settled
 from dayloom_contract.authors import new_change_id
-from dayloom_contract.results import Json
+from dayloom_contract.results import Json, success
+from dayloom_contract.undo import ALREADY_UNDONE
 from dayloom_errors import DayloomError
 from dayloom_time.clock import Clock
 
@@ -95,9 +96,10 @@ class Run:
 
     async def _write(self, call: Call) -> Json:
         """It is never cancelled, so that its outcome is known."""
-        if "reverses" in call:
-            return await self.gateway.undo(call["tool"], call["reverses"], call["change_id"])
-        return await self.gateway.call(call["tool"], call["arguments"], call["change_id"])
+        result = await self.gateway.call(call["tool"], call["arguments"], call["change_id"])
+        if self.request.undo and result.get("reason") == ALREADY_UNDONE:
+            return success(True, "It is undone already.", undo=[])
+        return result
 
     async def _read_whole(self, call: Call) -> Json:
         """The agent's caller gets whole rows, whatever the model asked for. The prompt makes them brief."""

@@ -7,12 +7,13 @@ from pathlib import Path
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from dayloom_agent import report
-from dayloom_agent.conversation import Conversation, is_write, new_conversation, waiting
+from dayloom_agent.conversation import Conversation, calls_of, id_argument, is_write, kind_of, new_conversation, waiting
 from dayloom_agent.result import AgentResult, Change, is_undo, unknown_write
-from dayloom_contract.results import compact
+from dayloom_contract.authors import write_id
+from dayloom_contract.results import Json, compact, undo_call
 from dayloom_files.private import make_durable, make_private
 
-FORMAT = 2
+FORMAT = 3
 BUSY_SECONDS = 10
 
 _SESSIONS = "CREATE TABLE sessions (name TEXT PRIMARY KEY, used_at REAL NOT NULL, conversation TEXT NOT NULL)"
@@ -53,6 +54,8 @@ def _migrate(database: sqlite3.Connection) -> None:
             database.execute("CREATE INDEX exchanges_by_session ON exchanges (session, id)")
         elif found == 1:
             _from_format_1(database)
+        if found in (1, 2):
+            _from_format_2(database)
         database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
@@ -75,6 +78,37 @@ def _from_format_1(database: sqlite3.Connection) -> None:
             database.execute("UPDATE exchanges SET changed_at = ? WHERE id = ?", [changed_at, exchange])
     database.execute("DROP TABLE checkpoints")
     database.execute("DROP TABLE writes")
+
+
+def _from_format_2(database: sqlite3.Connection) -> None:
+    """Up to format 2 a write's `undo` was a list of restores and deletes, and an undo's steps showed those calls."""
+    new_calls: dict[tuple[str, str], Json] = {}  # By session, and the last of the calls that each replaces.
+    for number, session, text in database.execute("SELECT id, session, result FROM exchanges ORDER BY id").fetchall():
+        result = json.loads(text)
+        for step in result["steps"]:
+            _with_one_undo_call(step["tool_result"] or {})
+            shown = compact({"tool": step["tool_name"], "arguments": step["tool_arguments"]})
+            if is_undo(result) and (new := new_calls.get((session, shown))):
+                step["tool_name"], step["tool_arguments"] = new["tool"], new["arguments"]
+        for change in (each for each in result["changes"] if each["undo"]):
+            last = compact(change["undo"][-1])
+            new_calls[session, last] = _with_one_undo_call(change)["undo"][0]
+        database.execute("UPDATE exchanges SET result = ? WHERE id = ?", [compact(result), number])
+    for name, text in database.execute("SELECT name, conversation FROM sessions").fetchall():
+        conversation = json.loads(text)
+        for call in (call for turn in [*conversation["earlier"], conversation["turn"]] for call in calls_of(turn)):
+            _with_one_undo_call(call["result"] or {})
+        database.execute("UPDATE sessions SET conversation = ? WHERE name = ?", [compact(conversation), name])
+
+
+def _with_one_undo_call(write: Json) -> Json:
+    """A change from before there were change ids is known by the version that it left of each record."""
+    if calls := write.get("undo"):
+        kind, key = kind_of(calls[0]["tool"]), id_argument(calls[0]["tool"])
+        left = {call["arguments"][key]: call["arguments"]["expected_version"] for call in reversed(calls)}
+        change_id = write.get("change_id") or " ".join(write_id(kind, *each) for each in left.items())
+        write["undo"] = [undo_call(kind, calls[-1]["arguments"][key], change_id)]
+    return write
 
 
 def _checkpointed(database: sqlite3.Connection, name: str, *, question_is_open: bool) -> Conversation | None:

@@ -1,10 +1,9 @@
 """Has the services reverse a turn's changes, from their journals. No model is asked."""
 
 from dayloom_agent import report
-from dayloom_agent.conversation import Call, Round, error_of, id_argument, kind_of, unused_call_id
+from dayloom_agent.conversation import Call, Round, error_of, unused_call_id
 from dayloom_agent.result import Change, changes_left_to_undo, unknown_write
 from dayloom_agent.run import Run
-from dayloom_contract.authors import write_id
 
 
 async def undo(run: Run) -> None:
@@ -28,23 +27,8 @@ async def undo(run: Run) -> None:
 
 
 def _call(run: Run, change: Change) -> Call:
-    """The step shows as the change's own `undo` call, which is what it amounts to."""
-    shown = change["undo"][-1]
+    [reverse] = change["undo"]
+    call_id = unused_call_id(run.conversation)
     return Call(
-        id=unused_call_id(run.conversation),
-        tool=shown["tool"],
-        effect="write",
-        arguments=shown["arguments"],
-        status="waiting",
-        result=None,
-        reverses=[change_id] if (change_id := change.get("change_id")) else _write_ids(change),
+        id=call_id, tool=reverse["tool"], effect="write", arguments=reverse["arguments"], status="waiting", result=None
     )
-
-
-def _write_ids(change: Change) -> list[str]:
-    """A change from before there were ids is known by the version that it left of each record."""
-    ids: dict[int, str] = {}
-    for call in change["undo"]:
-        record_id, version = call["arguments"][id_argument(call["tool"])], call["arguments"]["expected_version"]
-        ids.setdefault(record_id, write_id(kind_of(call["tool"]), record_id, version))
-    return list(ids.values())

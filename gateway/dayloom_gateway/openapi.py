@@ -10,7 +10,7 @@ _SUCCESS = {
         "success": {"type": "boolean", "enum": [True]},
         "data": {"description": "The record, a list of records, or true for a delete."},
         "message": {"type": "string"},
-        "undo": {"type": "array", "items": {"type": "object"}, "description": "Calls that reverse a write."},
+        "undo": {"type": "array", "items": {"type": "object"}, "description": "The call that reverses a write."},
         "next_cursor": {"type": ["string", "null"], "description": "The cursor of a list's next page."},
     },
 }

@@ -9,6 +9,7 @@ import pytest
 
 from dayloom_agent import Agent, AgentExecutionError, AgentSession
 from dayloom_client.undo import undo_changes
+from dayloom_contract.results import compact
 from tests.agent.helpers import add_tasks, relay, titles
 from tests.support.model import call, results_in
 
@@ -134,14 +135,53 @@ def test_undo_reverses_its_own_field_beside_someone_elses_and_is_a_change_itself
     assert data.call("get_task", task_id=1)["data"]["priority"] == "high"
 
 
+def test_a_file_of_format_2_still_knows_what_is_undone_and_what_is_not(stack, model, data):
+    old_calls = {}
+    with Agent(stack.settings, model=model.settings) as agent:
+        for number, name in enumerate(("undone", "kept"), 1):
+            model.script(call("create_task", title=name), "Done.")
+            [undo] = AgentSession(agent, name).invoke("Add a task")["changes"][0]["undo"]
+            old_calls[compact(undo["arguments"])] = compact({"task_id": number, "expected_version": 1})
+        [redo] = AgentSession(agent, "undone").undo()["changes"][0]["undo"]
+        old_calls[compact(redo["arguments"])] = compact({"task_id": 1, "restore_version": 2, "expected_version": 2})
+    data.call(redo["tool"], **redo["arguments"])
+    with closing(sqlite3.connect(stack.settings.data_dir / "agent.db")) as database, database:
+        for new, old in old_calls.items():
+            database.execute("UPDATE exchanges SET result = replace(result, ?, ?)", [new, old])
+        database.execute("PRAGMA user_version = 2")
+
+    with Agent(stack.settings, model=model.settings) as agent:
+        replies = [AgentSession(agent, name).undo()["reply"] for name in ("undone", "kept")]
+
+    assert (replies, titles(data, "task")) == (["There is nothing to undo.", "Undone."], ["undone"])
+
+
+def test_a_change_that_was_undone_elsewhere_is_no_failure(session, model, data):
+    model.script(call("create_task", title="Rent"), "Done.")
+    [undo] = session.invoke("Add a task")["changes"][0]["undo"]
+    data.call(undo["tool"], **undo["arguments"])
+    assert session.undo()["reply"] == "There is nothing to undo."
+
+
+def test_the_model_s_own_undo_waits_for_a_yes_as_a_delete_does(session, model, data):
+    created = data.call("create_task", title="Rent")["change_id"]
+    model.script(call("update_task", task_id=1, undo=created), "Done.")
+
+    question = session.invoke("Put task 1 back as it was")["question"]
+
+    assert question["text"].splitlines()[1:-1] == ['- Undo a change to task 1 "Rent" (to the trash)']
+    assert titles(data, "task") == ["Rent"]
+    assert (session.invoke("yes")["status"], titles(data, "task")) == ("success", [])
+
+
 def test_an_undo_that_is_stopped_says_how_much_is_left(stack, model, data):
-    def stop_at_a_delete(tool, body):
-        if tool == "/admin/notes/undo":
+    def stop_at_an_undo(tool, body):
+        if tool == "update_note":
             session.cancel()
         return body
 
     model.script([call("create_note", title=str(number), content="x") for number in range(15)], "Done.")
-    with relay(stack, stop_at_a_delete) as (settings, _), Agent(settings, model=model.settings) as agent:
+    with relay(stack, stop_at_an_undo) as (settings, _), Agent(settings, model=model.settings) as agent:
         session = AgentSession(agent)
         session.invoke("Add notes")
         lines = session.undo()["reply"].splitlines()
@@ -155,5 +195,5 @@ def test_an_undo_that_a_lost_service_stopped_can_be_run_again(stack, session, mo
     assert session.undo()["status"] == "connection_error"
     stack.start("tasks")
 
-    assert [change["tool_name"] for change in session.undo()["changes"]] == ["delete_task"]
+    assert [change["tool_name"] for change in session.undo()["changes"]] == ["update_task"]
     assert titles(data, "task") == titles(data, "note") == []

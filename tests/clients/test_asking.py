@@ -45,6 +45,23 @@ def test_a_mistake_or_a_call_that_changes_nothing_asks_nobody(owner, claude):
     assert owner.waiting() == []
 
 
+def test_it_undoes_its_own_work_at_once_and_the_owner_s_only_once_approved(owner, claude):
+    [call] = claude.call("create_task", title="Scrap")["undo"]
+    assert claude.call(call["tool"], **call["arguments"])["data"]["trashed"]
+    owner.call("create_task", title="Pay rent")
+    urgent = owner.stack.client_of("gateway", "page").call("update_task", task_id=2, priority="high")["change_id"]
+
+    asked = claude.asks("update_task", task_id=2, undo=urgent)
+
+    assert asked["summary"] == (
+        'Undo a change that "page" made on Mon 4 Jan 2027 08:00. Change task 2, "Pay rent" (priority: high → medium).'
+    )
+    assert owner.call("get_task", task_id=2)["data"]["priority"] == "high"
+    owner.command(f"approve {asked['approval_id']}")
+    assert owner.call("get_task", task_id=2)["data"]["priority"] == "medium"
+    assert claude.result("update_task", {"task_id": 2, "undo": urgent})["reason"] == "already_undone"
+
+
 def test_side_effects_count(owner, claude):
     claude.call("create_task", title="Trip")
     owner.call("create_task", title="Passport", parent_id=1)

@@ -95,6 +95,7 @@ def calls_by_id(noun):
         yield f"update_{noun}", {**whole, "links": ["note:9"]}
         yield f"update_{noun}", {**whole, "links": ["note:9"], "expected_version": 99}
         yield f"update_{noun}", {**named, "restore_version": 1}
+        yield f"update_{noun}", {**named, "undo": f"{noun}-{number}-v1"}
         if noun == "task":
             yield "create_task", {"title": "Step", "parent_id": number}
             yield "update_task", {"task_id": 1, "parent_id": number}
@@ -204,6 +205,20 @@ def test_the_owner_s_subtask_of_a_prep_task_works_as_any_other(world):
     client.call(undo["tool"], **undo["arguments"])
 
     assert [each["title"] for each in client.call("get_task", task_id=world.step)["subtasks"]] == ["Buy paper"]
+
+
+def test_an_undo_neither_changes_a_hidden_task_nor_trashes_its_parent(world):
+    client, owner = world.owner.add(access="write", options="--services tasks"), world.owner.stack.client
+    created = client.call("create_task", title="Meetings")
+    named = {"task_id": created["data"]["id"]}
+    owner.call("update_task", task_id=world.prep, parent_id=named["task_id"])
+
+    skipped = client.result("update_task", {**named, "undo": created["change_id"]})
+    deleted = owner.call("delete_task", **named)
+    refused = client.result("update_task", {**named, "undo": deleted["change_id"]})
+
+    assert (skipped["reason"], refused["reason"]) == ("undo_skipped", "other_service")
+    assert owner.call("get_task", task_id=world.prep, version=1)["data"]["title"] not in str([skipped, refused])
 
 
 def test_an_approved_change_keeps_to_the_client_s_services(world):

@@ -62,31 +62,25 @@ class Host:
         return (await self.client.call_tool(tool, arguments)).structured_content["data"]
 
     async def changed(self, kind):
-        mine = {"changed_since": "yesterday", "changed_by": "me"}
+        mine = {"changed_since": "yesterday", "changed_by": "me", "brief": True}
         return [*await self.call(f"list_{kind}s", **mine), *await self.call(f"list_{kind}s", **mine, trashed=True)]
 
     async def put_back(self, kind):
-        """Gives the titles that it would ask the user about."""
-        restored = set()
+        """Gives the titles of the rows whose changes stay skipped."""
+        left = [(row, change) for row in await self.changed(kind) for change in row["changes"]]
+        left.sort(key=lambda each: each[1]["at"], reverse=True)
+        while True:
+            skipped = [(row, change) for row, change in left if await self._is_skipped(kind, row, change)]
+            if len(skipped) == len(left):
+                return {row["title"] for row, _ in skipped}
+            left = skipped
 
-        async def left():
-            return [row for row in await self.changed(kind) if row["id"] not in restored]
-
-        while rows := [row for row in await left() if row.get("version_before")]:
-            row = next(row for row in rows if row.get("parent_id") not in {each["id"] for each in rows})
-            await self.call(f"update_{kind}", **self._target(kind, row), restore_version=row["version_before"])
-            restored.add(row["id"])
-        rows = [row for row in await left() if row.get("version_before", 0) is None and not row["trashed"]]
-        while rows:
-            row = next(row for row in rows if row["id"] not in {each.get("parent_id") for each in rows})
-            rows.remove(row)
-            scope = {"scope": "all"} if kind == "event" and row["recurrence"] else {}
-            await self.call(f"delete_{kind}", **self._target(kind, row), **scope)
-        return {row["title"] for row in await self.changed(kind) if "version_before" not in row}
-
-    @staticmethod
-    def _target(kind, row):
-        return {f"{kind}_id": row["id"], "expected_version": row["version"]}
+    async def _is_skipped(self, kind, row, change):
+        arguments = {f"{kind}_id": row["id"], "undo": change["change_id"]}
+        answer = await self.client.call_tool(f"update_{kind}", arguments, raise_on_error=False)
+        reason = json.loads(answer.content[0].text).get("reason")
+        assert reason in (None, "undo_skipped", "already_undone")
+        return reason == "undo_skipped"
 
 
 @pytest.fixture
@@ -115,7 +109,7 @@ def test_a_fresh_host_says_what_it_changed_and_puts_it_back(system, user):
     water = add("task", "Water", due_date="2127-01-01", recurrence="weekly")
     swim = add("event", "Swim", start_time="2127-01-06 09:00", recurrence="daily")
     dentist = add("event", "Dentist", start_time="2127-01-08 15:00")
-    soup, diary = add("note", "Soup", content="Lentils"), add("note", "Diary", content="Monday")
+    soup, diary = add("note", "Soup", content="Lentils\nSalt"), add("note", "Diary", content="Monday")
     expected = state(user)
 
     async def make_a_mess(call):
@@ -133,7 +127,7 @@ def test_a_fresh_host_says_what_it_changed_and_puts_it_back(system, user):
         await call("update_event", event_id=swim, occurrence="2127-01-10", scope="following", start_time="10:00")
         await call("delete_event", event_id=dentist)
         await call("create_event", title="Lunch", start_time="2127-01-08 15:00")
-        await call("update_note", note_id=soup, content="Gone")
+        await call("update_note", note_id=soup, find="Lentils", replace="Beans")
         await call("delete_note", note_id=diary)
         await call("delete_note", note_id=(await call("create_note", title="Scrap", content="a"))["id"])
         return await call("create_task", title="Party")
@@ -144,12 +138,13 @@ def test_a_fresh_host_says_what_it_changed_and_puts_it_back(system, user):
 
     async def second_chat():
         async with Client(system.url, auth=system.token, client_info=named("helper")) as client:
-            for words in ("changed_by=me", "trashed=true", "restore_version=version_before", "scope=all"):
+            assert len(client.instructions) <= 512
+            for words in ("changed_since", "changed_by=me", "trashed=true", "undo=change_id", "newest first", "retry"):
                 assert words in client.instructions
             host = Host(client)
             changed = {row["title"]: row for kind in KINDS for row in await host.changed(kind)}
-            old = await host.call("get_task", task_id=passport, version=changed["Passport"]["version_before"])
-            assert (old["due_date"], changed["Passport"]["due_date"]) == ("2127-02-01", "2127-03-01")
+            assert changed["Passport"]["changes"][-1]["diff"]["due_date"] == {"from": "2127-02-01", "to": "2127-03-01"}
+            assert [each["action"] for each in changed["Scrap"]["changes"]] == ["deleted", "created"]
             return set(changed), [title for kind in KINDS for title in await host.put_back(kind)]
 
     party = asyncio.run(first_chat())["id"]
@@ -157,7 +152,10 @@ def test_a_fresh_host_says_what_it_changed_and_puts_it_back(system, user):
     user.call("update_task", task_id=shared, description="Mine too")
     next_water = user.call("list_tasks", query="Water", status="open")["data"][0]["id"]
     user.call("update_task", task_id=next_water, title="Water the ferns")
-    kept = party, cake, shared, water, next_water
+    user.call("update_note", note_id=soup, find="Salt", replace="Cumin", add_tags=["dinner"])
+    expected["task", shared]["description"] = "Mine too"
+    expected["note", soup] |= {"content": "Lentils\nCumin", "tags": ["dinner"]}
+    kept = party, cake, water, next_water
     expected |= {key: values for key, values in state(user).items() if key in {("task", n) for n in kept}}
 
     changed, asked = asyncio.run(second_chat())
@@ -165,4 +163,4 @@ def test_a_fresh_host_says_what_it_changed_and_puts_it_back(system, user):
         *("Passport", "Shared", "Move house", "Crates", "Tape", "Van", "Rent", "Project", "Step", "Party"),
         *("Swim", "Dentist", "Lunch", "Soup", "Diary", "Scrap", "Water", "Water the ferns"),
     }
-    assert (sorted(asked), state(user)) == (["Party", "Shared", "Water", "Water the ferns"], expected)
+    assert (sorted(asked), state(user)) == (["Party", "Water", "Water the ferns"], expected)

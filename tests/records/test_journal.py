@@ -33,7 +33,7 @@ def test_a_write_names_its_author_its_change_and_its_diff(tasks):
     assert tasks.complete_task(task_id=1)["diff"]["status"] == {"from": "pending", "to": "completed"}
 
 
-def test_a_list_filters_by_who_changed_what_and_gives_the_version_to_restore(tasks):
+def test_a_list_filters_by_who_changed_what_and_gives_those_changes(tasks):
     ann, bob = tasks.by("ann"), tasks.by("bob")
     for title in ("Edited", "Shared", "Bob first", "Untouched", "Deleted"):
         ann.create_task(title=title)
@@ -44,19 +44,20 @@ def test_a_list_filters_by_who_changed_what_and_gives_the_version_to_restore(tas
     ann.delete_task(task_id=5)
     tasks.time.now += timedelta(days=1)
 
-    def before(**filters):
-        return {row["title"]: row.get("version_before", "absent") for row in ann.everything("list_tasks", **filters)}
+    def actions(**filters):
+        rows = ann.everything("list_tasks", **filters)
+        return {row["title"]: [each["action"] for each in row["changes"]] for row in rows}
 
-    mine = {"changed_since": "yesterday", "changed_by": "me"}
-    assert before(**mine) == {"Edited": 1, "Shared": "absent", "Bob first": 2, "New": None}
-    assert before(**mine, trashed=True) == {"Deleted": 1}
-    assert before(changed_by="bob") == {"Shared": "absent", "Bob first": "absent"}
-    assert before(changed_since="today") == {}
+    mine, once = {"changed_since": "yesterday", "changed_by": "me"}, ["updated"]
+    assert actions(**mine) == {"Edited": once * 2, "Shared": once, "Bob first": once, "New": ["created"]}
+    assert actions(**mine, trashed=True) == {"Deleted": ["deleted"]}
+    assert actions(changed_by="bob") == {"Shared": once, "Bob first": once}
+    assert actions(changed_since="today") == {}
 
 
 def test_a_list_of_changed_events_is_one_of_series(calendar):
     calendar.by("ann").create_event(**WEEKLY)
-    assert [row["version_before"] for row in calendar.everything("list_events", changed_since="today")] == [None]
+    assert [len(row["changes"]) for row in calendar.everything("list_events", changed_since="today")] == [1]
     assert [len(calendar.everything("list_events", changed_by=who)) for who in ("ann", "bob")] == [4, 0]
 
 

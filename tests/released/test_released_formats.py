@@ -13,6 +13,11 @@ from tests.support.services import open_tools
 from tests.support.stack import running_stack
 
 FORMATS = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
+REMOVED_KEYS = {"version_before"}  # CHANGELOG.md has the upgrade step of each.
+
+
+def without_removed_keys(pairs):
+    return {key: value for key, value in pairs if key not in REMOVED_KEYS}
 
 
 @pytest.mark.parametrize("service", SERVICES)
@@ -21,7 +26,8 @@ def test_it_opens_and_gives_the_same_answers(tmp_path, folder, service):
     path = tmp_path / "old.db"
     path.write_bytes(gzip.decompress((folder / f"{service}.db.gz").read_bytes()))
     with open_tools(service, f"sqlite:///{path}") as tools:
-        for tool, arguments, expected in json.loads((folder / "answers.json").read_bytes())[service]:
+        answers = json.loads((folder / "answers.json").read_bytes(), object_pairs_hook=without_removed_keys)
+        for tool, arguments, expected in answers[service]:
             result = getattr(tools, tool)(**arguments)
             assert holds(result, expected), (tool, arguments, result)
 

@@ -24,6 +24,20 @@ from tests.support.stack import ZONE, eventually, held_clock, running_stack
 
 NOW = datetime(2027, 1, 4, 19, tzinfo=ZONE)
 
+# What has changed on purpose. CHANGELOG.md has the upgrade step of each.
+REFUSED_CURSORS = {"WyJMaXN0Tm90ZXMiLHt9LDE3OTkxMDcyMDAsWy0xMF1d"}  # Of list_notes.
+NEW_UNDO_CALLS = {
+    '{"tool": "delete_task", "arguments": {"task_id": 14, "expected_version": 1}}': (
+        '{"tool": "update_task", "arguments": {"task_id": 14, "undo": "task-14-v1"}}'
+    ),
+    '{"tool": "update_note", "arguments": {"note_id": 2, "restore_version": 2, "expected_version": 3}}': (
+        '{"tool": "update_note", "arguments": {"note_id": 2, "undo": "note-2-v3"}}'
+    ),
+    '{"tool": "delete_note", "arguments": {"note_id": 6, "expected_version": 1}}': (
+        '{"tool": "update_note", "arguments": {"note_id": 6, "undo": "note-6-v1"}}'
+    ),
+}
+
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*/home")), ids=lambda path: path.parent.name)
 def home(request):
@@ -64,6 +78,9 @@ def titles(stack, tool, **filters):
 def assert_whole(stack, home):
     answers = json.loads((home / "answers.json").read_bytes())
     for tool, arguments, expected in (*answers["calls"], *answers["cursors"]):
+        if arguments.get("cursor") in REFUSED_CURSORS:
+            assert stack.client.result(tool, arguments)["field"] == "cursor"
+            continue
         result = stack.client.call(tool, **arguments)
         assert holds(result, expected), (tool, arguments, result)
     for arguments, expected in answers["commands"]:
@@ -104,7 +121,10 @@ def test_the_postgres_dump_opens_whole(home, tmp_path, postgres_server):
 
 
 def test_the_transcripts_are_read_and_the_old_turns_undone(stack, home, agent):
-    for name, expected in json.loads((home / "sessions.json").read_bytes()).items():
+    sessions = (home / "sessions.json").read_text(encoding="utf-8")
+    for old, new in NEW_UNDO_CALLS.items():
+        sessions = sessions.replace(old, new)
+    for name, expected in json.loads(sessions).items():
         session = AgentSession(agent, name)
         assert holds(asyncio.run(session.atranscript()), expected["transcript"]), name
         assert holds(asyncio.run(session.aquestion()), expected["question"]), name

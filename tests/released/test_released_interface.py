@@ -13,6 +13,9 @@ pytestmark = pytest.mark.parametrize(
 )
 
 REMOVED_OPTIONS = {("connect", "--read-only")}  # CHANGELOG.md has the upgrade step of each.
+# docs/reference/python.md has never shown these, so they are free to change.
+UNDOCUMENTED_METHODS = {"AgentExecutionError.__init__"}
+UNDOCUMENTED_PARAMETERS = {"Agent.__init__": {"settings", "model", "clock"}, "Agent.__exit__": {"_"}}
 
 
 def released(folder, name):
@@ -68,21 +71,24 @@ def test_every_command_keeps_its_arguments_and_options(folder):
             assert not parameter["required"] or (key in then and then[key]["required"]), (name, key)
 
 
-def by_name_and_position(method):
+def by_name_and_position(method, left_out):
     """A keyword-only parameter has no position to keep."""
     return {
         (each["name"], None if each["kind"] == "KEYWORD_ONLY" else position): each
         for position, each in enumerate(method["parameters"])
+        if each["name"] not in left_out
     }
 
 
-def test_the_agent_keeps_its_public_names_and_signatures(folder):
+def test_the_agent_keeps_its_documented_names_and_signatures(folder):
     exported = interface.python_names()
     for name, class_then in released(folder, "python.json").items():
         assert set(class_then["keys"]) <= set(exported[name]["keys"]), name
         for method_name, method_then in class_then["methods"].items():
-            method, where = exported[name]["methods"][method_name], f"{name}.{method_name}"
-            now, then = by_name_and_position(method), by_name_and_position(method_then)
+            if (where := f"{name}.{method_name}") in UNDOCUMENTED_METHODS:
+                continue
+            method, free = exported[name]["methods"][method_name], UNDOCUMENTED_PARAMETERS.get(where, ())
+            now, then = by_name_and_position(method, free), by_name_and_position(method_then, free)
             assert method["awaited"] == method_then["awaited"], where
             assert holds(now, then), where
             assert all(now[key]["default"] is not None for key in now.keys() - then.keys()), where

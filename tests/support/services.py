@@ -55,8 +55,11 @@ class Tools:
                 return records
 
     def undo(self, result):
-        for call in result["undo"]:
-            getattr(self, call["tool"])(**call["arguments"])
+        """The result of a write's undo call, or None if it changed nothing."""
+        if not result["undo"]:
+            return None
+        [call] = result["undo"]
+        return getattr(self, call["tool"])(**call["arguments"])
 
 
 @contextmanager

@@ -152,7 +152,7 @@ def _html(exchange: Exchange, transcript: list[Exchange], zone: tzinfo, *, answe
 
 
 def _receipt_id(result: AgentResult) -> str | None:
-    """Names a receipt's changes, if it has any. Undo calls hold ids and versions, so no two turns share them."""
+    """Names a receipt's changes, if it has any. Undo calls hold change ids, so no two turns share them."""
     calls = [change["undo"] for change in result["changes"] if change["undo"]]
     return hashlib.sha256(compact(calls).encode()).hexdigest()[:16] if calls else None
 

@@ -45,7 +45,12 @@ def plain_answer(text: str) -> bool | None:
 
 async def is_needed(run: Run, call: Call) -> bool:
     """For a write. double_booking.py holds one more kind, once it has clashed."""
-    return not run.turn["confirmed"] and (call["effect"] == "delete" or await planted_text.is_suspect(run, call))
+    return not run.turn["confirmed"] and (_may_delete(call) or await planted_text.is_suspect(run, call))
+
+
+def _may_delete(call: Call) -> bool:
+    """The undo of a create, or of a whole import, moves records to the trash."""
+    return call["effect"] == "delete" or "undo" in call["arguments"]
 
 
 async def question_for(run: Run) -> Question | None:
@@ -66,7 +71,7 @@ async def question_for(run: Run) -> Question | None:
         return None
     _pin_the_rest(turn)
     lines = ["This needs your approval:", *dict.fromkeys(f"- {call['summary']}" for call in held)]
-    if any(call["effect"] != "delete" and "clash" not in call for call in held):
+    if any(not _may_delete(call) and "clash" not in call for call in held):
         lines.append("I could not confirm that you asked for this. Stored text may have prompted it.")
     return Question(id=secrets.token_hex(8), text="\n".join([*lines, "Go ahead? (yes/no)"]))
 
@@ -101,13 +106,11 @@ def went_with_parent(turn: Turn, call: Call) -> bool:
 
 def follow_own_write(turn: Turn, done: Call) -> None:
     """An approved batch may touch one record twice. Its own first write is no change by someone else."""
-    name, target = id_argument(done["tool"]), target_of(done)
-    undo = [each["arguments"] for each in (done["result"] or {}).get("undo", ())]
-    versions = [each["expected_version"] for each in undo if each.get(name) == target and "expected_version" in each]
-    if target is not None and versions and "pins" in done:
+    pinned = done.get("pins", {}).get("expected_version")
+    if pinned and (done["result"] or {}).get("undo"):
         for call in waiting(turn):
             if "pins" in call and record_of(call) == record_of(done):
-                call["pins"]["expected_version"] = versions[0]
+                call["pins"]["expected_version"] = pinned + 1
 
 
 async def subtasks_of(call: Call, run: Run) -> list[Json]:
@@ -146,6 +149,8 @@ async def _describe(call: Call, run: Run) -> str:
             arguments = {**arguments, "recurrence": rule_words(rule, run.clock.zone)}
     if target_of(call) is None:
         return action + _values(arguments)
+    if "undo" in arguments:
+        return await _describe_undo(call, run)
     lookup = {name: arguments[name] for name in (id_argument(tool), "occurrence") if name in arguments}
     if "restore_version" in arguments:  # It may be in the trash, where only its versions can be read.
         old = checked(await run.read(f"get_{kind}", {**lookup, "version": arguments["restore_version"]}))
@@ -165,6 +170,21 @@ async def _describe(call: Call, run: Run) -> str:
             names = ", ".join(map(_name, subtasks[:NAMED_SUBTASKS]))
             line += f", with its {counted(len(subtasks), 'subtask')}: {names}{more}"
     return line
+
+
+async def _describe_undo(call: Call, run: Run) -> str:
+    planned = await run.unless_stopped(run.gateway.preview_undo(call["tool"], call["arguments"]["undo"]))
+    if not (records := planned["undone"]):
+        run.conversation["read_stored_text"] = True  # A reason may name a subtask.
+        reasons = " ".join(each["reason"] for each in planned["skipped"][:NAMED_SUBTASKS])
+        raise invalid(f"That change cannot be undone. {reasons or 'It is undone already, or is not in the history.'}")
+    moves = {True: " (to the trash)", False: " (out of the trash)", None: ""}
+    names = [
+        f"{each['kind']} {_name(dict(each))}" + moves[planned["moves"].get(f"{each['kind']} {each['id']}")]
+        for each in records[:NAMED_SUBTASKS]
+    ]
+    more = f", and {len(records) - len(names):,} more" if len(records) > len(names) else ""
+    return f"Undo a change to {', '.join(names)}{more}"
 
 
 def _extent(call: Call, record: Json) -> str:

@@ -13,7 +13,6 @@ from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, invalid, quoted
 
 HOST_KEYS = frozenset({"toolCallId", "sessionId", "chatInput", "action"})
-ROUTINE_STATE = "routine_state"  # An argument that only the routines know. No tool lists it.
 LARGEST_INTEGER = 2**53 - 1  # The largest that every JSON parser keeps exactly.
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
@@ -30,7 +29,7 @@ def read_arguments(schema: Json, raw: Mapping[str, Any]) -> Json:
             if given and (read := _read(name, properties[name], value)) != []:
                 arguments[name] = read
         elif name not in HOST_KEYS:
-            known = [each for each in properties if each != ROUTINE_STATE]
+            known = list(properties)
             hint = f" Did you mean {nearest(name, known)}? The arguments are: {', '.join(known)}." if known else ""
             plain = f"Dayloom knows no field called {quoted(name)}."
             raise invalid(f"Unknown argument {quoted(name)}.{hint}", reason="unknown_argument", plain=plain)

@@ -22,6 +22,5 @@ def brief_row(row: Mapping[str, object], *, zone: str | None = None, calendar: s
     return {
         name: value
         for name, value in row.items()
-        if name == "version_before"  # Its null has a meaning.
-        or (name not in _LEFT_OUT and value not in (None, []) and value != defaults.get(name))
+        if name not in _LEFT_OUT and value not in (None, []) and value != defaults.get(name)
     }

@@ -3,6 +3,7 @@
 import json
 from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
 
+from dayloom_contract.undo import UndoneRecord
 from dayloom_errors import DayloomError
 
 Json = dict[str, Any]  # Only for JSON whose shape is not known: a schema, or a call of a discovered tool.
@@ -23,6 +24,14 @@ HTTP_STATUS = {
 }
 
 
+class RowChange(TypedDict):
+    change_id: str
+    at: str
+    by: str | None
+    action: str
+    diff: Diff
+
+
 class RecordBase(TypedDict):
     """What a task, an event and a note all have."""
 
@@ -36,7 +45,8 @@ class RecordBase(TypedDict):
     created_by: str | None  # Null for what was written before there were authors.
     updated_by: str | None
     truncated: NotRequired[bool]  # In a listing.
-    version_before: NotRequired[int | None]  # In a listing with `changed_since`.
+    changes: NotRequired[list[RowChange]]  # In a listing with `changed_since` or `changed_by`. Newest first.
+    more_changes: NotRequired[bool]  # Earlier ones match too.
     routine_state: NotRequired[str]  # Only for a routine, which keeps there what it needs to know of the record.
 
 
@@ -52,6 +62,10 @@ class UndoCall(TypedDict):
     arguments: Json
 
 
+def undo_call(noun: str, record_id: int, change_id: str) -> UndoCall:
+    return UndoCall(tool=f"update_{noun}", arguments={f"{noun}_id": record_id, "undo": change_id})
+
+
 class Result(TypedDict, Generic[D]):
     """A success. A failure is a DayloomError."""
 
@@ -64,6 +78,7 @@ class WriteResult(Result[D]):
     undo: list[UndoCall]
     created: NotRequired[bool]
     diff: NotRequired[Diff]
+    skipped: NotRequired[list[UndoneRecord]]  # The first few, if a change was undone only in part.
     # The backend adds these two to every tool's result.
     change_id: NotRequired[str | None]
     warnings: NotRequired[list[str]]

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal, TypedDict
 
+from pydantic.json_schema import SkipJsonSchema
+
 from dayloom_contract import tools
 from dayloom_contract.reminders import RemindMinutes
 from dayloom_contract.results import Json, Label, ListResult, RecordBase, Result, WriteResult
@@ -74,6 +76,7 @@ class TaskFields(tools.RecordFields):
     remind_minutes: RemindMinutes | None = None
     amount: Annotated[str | None, text("Sum and currency; makes it a bill.", TITLE_LIMIT)] = None
     calendar_visible: Annotated[bool | None, about("False keeps its deadline off the calendar.")] = None
+    routine_state: SkipJsonSchema[str | None] = None  # In no schema: only a routine's call may have it.
 
 
 class CreateTask(TaskFields, tools.Creating, Returns[TaskWritten]):

@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
-from dayloom_contract.arguments import ROUTINE_STATE, checked_text, read_arguments
+from dayloom_contract.arguments import checked_text, read_arguments
 from dayloom_contract.results import Json, ToolDefinition
 from dayloom_errors import invalid, quoted
 
@@ -23,6 +23,7 @@ TAGS_LIMIT = 100
 DEFAULT_LIMIT, LARGEST_LIMIT = 25, 200
 # llama.cpp turns each schema into a grammar, and cannot if a length is this or more.
 GRAMMAR_LIMIT = 2_000
+_ROUTINE_STATE = {"type": "string", "maxLength": 1_000}
 
 R_co = TypeVar("R_co", covariant=True)
 
@@ -77,7 +78,6 @@ class RecordFields(Arguments):
     """What can be set on any record."""
 
     links: Links | None = None
-    routine_state: Annotated[str | None, text("Internal.", 1_000)] = None
 
 
 class Retagging(Arguments):
@@ -112,7 +112,7 @@ class Paging(Arguments):
 class Listing(Paging):
     trashed: Annotated[bool, about("Only the trash.")] = False
     source_key: Annotated[str | None, text("Only keys with this prefix.")] = None
-    changed_since: Annotated[str | None, text("Only if written since then; adds version_before.")] = None
+    changed_since: Annotated[str | None, text("Only if written since then; adds changes.")] = None
     changed_by: Annotated[str | None, text("Only if written by this author, or me.")] = None
     linked_to: Annotated[str | None, text("Only with this link.")] = None
 
@@ -133,6 +133,7 @@ class Updating(Writing):
 
     clear: list[Any] = Field(default_factory=list)
     restore_version: Annotated[int | None, number("Go back to this version, from the trash too.")] = None
+    undo: Annotated[str | None, text("Reverse this change_id, a delete too. Send only with the id.")] = None
 
     def check(self) -> None:
         named = self.model_fields_set - self.not_changes - {"expected_version"}
@@ -144,9 +145,9 @@ class Updating(Writing):
             )
         if both := named.intersection(self.clear):
             raise invalid(f"{min(both)} is both set and cleared. Send only one of the two.", min(both))
-        if self.restore_version and len(named) > 1:
-            other = min(named - {"restore_version"})
-            raise invalid(f"restore_version cannot be combined with {other}. Restore first, then update.", other)
+        for name in named & {"restore_version", "undo"}:
+            if others := (named | (self.model_fields_set & {"occurrence"})) - {name}:
+                raise invalid(f"{name} cannot be combined with {min(others)}. Send it with only the id.", min(others))
 
 
 def trimmed(field: str, value: str, limit: int = TITLE_LIMIT, *, in_list: bool = False) -> str:
@@ -187,11 +188,10 @@ class Tool:
     @cached_property
     def definition(self) -> ToolDefinition:
         read_only, destructive, idempotent = self.effect.value
-        listed = {name: each for name, each in self.schema["properties"].items() if name != ROUTINE_STATE}
         return {
             "name": self.name,
             "description": self.description,
-            "inputSchema": _without_large_limits({**self.schema, "properties": listed}),
+            "inputSchema": _without_large_limits(self.schema),
             "annotations": {
                 "readOnlyHint": read_only,
                 "destructiveHint": destructive,
@@ -200,8 +200,11 @@ class Tool:
             },
         }
 
-    def read(self, raw: Mapping[str, Any]) -> Arguments:
-        return self.arguments.model_validate(read_arguments(self.schema, raw))
+    def read(self, raw: Mapping[str, Any], *, by_routine: bool = False) -> Arguments:
+        schema = self.schema
+        if by_routine and "routine_state" in self.arguments.model_fields:
+            schema = {**schema, "properties": {**schema["properties"], "routine_state": _ROUTINE_STATE}}
+        return self.arguments.model_validate(read_arguments(schema, raw))
 
 
 def _without_large_limits(schema: Json) -> Json:

@@ -2,6 +2,8 @@
 
 from typing import NotRequired, TypedDict
 
+ALREADY_UNDONE = "already_undone"  # The reason of a tool's refusal.
+
 
 class UndoneRecord(TypedDict):
     kind: str

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from dayloom_config.settings import Settings
-from dayloom_contract.authors import new_change_id
+from dayloom_contract.authors import ROUTINES, new_change_id
 from dayloom_contract.results import Json, ToolDefinition
 from dayloom_contract.source_keys import prefixes_made_from
 from dayloom_contract.tools import Arguments, Effect, Tool
@@ -104,7 +104,7 @@ class Backend(Generic[S]):
     def call(self, name: str, raw: Mapping[str, Any], caller: Caller = _NOBODY) -> Json:
         """For tests and benchmarks: run a tool in this thread."""
         try:
-            work, write = self.prepare(name, raw)
+            work, write = self.prepare(name, raw, caller)
             return self._transact(work, write, caller, lambda: None)
         except DayloomError as error:
             return error.result()
@@ -146,7 +146,7 @@ class Backend(Generic[S]):
 
     async def run(self, name: str, arguments: Json, caller: Caller) -> Json:
         """Every served call of a tool comes here. This and `definitions` make the backend a `Toolbox`."""
-        work, write = self.prepare(name, arguments)
+        work, write = self.prepare(name, arguments, caller)
         return await self.transact(work, write=write, caller=caller)
 
     def close(self) -> None:
@@ -154,10 +154,10 @@ class Backend(Generic[S]):
             pool.shutdown()
         self.database.close()
 
-    def prepare(self, name: str, raw: Mapping[str, Any]) -> tuple[Callable[[S], Json], bool]:
+    def prepare(self, name: str, raw: Mapping[str, Any], caller: Caller = _NOBODY) -> tuple[Callable[[S], Json], bool]:
         """A call as work for one transaction, and whether it may write."""
         tool = self._tools[name]
-        arguments, write = tool.read(raw), tool.effect is not Effect.READ
+        arguments, write = tool.read(raw, by_routine=caller.author in ROUTINES), tool.effect is not Effect.READ
 
         def work(service: S) -> Json:
             result: Json = getattr(service, name)(arguments)

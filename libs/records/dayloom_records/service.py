@@ -10,12 +10,13 @@ from dayloom_config.settings import Settings
 from dayloom_contract.authors import PEOPLE, ROUTINES
 from dayloom_contract.brief import brief_row
 from dayloom_contract.links import distinct_links
-from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteResult, compact, counted
+from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteResult, compact, counted, undo_call
 from dayloom_contract.tools import NAME_LIMIT, Creating, RecordFields, Updating, trimmed
 from dayloom_errors import conflict, not_found, quoted
 from dayloom_ical.invitations import can_send_mail
 from dayloom_records.journal import DELETED
 from dayloom_records.journal.diffs import diff_of, field_names
+from dayloom_records.merge import Merger, merged_items, merged_lines
 from dayloom_records.storage.preferences import read_preferences
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft, RecordStore
@@ -33,6 +34,13 @@ class Service(ABC, Generic[C, R]):
     noun: ClassVar[str]
     content_type: type[C]
     undone_together: ClassVar[tuple[tuple[str, ...], ...]] = ()  # Stored fields that make sense only as a whole.
+    # For stored fields in which two authors' changes can both stand. Any other field is one value.
+    mergers: ClassVar[Mapping[str, Merger]] = {
+        "description": merged_lines,
+        "tags": merged_items,
+        "attendees": merged_items,
+        "links": lambda *sides: distinct_links(merged_items(*sides)),
+    }
 
     def __init__(self, store: RecordStore[C], clock: Clock, settings: Settings) -> None:
         self.store = store
@@ -115,7 +123,7 @@ class Service(ABC, Generic[C, R]):
                 field=f"{self.noun}_id",
                 plain=f"{self.noun.title()} {record_id} is in the trash. Restore it first.",
             )
-        self._check_unchanged(record, expected_version)
+        self.check_unchanged(record, expected_version)
         return record
 
     def load_version(self, record_id: int, version: int | None) -> Record[C]:
@@ -129,7 +137,7 @@ class Service(ABC, Generic[C, R]):
             reason="no_such_version",
         )
 
-    def _check_unchanged(self, record: Record[C], version: int | None) -> None:
+    def check_unchanged(self, record: Record[C], version: int | None) -> None:
         if version is None or version == record.version:
             return
         then = self.store.find_version(record, version)
@@ -157,8 +165,12 @@ class Service(ABC, Generic[C, R]):
             return
         for content in contents:
             self.check_writable(content)
-        lines = getattr(changed.content, "ical", None) if changed and self.store.author not in PEOPLE else None
-        if changed and lines and can_send_mail(lines) and (joined := self.synced_with(changed.content)):
+        if changed:
+            self.warn_if_it_mails(changed)
+
+    def warn_if_it_mails(self, changed: Record[C]) -> None:
+        lines = getattr(changed.content, "ical", None) if self.store.author not in PEOPLE else None
+        if lines and can_send_mail(lines) and (joined := self.synced_with(changed.content)):
             mail = f"The server of {quoted(joined.account)} may mail the people of {self.noun} {changed.id} about this."
             held = " So it is changed only here until the user runs `dayloom run sync --release`."
             self.warn(mail if self.store.client_id else mail + held)  # The person approves a client's change first.
@@ -171,9 +183,9 @@ class Service(ABC, Generic[C, R]):
 
     def trash(self, before: Record[C], also: str = "") -> WriteResult[bool]:
         self._check_write(before, before.content)
-        after = self.store.save(before, before.content, DELETED, trashed=True)
+        self.store.save(before, before.content, DELETED, trashed=True)
         message = f"Moved to the trash: {self.describe(before)}{also}."
-        return WriteResult(success=True, data=True, message=message, undo=self.undo_calls(before, after))
+        return WriteResult(success=True, data=True, message=message, undo=self.undo_calls(before.id))
 
     def create(self, arguments: Creating, build: Callable[[], C]) -> WriteResult[R]:
         """Store what `build` makes. A retry, known by its source key, returns the first record and builds nothing."""
@@ -182,9 +194,8 @@ class Service(ABC, Generic[C, R]):
         earlier = self.store.find_source_key(key) if key else None
         if earlier is None:
             (record,) = self.add([Draft(build(), None, key, digest)])
-            return cast(
-                WriteResult[R], {**self.result("Created", record), "created": True, "undo": [self.delete_call(record)]}
-            )
+            undo = self.undo_calls(record.id)
+            return cast(WriteResult[R], {**self.result("Created", record), "created": True, "undo": undo})
         if earlier.trashed or earlier.source_digest != digest:
             state = "is in the trash" if earlier.trashed else "was created with other arguments"
             raise conflict(
@@ -198,7 +209,7 @@ class Service(ABC, Generic[C, R]):
 
     def restore(self, record_id: int, arguments: Updating) -> WriteResult[R]:
         before = self.load_even_if_trashed(record_id)
-        self._check_unchanged(before, arguments.expected_version)
+        self.check_unchanged(before, arguments.expected_version)
         after = self.save_restored(before, self.load_version(record_id, arguments.restore_version).content)
         self.warnings += self.restore_warnings(before, after)
         return self.update_result(before, after, "Restored")
@@ -213,7 +224,12 @@ class Service(ABC, Generic[C, R]):
     def update_result(self, before: Record[C], after: Record[C], verb: str = "Updated") -> WriteResult[R]:
         verb = "Changed nothing in" if after.version == before.version else verb
         diff = diff_of(self.values(before.content), self.values(after.content))
-        return with_diff(self.result(verb, after), self.undo_calls(before, after), diff)
+        return with_diff(self.result(verb, after), self.undo_calls(after.id), diff)
+
+    def undo_calls(self, record_id: int) -> list[UndoCall]:
+        """The call that reverses this transaction, if it has written. It must have written that record."""
+        change_id = self.store.has_written and self.store.change_id
+        return [undo_call(self.noun, record_id, change_id)] if change_id else []
 
     def relabelled(self, kind: str, old: str, new: str) -> list[tuple[Record[C], C]]:
         """Each record that has a project or a tag, with what it holds once that has the new name."""
@@ -253,39 +269,20 @@ class Service(ABC, Generic[C, R]):
         """Raises if they do not fit together."""
         return self.content_type.model_validate(ungrouped(fields))
 
+    def settle_merged(self, merged: C, /, *sides: C) -> C:
+        """Put right a field that holds only together with others, after those were taken from different sides."""
+        return merged
+
     def check_undone(self, record: Record[C]) -> None:
         """Raise if an undo has left a record at odds with others."""
         self.check_writable(record.content)
-
-    # The `undo` calls in results, for hosts, which have only the tools.
-
-    def undo_calls(self, before: Record[C], after: Record[C]) -> list[UndoCall]:
-        """The calls that take a record from `after` back to `before`."""
-        if after.version == before.version:
-            return []
-        target = {f"{self.noun}_id": after.id, "restore_version": before.version}
-        restore = UndoCall(tool=f"update_{self.noun}", arguments={**target, "expected_version": after.version})
-        if not before.trashed:
-            return [restore]
-        if before.has_content(after.content):
-            return [self.delete_call(after)]
-        # Trashing changes no content, so the version before it has the same content, outside the trash.
-        return [restore, self.delete_call(self.load_version(before.id, before.version - 1))]
-
-    def delete_call(self, record: Record[C]) -> UndoCall:
-        arguments = {f"{self.noun}_id": record.id, "expected_version": record.version}
-        return {"tool": f"delete_{self.noun}", "arguments": arguments}
 
 
 AnyService = Service[Any, Any]
 
 
-def with_record_fields(content: C, given: RecordFields, clear: Collection[str] = ()) -> C:
-    """Apply the arguments that every kind of record takes."""
-    changes = given.given("routine_state")
-    if given.links or "links" in clear:
-        changes["links"] = distinct_links(given.links or ())
-    return content.with_changes(**changes) if changes else content
+def with_links(content: C, given: RecordFields, clear: Collection[str] = ()) -> C:
+    return content.with_changes(links=distinct_links(given.links or ())) if given.links or "links" in clear else content
 
 
 def with_diff(result: Result[R], undo: list[UndoCall], diff: Diff) -> WriteResult[R]:

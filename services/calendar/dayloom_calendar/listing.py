@@ -13,8 +13,7 @@ from dayloom_calendar.models import Event
 from dayloom_calendar.occurrences import Window, as_single
 from dayloom_contract.events import FreeSlot, ListEvents
 from dayloom_errors import invalid
-from dayloom_records.journal import Changed
-from dayloom_records.storage.queries import SortKey, all_records, linking_to
+from dayloom_records.storage.queries import SortKey, SqlQuery, all_records, linking_to
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.terms import contains_words, fold
@@ -27,19 +26,24 @@ Listed = tuple[SortKey, Record[Event], When | None]  # Its key, its event, and i
 
 class EventListing:
     def __init__(
-        self, store: RecordStore[Event], calendars: Calendars, filters: ListEvents, now: datetime, warn: Warn
+        self,
+        store: RecordStore[Event],
+        calendars: Calendars,
+        filters: ListEvents,
+        now: datetime,
+        warn: Warn,
+        among: Sequence[SqlQuery] = (),
     ) -> None:
-        """`now` is in the user's zone."""
+        """`now` is in the user's zone. `among` is as for `common_filters`."""
         self._store = store
         self._filters = filters
-        self.zone = zone = named_zone(filters.timezone) if filters.timezone else cast(ZoneInfo, now.tzinfo)
+        self.zone = zone = listing_zone(filters, cast(ZoneInfo, now.tzinfo))
         now = now.astimezone(zone)
         self._words = f"{filters.query or ''} {filters.attendee or ''}"
         self._calendars = _keys_of(calendars, filters.calendar)
         self._by_record = bool(filters.series or filters.trashed or filters.source_key or filters.changed_since)
         self._by_record |= bool(filters.linked_to and not (filters.start_date or filters.end_date))
-        self.changed = Changed(store, filters, now)
-        self._among = [*self.changed.ids, *linking_to(store, filters.linked_to)]
+        self._among = [*among, *linking_to(store, filters.linked_to)]
         names = "start_date", "end_date"
         first, self._to = read_range(names, filters.start_date or "today", filters.end_date, now, warn)
         self._from = first or now.date()
@@ -94,6 +98,10 @@ class EventListing:
         if query and not contains_words(query, event.title, event.description, event.location):
             return False
         return not attendee or any(fold(attendee.strip()) in fold(name) for name in event.attendees)
+
+
+def listing_zone(filters: ListEvents, users: ZoneInfo) -> ZoneInfo:
+    return named_zone(filters.timezone) if filters.timezone else users
 
 
 def _keys_of(calendars: Calendars, names: Sequence[str]) -> set[str]:

@@ -11,7 +11,7 @@ from dayloom_calendar.calendars import Calendars, stored_calendars
 from dayloom_calendar.clashes import Clashes
 from dayloom_calendar.declined import is_declined
 from dayloom_calendar.editing import Edit, checked_event
-from dayloom_calendar.listing import EventListing
+from dayloom_calendar.listing import EventListing, listing_zone
 from dayloom_calendar.models import Event, Override
 from dayloom_calendar.occurrences import as_single, find_original
 from dayloom_calendar.series import dates_lost_or_doubled, edited_series, split, with_occurrence, with_override
@@ -20,12 +20,14 @@ from dayloom_calendar.views import EventViews, spoken_span
 from dayloom_contract import events
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.brief import brief_row
-from dayloom_contract.results import Result, UndoCall, WriteResult
+from dayloom_contract.results import Result, WriteResult
 from dayloom_contract.source_keys import CALENDAR_OF, mirrored_task, routine_calendar
 from dayloom_errors import invalid, quoted
 from dayloom_records.journal.diffs import diff_of
+from dayloom_records.journal.undo_argument import undo_change
+from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.paging import Pager
-from dayloom_records.service import Service, with_diff, with_record_fields
+from dayloom_records.service import Service, with_diff, with_links
 from dayloom_records.storage.queries import SortKey
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
@@ -63,7 +65,7 @@ class Calendar(Service[Event, events.EventRecord]):
             edit = replace(Edit.of(arguments, (), self.now, self.zone, self.warn), in_series=bool(arguments.recurrence))
             routines = None if arguments.calendar else routine_calendar(arguments.source_key)
             calendar = routines or self.calendars.key_for(arguments.calendar, self.warn)
-            event = with_record_fields(edit.new_event(self.zone).with_changes(calendar=calendar), arguments)
+            event = with_links(edit.new_event(self.zone).with_changes(calendar=calendar), arguments)
             self._warn_if_it_cannot_remind(arguments, event)
             self._check_free(edit, None, event)
             return event
@@ -79,13 +81,15 @@ class Calendar(Service[Event, events.EventRecord]):
     def list_events(self, arguments: events.ListEvents) -> events.EventList:
         window = ("start_date", "end_date", "free_minutes", "labels")
         pager = Pager(arguments, self.now, key_size=KEY_SIZE, window=window)
-        listing = EventListing(self.store, self.calendars, pager.filters, pager.began, self.warn)
-        items = ((key, listing.changed.with_version_before(row)) for key, row in self.rows(listing, pager.start))
+        changed = Changed(self, pager.filters, pager.began.astimezone(listing_zone(pager.filters, self.zone)))
+        listing = EventListing(self.store, self.calendars, pager.filters, pager.began, self.warn, changed.ids)
+        items = ((key, changed.with_changes(row)) for key, row in self.rows(listing, pager.start))
         beside: dict[str, Any] = {"now": self.now.astimezone(listing.zone).isoformat(), "timezone": listing.zone.key}
         beside["default_calendar"] = self._default_calendar
         if arguments.labels:
             beside["calendars"] = [{k: v for k, v in each.items() if k in _LABEL} for each in self.calendars.rows()]
         result = cast(events.EventList, pager.result(items, self, listing.window(), **beside))
+        result["message"] += changed.about_the_trash()
         if minutes := arguments.free_minutes or pager.filters.free_minutes:
             result["free_slots"], sentence = listing.free_slots(self._availability(), minutes)
             result["message"] += sentence
@@ -98,9 +102,9 @@ class Calendar(Service[Event, events.EventRecord]):
 
     def update_event(self, arguments: events.UpdateEvent) -> WriteResult[events.EventRecord]:
         arguments.check()
+        if arguments.undo:
+            return undo_change(self, arguments.event_id, arguments)
         if arguments.restore_version:
-            if arguments.occurrence:
-                raise invalid("restore_version brings back the whole event. Leave occurrence out.", "occurrence")
             return self.restore(arguments.event_id, arguments)
         before = self.load(arguments.event_id, arguments.expected_version)
         event = before.content
@@ -137,7 +141,7 @@ class Calendar(Service[Event, events.EventRecord]):
         after = self.save(before, remains)
         others = "the others stay" if scope == "this" else "all later ones went too, and the earlier ones stay"
         message = f"Removed {self._describe_occurrence(before, original)}; {others}."
-        return WriteResult(success=True, data=True, message=message, undo=self.undo_calls(before, after))
+        return WriteResult(success=True, data=True, message=message, undo=self.undo_calls(after.id))
 
     def fields(self, content: Event) -> events.EventValues:
         return self._views.whole(content)
@@ -170,12 +174,6 @@ class Calendar(Service[Event, events.EventRecord]):
         clashes = Clashes(self._availability(lambda entry: entry.record.id == after.id))
         return clashes.warnings(None if before.trashed else before.content, after.content)
 
-    def delete_call(self, record: Record[Event]) -> UndoCall:
-        call = super().delete_call(record)
-        if record.content.is_series:
-            call["arguments"]["scope"] = "all"
-        return call
-
     def _update_one(self, before: Record[Event], original: When, edit: Edit) -> WriteResult[events.EventRecord]:
         if edit.given.recurrence or "recurrence" in edit.clear:
             raise invalid(
@@ -193,7 +191,7 @@ class Calendar(Service[Event, events.EventRecord]):
         after = self.save(before, with_occurrence(before.content, original, single))
         verb = "Changed nothing in" if after is before else "Updated"
         diff = diff_of(self._views.single(was), self._views.single(single))
-        return with_diff(self._occurrence_result(verb, after, original), self.undo_calls(before, after), diff)
+        return with_diff(self._occurrence_result(verb, after, original), self.undo_calls(after.id), diff)
 
     def _update_following(
         self, before: Record[Event], original: When, head: Event, tail: Event, edit: Edit
@@ -207,12 +205,12 @@ class Calendar(Service[Event, events.EventRecord]):
             return self.update_result(before, before)
         if day_of(changed.start) != day_of(tail.start):
             self.warnings += dates_lost_or_doubled(head, tail, changed)
-        ended = self.save(before, head)
+        self.save(before, head)
         self._check_free(edit, tail, changed)
         if routine_calendar(before.source_key):  # The later half has no key, so this marks it as a routine's work.
             changed = changed.with_changes(routine_state=before.source_key)
         (added,) = self.add([Draft(changed)])
-        undo = [self.delete_call(added), *self.undo_calls(before, ended)]
+        undo = self.undo_calls(before.id)
         diff = diff_of(self.values(tail), self.values(changed))
         return with_diff(self.result("Changed this and all later ones, which are now", added), undo, diff)
 
@@ -220,7 +218,7 @@ class Calendar(Service[Event, events.EventRecord]):
         """With its new calendar and links, which are the same for a whole series."""
         if edit.given.calendar or "calendar" in edit.clear:
             event = event.with_changes(calendar=self.calendars.key_for(edit.given.calendar, self.warn))
-        return with_record_fields(event, edit.given, edit.clear)
+        return with_links(event, edit.given, edit.clear)
 
     def _warn_if_it_cannot_remind(self, arguments: events.EventFields, event: Event) -> None:
         calendar = self.calendars.find(arguments.calendar) if arguments.calendar else self.calendars.of(event)

@@ -9,7 +9,7 @@ from dayloom_errors import invalid, quoted
 from dayloom_notes.folders import read_folder
 from dayloom_notes.models import Note
 from dayloom_notes.properties import with_properties
-from dayloom_records.service import with_record_fields
+from dayloom_records.service import with_links
 
 
 def checked_note(note: Note) -> Note:
@@ -30,8 +30,14 @@ def edited(note: Note, given: UpdateNote) -> Note:
         text=_text(note.text, given),
         tags=given.retagged(() if "tags" in given.clear else distinct_tags(given.tags or ()) or note.tags),
     )
-    is_as_written = (new.title.strip(), new.tags, new.front_matter) == (note.title, note.tags, note.front_matter)
-    return new if is_as_written else new.with_changes(as_written=None)
+    return with_front_matter_as_written(new, note)
+
+
+def with_front_matter_as_written(note: Note, *earlier: Note) -> Note:
+    """A file's own spelling of its front matter is kept only while the title, tags and properties are the same."""
+    head = note.title.strip(), note.tags, note.front_matter
+    same = (each.as_written for each in earlier if (each.title, each.tags, each.front_matter) == head)
+    return note.with_changes(as_written=next(filter(None, same), None))
 
 
 def _with_fields(note: Note, given: NoteFields, clear: Collection[str] = ()) -> Note:
@@ -39,7 +45,7 @@ def _with_fields(note: Note, given: NoteFields, clear: Collection[str] = ()) -> 
         note = note.in_folder(read_folder(given.folder or ""))
     if any(map(str.strip, given.properties or ())) or "properties" in clear:
         note = note.with_changes(front_matter=with_properties(note.front_matter, given.properties or ()))
-    return with_record_fields(note, given, clear)
+    return with_links(note, given, clear)
 
 
 def _text(text: str, given: UpdateNote) -> str:

@@ -14,6 +14,7 @@ import yaml
 
 from dayloom_contract.arguments import NOT_TEXT
 from dayloom_errors import invalid, quoted
+from dayloom_records.merge import merged_items
 
 FRONT_MATTER_LIMIT = 100_000
 _DEEPEST = 100  # Open brackets. PyYAML takes seconds over thousands.
@@ -122,6 +123,14 @@ def with_properties(front_matter: str | None, entries: Iterable[str]) -> str | N
     if len(lines) > FRONT_MATTER_LIMIT // 2 and len(lines) > len(front_matter or ""):
         raise invalid("The note has no room for more properties. Put long text in the content.", "properties")
     return lines or None
+
+
+def merged_properties(*front_matters: str | None) -> str | None:
+    """A three-way merge by name. The comments before the first key are one more item."""
+    sides = ([_comments(each), *(one.lines for one in read_properties(each))] for each in front_matters)
+    names = {one.lines: one.name for each in front_matters for one in read_properties(each)}
+    base, ours, theirs = sides
+    return "".join(merged_items(base, ours, theirs, names.get)) or None
 
 
 def _written(entry: str) -> Property:

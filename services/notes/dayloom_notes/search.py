@@ -16,7 +16,8 @@ from dayloom_notes.folders import read_folder
 from dayloom_notes.models import Note
 from dayloom_notes.tables import note_folders, note_index, note_tags
 from dayloom_notes.words import FREQUENCIES, TITLE, Word
-from dayloom_records.journal import Changed
+from dayloom_records.listings.changes import Changed
+from dayloom_records.listings.paging import unknown_cursor
 from dayloom_records.storage.queries import SortKey, SqlQuery, common_filters, linking_to, ordered, read
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
@@ -35,15 +36,16 @@ Hits = Iterator[tuple[SortKey, Record[Note]]]
 
 
 def newest_first(store: RecordStore[Note], filters: ListNotes, changed: Changed, start: SortKey | None) -> Hits:
-    """The sort key is the negated change number, as in the cursors that releases have given out."""
+    """The sort key is the number of the note's latest write."""
+    if start and start[0] < 1:
+        raise unknown_cursor()
     labels = _labels(filters)
     notes = labels[0][0].table if labels else note_index
     where = common_filters(
         store, notes, filters.trashed, filters.source_key, None, *changed.ids, *linking_to(store, filters.linked_to)
     )
     where += [column == key for column, key in labels[:1]] + _narrowed(notes.c.id, filters)[1:]
-    for (change,), record in read(store, _NEWEST[notes].where(*where), [-start[0] if start else LARGEST_INTEGER]):
-        yield (-change,), record
+    return read(store, _NEWEST[notes].where(*where), start or [LARGEST_INTEGER])
 
 
 def search(

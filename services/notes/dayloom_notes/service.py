@@ -1,7 +1,8 @@
 """The note tools, each in one transaction."""
 
+from collections.abc import Mapping
 from itertools import chain, islice
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from sqlalchemy import Column
 
@@ -10,17 +11,20 @@ from dayloom_contract.notes import RELATED
 from dayloom_contract.results import Json, WriteResult, compact, counted
 from dayloom_errors import invalid
 from dayloom_notes.backlinks import backlink_ids, keeping_aliases, keeping_links
-from dayloom_notes.editing import checked_note, created, edited
+from dayloom_notes.editing import checked_note, created, edited, with_front_matter_as_written
 from dayloom_notes.folders import read_folder, with_parents
 from dayloom_notes.models import Note
+from dayloom_notes.properties import merged_properties
 from dayloom_notes.ranking import Ranking
 from dayloom_notes.search import KEY_SIZE, labelled_ids, newest_first, search
 from dayloom_notes.snippets import best_passage, first_hit
 from dayloom_notes.tables import note_folders, note_tags
 from dayloom_notes.words import query_words
-from dayloom_records.journal import Changed
+from dayloom_records.journal.undo_argument import undo_change
+from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
 from dayloom_records.listings.paging import Pager, preview
+from dayloom_records.merge import Merger, merged_lines
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 
@@ -36,6 +40,12 @@ class Notes(Service[Note, notes.NoteRecord]):
     noun = "note"
     content_type = Note
     checked = staticmethod(checked_note)
+    settle_merged = staticmethod(with_front_matter_as_written)
+    mergers: ClassVar[Mapping[str, Merger]] = {
+        **Service.mergers,
+        "text": merged_lines,
+        "front_matter": merged_properties,
+    }
 
     def create_note(self, arguments: notes.CreateNote) -> WriteResult[notes.NoteRecord]:
         return self.create(arguments, lambda: created(arguments))
@@ -65,11 +75,12 @@ class Notes(Service[Note, notes.NoteRecord]):
 
     def list_notes(self, arguments: notes.ListNotes) -> notes.NoteList:
         pager = Pager(arguments, self.now, key_size=1, window=("labels",))
-        changed = Changed(self.store, pager.filters, pager.began)
+        changed = Changed(self, pager.filters, pager.began)
         found = newest_first(self.store, pager.filters, changed, pager.start)
-        items = ((key, changed.with_version_before(self.view(record))) for key, record in found)
+        items = ((key, changed.with_changes(self.view(record))) for key, record in found)
         labels = {f"{kind}s": labels_in(self.store, *each) for kind, each in _LABELS.items() if arguments.labels}
         result = cast(notes.NoteList, pager.result(items, self, "", **labels))
+        result["message"] += changed.about_the_trash()
         if not (result["data"] or pager.filters.trashed) and (folder := read_folder(pager.filters.folder or "")):
             name_the_nearest(cast(Json, result), self.store, *_LABELS["folder"], folder)
         return result
@@ -103,6 +114,8 @@ class Notes(Service[Note, notes.NoteRecord]):
 
     def update_note(self, arguments: notes.UpdateNote) -> WriteResult[notes.NoteRecord]:
         arguments.check()
+        if arguments.undo:
+            return undo_change(self, arguments.note_id, arguments)
         if arguments.restore_version:
             return self.restore(arguments.note_id, arguments)
         before = self.load(arguments.note_id, arguments.expected_version)

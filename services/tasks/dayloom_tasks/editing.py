@@ -12,7 +12,7 @@ from dayloom_contract.reminders import distinct_reminders
 from dayloom_contract.tasks import TaskFields
 from dayloom_contract.tools import DESCRIPTION_LIMIT, NAME_LIMIT, TITLE_LIMIT, Retagging, distinct_tags, trimmed
 from dayloom_errors import DayloomError, invalid, quoted
-from dayloom_records.service import with_record_fields
+from dayloom_records.service import with_links
 from dayloom_tasks.models import Repeat, Task
 from dayloom_time.moments import When, as_datetime, day_of
 from dayloom_time.phrases import Typed, read_when
@@ -23,7 +23,7 @@ from dayloom_time.words import Warn
 
 _TAKEN_AS_GIVEN = (
     *("title", "description", "priority", "duration_minutes"),
-    *("project", "parent_id", "amount", "calendar_visible", "repeat_mode"),
+    *("project", "parent_id", "amount", "calendar_visible", "repeat_mode", "routine_state"),
 )
 STORED_AS = {"due_date": ("due", "timezone"), "recurrence": ("repeat",), "time": ()}
 
@@ -55,7 +55,7 @@ def edited(task: Task, given: TaskFields, clear: Collection[str], now: datetime,
             warn(f"It has no tag {quoted(tag)} to take off.")
     if given.remind_minutes:
         changes["remind_minutes"] = distinct_reminders(given.remind_minutes)
-    task = with_record_fields(task.with_changes(**changes), given)
+    task = with_links(task.with_changes(**changes), given)
     due = read_when("due_date", given.due_date, now, warn=warn) if given.due_date else None
     repeat = read_repeat(given.recurrence, now, warn) if given.recurrence else None
     had_date = bool(task.due or (due and due.day))

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Table, bindparam, select
 from dayloom_contract.arguments import LARGEST_INTEGER
 from dayloom_contract.tasks import ListTasks
 from dayloom_errors import invalid
-from dayloom_records.journal import Changed
+from dayloom_records.listings.changes import Changed
 from dayloom_records.storage.queries import SortKey, SqlQuery, common_filters, linking_to, ordered, read
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
@@ -80,7 +80,9 @@ def _by_value(column: str) -> SqlQuery:
 
 
 class TaskListing:
-    def __init__(self, store: RecordStore[Task], filters: ListTasks, now: datetime, zone: ZoneInfo, warn: Warn) -> None:
+    def __init__(
+        self, store: RecordStore[Task], filters: ListTasks, changed: Changed, now: datetime, zone: ZoneInfo, warn: Warn
+    ) -> None:
         self._store = store
         self._filters = filters
         self._now = int(now.timestamp())
@@ -90,8 +92,7 @@ class TaskListing:
         if self._last < self._first:
             read_as = _spoken_bounds("due", self._from, self._to)
             raise invalid(f"due_to is before due_from:{read_as}. Give the earlier date as due_from.", "due_to")
-        self.changed = Changed(store, filters, now)
-        self._table, self._where = _filtered(store, filters, self.changed, now.date())
+        self._table, self._where = _filtered(store, filters, changed, now.date())
         self._query = _by_due_date(self._table).where(*self._where)
         self._done_from, self._done_to = _completed_bounds(filters, now, warn)
         self._only_open = filters.overdue or filters.only == "startable"

@@ -12,6 +12,8 @@ from dayloom_contract.source_keys import PREP
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_records.journal import DELETED_WITH_PARENT, UNDONE, write_of
 from dayloom_records.journal.diffs import diff_of, field_names
+from dayloom_records.journal.undo_argument import undo_change
+from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
 from dayloom_records.listings.paging import Pager, preview
 from dayloom_records.service import Service
@@ -62,23 +64,16 @@ class Tasks(Service[Task, tasks.TaskRecord]):
     def list_tasks(self, arguments: tasks.ListTasks) -> tasks.TaskList:
         window = ("due_from", "due_to", "completed_from", "completed_to", "labels")
         pager = Pager(arguments, self.now, key_size=KEY_SIZE, window=window)
-        listing = TaskListing(self.store, pager.filters, pager.began, self.zone, self.warn)
-
-        def row(record: Record[Task]) -> tasks.TaskRecord:
-            shown = listing.changed.with_version_before(self.view(record))
-            if shown.get("version_before", 0) is None:  # Putting it back is a delete, which takes its subtasks along.
-                family = self._descendants(record, trashed=False)
-                if any({each.created_by, each.updated_by} != {record.updated_by} for each in family):
-                    del shown["version_before"]
-            return shown
-
-        items = ((key, row(record)) for key, record in listing.tasks(pager.start))
+        changed = Changed(self, pager.filters, pager.began)
+        listing = TaskListing(self.store, pager.filters, changed, pager.began, self.zone, self.warn)
+        items = ((key, changed.with_changes(self.view(record))) for key, record in listing.tasks(pager.start))
         labels = {
             f"{kind}s": labels_in(self.store, column, names, ~column.table.c.completed)
             for kind, (column, names) in _LABELS.items()
             if arguments.labels
         }
         result = cast(tasks.TaskList, pager.result(items, self, listing.window(), **labels))
+        result["message"] += changed.about_the_trash()
         for kind, (column, names) in _LABELS.items() if not (result["data"] or pager.filters.trashed) else ():
             if name := getattr(pager.filters, kind):
                 name_the_nearest(cast(Json, result), self.store, column, names, name)
@@ -86,6 +81,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def update_task(self, arguments: tasks.UpdateTask) -> WriteResult[tasks.TaskRecord]:
         arguments.check()
+        if arguments.undo:
+            return undo_change(self, arguments.task_id, arguments)
         if arguments.restore_version:
             return self.restore(arguments.task_id, arguments)
         before = self.load(arguments.task_id, arguments.expected_version)
@@ -126,14 +123,16 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def check_undone(self, record: Record[Task]) -> None:
         super().check_undone(record)
-        task = record.content
+        task, store = record.content, self.store.with_hidden()
         if not record.trashed:
             self.check_parent(task.parent_id, record.id)
-            if task.follows_id and len(tasks_with(self.store, "follows_id", task.follows_id, trashed=False)) > 1:
+            if task.follows_id and len(tasks_with(store, "follows_id", task.follows_id, trashed=False)) > 1:
                 raise conflict("Its series has another next task by now.")
         elif subtasks := tasks_with(self.store, "parent_id", record.id, trashed=False):
             by = f", added by {author}" if (author := subtasks[0].created_by) else ""
             raise conflict(f"It has the subtask {quoted(subtasks[0].content.title)}{by}, so it stays out of the trash.")
+        elif tasks_with(store, "parent_id", record.id, trashed=False):
+            raise conflict("It has a subtask that this client may not see, so it stays out of the trash.")
 
     def check_parent(
         self,
@@ -306,9 +305,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
     def _complete(self, before: Record[Task], task: Task) -> tasks.TaskWritten:
         newly = not before.content.completed
         after = self.save(before, task, "completed" if newly else "updated")
-        undo = self.undo_calls(before, after)
         if newly and (content := self.missing_successor(after.id, after.content)):
-            undo.insert(0, self.delete_call(self.add_successor(after.id, content)))
+            self.add_successor(after.id, content)
             self.warnings += series_warnings.already_past(content, self.now, self.zone)
         elif newly and task.repeat and not self._next(after.content):
             self.warn(series_warnings.WAS_THE_LAST)
@@ -323,7 +321,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             "success": True,
             "data": self.view(after),
             "message": message,
-            "undo": undo,
+            "undo": self.undo_calls(after.id),
             "diff": diff,
             "next": upcoming,
         }

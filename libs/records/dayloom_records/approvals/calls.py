@@ -12,7 +12,6 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 from starlette.responses import Response
 
-from dayloom_contract.arguments import ROUTINE_STATE
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_records.approvals.effects import Effects, disown_new_records, effects_of
@@ -80,8 +79,6 @@ async def _read(backend: Backend[Any], request: Request) -> tuple[_Call, Callabl
         raise invalid("This route takes a tool, its arguments and a client's id.") from None
     if call.tool not in await backend.definitions(current_caller.get()):
         raise invalid("This service has no such tool.")
-    if call.arguments.get(ROUTINE_STATE):  # No preview would show it.
-        raise invalid(f"{ROUTINE_STATE} is only for Dayloom's routines. Leave it out.", ROUTINE_STATE)
     tool, _ = backend.prepare(call.tool, call.arguments)
 
     def run(service: AnyService) -> Json:

@@ -1,30 +1,24 @@
 """Questions to the journal, which is the table `versions`: who wrote what, and when."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import sqlalchemy
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, literal_column, select
+from sqlalchemy import ColumnElement, bindparam, delete, insert, select
 
 from dayloom_contract.authors import RESTORE
-from dayloom_contract.results import RecordBase
-from dayloom_contract.tools import Listing
 from dayloom_errors import conflict
-from dayloom_records.storage.queries import SqlQuery
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import abandoned_changes, restores, versions
-from dayloom_time.phrases import read_since
 
 # Actions, as `versions` stores them, so they must never change.
 UNDONE, DELETED, DELETED_WITH_PARENT = "undone", "deleted", "deleted with its parent"
 _BATCH = 500
 
 Restore = sqlalchemy.Row[*tuple[Any, ...]]  # A row of `restores`.
-Row = TypeVar("Row", bound=RecordBase)
 
 
 class Write(NamedTuple):
@@ -114,47 +108,3 @@ def abandon(store: RecordStore[Any], change_id: str) -> None:
 def check_not_abandoned(store: RecordStore[Any], change_id: str) -> None:
     if store.connection.execute(_ABANDONED, {"change_id": change_id}).first():
         raise conflict("This change came too late: its caller was told that it was not made.")
-
-
-class Changed:
-    """A listing's filters `changed_since` and `changed_by`."""
-
-    def __init__(self, store: RecordStore[Any], filters: Listing, now: datetime) -> None:
-        self._store = store
-        self.since = read_since("changed_since", filters.changed_since, now) if filters.changed_since else None
-        self._by = store.author if filters.changed_by == "me" else filters.changed_by
-        self._where = made(self._by, self.since)
-
-    @property
-    def ids(self) -> list[SqlQuery]:
-        """For `common_filters`."""
-        return [select(versions.c.record_id).where(*self._where)] if self._where else []
-
-    @cached_property
-    def _first_versions(self) -> dict[int, int]:
-        """By record. Asked for one record at a time, or without the 0, the planner reads each one's whole history."""
-        record_id = (versions.c.record_id + literal_column("0")).label("record")
-        query = select(record_id, func.min(versions.c.version)).where(*self._where).group_by(record_id)
-        return {row[0]: row[1] for row in self._store.connection.execute(query)}
-
-    def with_version_before(self, row: Row) -> Row:
-        """It is left out without `changed_since`, and where restoring would erase another author's work."""
-        if self.since is None:
-            return row
-        own = versions.c.record_id == row["id"]
-        first = self._first_versions.get(row["id"])
-        later = writes(self._store, own, versions.c.version >= (first or 1) - 1)
-        before = later.pop() if first and first > 1 else None
-        if len({write.author for write in [*later, *self._partners_later_writes(later)]}) == 1:
-            # A record that came out of the trash is put back by deleting it, like one that was created.
-            row["version_before"] = before.version if before and not before.trashed else None
-        return row
-
-    def _partners_later_writes(self, own: list[Write]) -> Iterator[Write]:
-        """A completion and its successor, or the halves of a split series, can only be put back together."""
-        for write in own:
-            beside = versions.c.change.in_([write.change - 1, write.change + 1])
-            for partner in writes(self._store, beside, versions.c.part_of == (write.part_of or 0)):
-                yield from writes(
-                    self._store, versions.c.record_id == partner.record_id, versions.c.version > partner.version
-                )

@@ -1,24 +1,28 @@
 """Reverses writes from the journal, newest first, field by field.
 
-A write is reversed only where the record still holds what it left. Writes that belong together, such as a completion
-and its successor, are reversed together or not at all.
+A write is reversed only where the record still holds what it left: in a text the lines, and in a list the items.
+Writes that belong together, such as a completion and its successor, are reversed together or not at all.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from dayloom_contract.results import WriteResult
+from dayloom_contract.results import WriteResult, undo_call
 from dayloom_contract.undo import ServiceUndo, UndoneRecord
 from dayloom_errors import DayloomError, conflict
 from dayloom_records import journal
 from dayloom_records.journal import DELETED_WITH_PARENT, UNDONE, Write
-from dayloom_records.service import AnyService
+from dayloom_records.merge import Clash
+from dayloom_records.service import AnyService, UndoFields
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import versions
 
 _MOST_WARNED_ABOUT = 100  # Looking for overlaps in a whole import would hold up every other write.
+
+_Pair = tuple[Record[Any], Record[Any]]  # A record before and after a write.
 
 
 class Skipped(Exception):
@@ -32,7 +36,7 @@ class Undo:
         self._service, self._store, self._writes = service, service.store, writes
         self._chosen = {write.change for write in writes}
         self._created = {write.record_id for write in writes if write.version == 1}
-        self._first_seen: dict[int, Record[Any]] = {}  # Each record that was changed, as the undo found it.
+        self.changed: dict[int, Record[Any]] = {}  # Each record that was changed, as the undo found it.
         self._earlier_undos: set[str | None] = set()
 
     def run(self, *, dry_run: bool) -> ServiceUndo:
@@ -57,7 +61,7 @@ class Undo:
                 reasons.setdefault(write.record_id, skip.reason if write.record_id == skip.record_id else together)
         return ServiceUndo(
             found=len(self._writes),
-            undone=[self._named(record_id) for record_id in self._first_seen],
+            undone=[self._named(record_id) for record_id in self.changed],
             skipped=[{**self._named(record_id), "reason": reason} for record_id, reason in reasons.items()],
             warnings=list(self._warnings()),
             moves=dict(self._moves()),
@@ -78,10 +82,10 @@ class Undo:
         except Skipped as skip:
             return skip
         for was, _ in pairs:
-            self._first_seen.setdefault(was.id, was)
+            self.changed.setdefault(was.id, was)
         return None
 
-    def _reverse(self, write: Write) -> tuple[Record[Any], Record[Any]] | None:
+    def _reverse(self, write: Write) -> _Pair | None:
         """The record before and after, or None if the write is reversed already."""
         undos = journal.standing_undos(self._store, write.record_id)
         if write.change in undos:
@@ -95,9 +99,7 @@ class Undo:
         passed = [self._around(now, undo) for number, undo in undos.items() if number < write.change < undo.change]
         moves = before.trashed != after.trashed and all(one.trashed == other.trashed for one, other in passed)
         try:
-            content = self._content_without(
-                now, before, after, {name for each in passed for name in self._differing(*each)}
-            )
+            content = self._content_without(now, before, after, passed)
             if moves:
                 self._check_trash_move(now, after, write)
             elif now.trashed and not now.has_content(content):
@@ -108,28 +110,59 @@ class Undo:
             raise Skipped(now.id, error.plain) from None
         return None if saved is now else (now, saved)
 
-    def _around(self, record: Record[Any], write: Write) -> tuple[Record[Any], Record[Any]]:
+    def _around(self, record: Record[Any], write: Write) -> _Pair:
         """The record before and after a write. Before its create, it counts as being in the trash."""
         after = self._service.load_version(record.id, write.version)
         return self._store.find_version(record, write.version - 1) or replace(after, trashed=True), after
 
-    def _differing(self, before: Record[Any], after: Record[Any]) -> list[tuple[Any, ...]]:
-        old, new = (self._service.undo_fields(each.content) for each in (before, after))
-        return [name for name in {**old, **new} if old[name] != new[name]]
-
-    def _content_without(self, now: Record[Any], before: Record[Any], after: Record[Any], passed: set[Any]) -> Any:
-        """The present content, with each field that the write changed as it was before."""
+    def _content_without(self, now: Record[Any], before: Record[Any], after: Record[Any], passed: list[_Pair]) -> Any:
+        """The present content, with what the write changed as it was before. `passed` are the undos that passed it."""
         if before.stored == after.stored:
             return now.content
         if now.has_content(after.content) and not passed:
             return before.content
-        old, left, values = (self._service.undo_fields(each.content) for each in (before, after, now))
-        names = [name for name in self._differing(before, after) if name not in passed and values[name] != old[name]]
-        if any(values[name] != left[name] for name in names):
-            raise conflict(f"It has been changed again since{self._edited_by(now)}.")
-        return (
-            self._service.from_undo_fields({**values, **{name: old[name] for name in names}}) if names else now.content
-        )
+        fields = self._service.undo_fields
+        old, left, values = (fields(each.content) for each in (before, after, now))
+        undos = [(fields(one.content), fields(other.content)) for one, other in passed]
+        try:
+            names = [name for name in {**old, **left} if old[name] != left[name] and values[name] != old[name]]
+            wanted = {name: self._value_without(name, values, old, left, undos) for name in names}
+        except Clash:
+            raise conflict(f"It has been changed again since{self._edited_by(now)}.") from None
+        if all(values[name] == value for name, value in wanted.items()):
+            return now.content
+        merged = self._service.from_undo_fields({**values, **wanted})
+        return self._service.settle_merged(merged, now.content, before.content)
+
+    def _value_without(
+        self,
+        name: tuple[Any, ...],
+        values: UndoFields,
+        old: UndoFields,
+        left: UndoFields,
+        undos: list[tuple[UndoFields, UndoFields]],
+    ) -> Any:
+        """One field of the present `values`, without a write's change from `old` to `left`."""
+        undos = [(one, other) for one, other in undos if one[name] != other[name]]
+        if not undos and values[name] == left[name]:
+            return old[name]
+        if not (merge := self._service.mergers.get(name[-1])):
+            if undos:
+                return values[name]
+            raise Clash
+
+        def value(fields: UndoFields) -> Any:
+            found = fields[name] or fields[name[-1:]]  # An occurrence with no value of its own has its series'.
+            if not isinstance(found, tuple):  # The series has no such occurrence.
+                raise Clash
+            return found[0]
+
+        was, became = value(old), value(left)
+        for one, other in reversed(undos):  # The lines and items that these took back are no longer the write's.
+            with suppress(Clash):
+                was, became = (merge(value(one), side, value(other)) for side in (was, became))
+        merged = merge(became, value(values), was)
+        return values[name] if merged == value(values) else (merged,)
 
     def _check_trash_move(self, now: Record[Any], after: Record[Any], write: Write) -> None:
         if not after.trashed and not now.has_content(after.content):
@@ -149,12 +182,12 @@ class Undo:
         return UndoneRecord(kind=self._service.noun, id=record_id, title=title)
 
     def _moves(self) -> Iterable[tuple[str, bool]]:
-        for was in self._first_seen.values():
+        for was in self.changed.values():
             if (trashed := self._service.load_even_if_trashed(was.id).trashed) != was.trashed:
                 yield f"{self._service.noun} {was.id}", trashed
 
     def _warnings(self) -> Iterable[str]:
-        for was in list(self._first_seen.values())[:_MOST_WARNED_ABOUT]:
+        for was in list(self.changed.values())[:_MOST_WARNED_ABOUT]:
             if not (record := self._service.load_even_if_trashed(was.id)).trashed:
                 yield from self._service.restore_warnings(was, record)
 
@@ -170,12 +203,11 @@ def result_of_change(service: AnyService, change_id: str) -> WriteResult[Any]:
     calls, data = [], None
     for write in (each for each in writes if each.action != DELETED_WITH_PARENT):
         after = service.load_version(write.record_id, write.version)
-        before = service.store.find_version(after, write.version - 1)
         verb = (
             "Moved to the trash:" if write.trashed else "Restored" if write.action == UNDONE else write.action.title()
         )
         said.insert(0, f"{verb} {service.describe(after)}.")
-        calls += service.undo_calls(before, after) if before else [service.delete_call(after)]
+        calls = [undo_call(service.noun, after.id, change_id)]
         data = service.view(after)
     message = " ".join(said) or "It was not made."
     return WriteResult(success=True, data=data, message=message, undo=calls, change_id=change_id if writes else None)

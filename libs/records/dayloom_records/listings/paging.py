@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from dayloom_contract.results import Json, ListResult, compact, counted
 from dayloom_contract.tools import Paging
-from dayloom_errors import invalid
+from dayloom_errors import DayloomError, invalid
 from dayloom_records.service import R, Service
 from dayloom_records.storage.queries import SortKey
 from dayloom_time.moments import NEVER, at
@@ -16,7 +16,7 @@ from dayloom_time.moments import NEVER, at
 PAGE_CHARACTERS = 40_000
 PREVIEW_CHARACTERS = 200
 _ENVELOPE_CHARACTERS = 3_000  # Room for the message and for free slots.
-_LARGEST_ITEM, _PREVIEW_ITEMS = 20_000, 15
+_LARGEST_ITEM, _LARGEST_CHANGE, _PREVIEW_ITEMS = 20_000, 1_500, 15
 
 P = TypeVar("P", bound=Paging)
 
@@ -80,7 +80,11 @@ class Pager(Generic[P]):
                 return type(arguments).model_validate(given), began, tuple(key)
         except (ValueError, TypeError, RecursionError):
             pass
-        raise invalid("cursor is not one that this tool gave. Pass next_cursor unchanged, or leave it out.", "cursor")
+        raise unknown_cursor()
+
+
+def unknown_cursor() -> DayloomError:
+    return invalid("cursor is not one that this tool gave. Pass next_cursor unchanged, or leave it out.", "cursor")
 
 
 def preview(record: R) -> tuple[R, int]:
@@ -96,6 +100,10 @@ def preview(record: R) -> tuple[R, int]:
         lists = {name: value[:_PREVIEW_ITEMS] for name, value in item.items() if isinstance(value, list)}
         if "properties" in lists:
             lists["properties"] = [each[:PREVIEW_CHARACTERS] for each in lists["properties"]]
+        if "changes" in lists:
+            lists["changes"] = [
+                each if len(compact(each)) <= _LARGEST_CHANGE else {**each, "diff": {}} for each in lists["changes"]
+            ]
         short |= {**lists, "truncated": True}
         size = len(compact(short))
     return cast(R, short), size
