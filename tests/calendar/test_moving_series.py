@@ -60,6 +60,24 @@ def test_sending_the_rule_back_changes_no_date(calendar, where):
     assert listed(calendar) == before
 
 
+@pytest.mark.parametrize(
+    ("rule", "scope", "occurrence", "start", "expected"),
+    [
+        ("FREQ=WEEKLY", "all", "01-11", "01-13", "01-06 01-13 01-20"),
+        ("FREQ=WEEKLY;BYDAY=MO", "all", "01-11", "01-12", "01-05 01-12 01-19"),
+        ("FREQ=WEEKLY;BYDAY=MO", "following", "01-11", "01-12", "01-04 01-12 01-19"),
+        ("FREQ=WEEKLY;INTERVAL=2", "all", "01-18", "01-26", "01-12 01-26 02-09"),
+        ("FREQ=MONTHLY", "all", "02-04", "02-10", "01-10 02-10 03-10"),
+        ("FREQ=MONTHLY;BYDAY=1MO", "all", "02-01", "02-09", "01-12 02-09 03-09"),
+        ("FREQ=MONTHLY;BYMONTHDAY=4", "following", "02-04", "02-10", "01-04 02-10 03-10"),
+    ],
+)
+def test_a_series_follows_its_occurrence_to_another_day(calendar, rule, scope, occurrence, start, expected):
+    series(calendar, f"{rule};COUNT=3")
+    calendar.update_event(event_id=1, scope=scope, occurrence=f"2027-{occurrence}", start_time=f"2027-{start}")
+    assert days(calendar) == expected.split()
+
+
 def test_the_end_never_gains_a_week(calendar):
     series(calendar, "FREQ=WEEKLY;UNTIL=20270131", "2027-01-08 09:00")
     calendar.update_event(event_id=1, scope="all", recurrence="every monday")

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 from itertools import product
 
 from dayloom_time.moments import DAY, LAST_YEAR, MONTHS, WEEKDAYS, When, is_timed, spoken
 from dayloom_time.patterns import MOST_DATES
-from dayloom_time.rules import FREQUENCIES, Rule, parse_rule
+from dayloom_time.rules import DAY_CODES, FREQUENCIES, Rule, parse_rule
+from dayloom_time.schedule import Schedule
 from dayloom_time.words import WEEKEND, WORKDAYS, ordinal
 
 _UNITS = {frequency: unit for unit, frequency in FREQUENCIES.items()}
@@ -32,6 +33,28 @@ def rule_words(text: str, zone: tzinfo, first: When | None = None) -> str:
     if rule.count:
         clauses.append(f"{rule.count} time{'s' if rule.count > 1 else ''}")
     return ", ".join(clauses) + _until(rule, zone, first)
+
+
+def moved_rule(text: str, day: date) -> str | None:
+    """The rule, in words, for a series that moves to `day`. Words name no end, so the series keeps the one it has.
+
+    There is none if the rule names several days of each period, or names `day` already.
+    """
+    rule = parse_rule(text)
+    plain = f"FREQ={rule.frequency};INTERVAL={rule.interval}"
+    if "BY" not in text:
+        return rule_words(plain, UTC)
+    if rule.hours or rule.minutes or rule.seconds or Schedule.of(rule.pattern, day, "UTC").first_match() == day:
+        return None
+    code = DAY_CODES[day.weekday()]
+    if text.count("BY") == len(rule.weekdays) == 1 and rule.frequency == "WEEKLY":
+        return rule_words(f"{plain};BYDAY={code}", UTC)
+    if rule.frequency != "MONTHLY" or rule.months:
+        return None
+    if text.count("BY") == len(rule.weekdays) == 1 and rule.weekdays[0][1]:
+        return rule_words(f"{plain};BYDAY={(day.day + 6) // 7 if day.day <= 28 else -1}{code}", UTC)
+    is_one_date = not rule.weekdays and 1 in (len(rule.month_days), len(rule.positions))
+    return rule_words(plain, UTC) if is_one_date else None
 
 
 def _every(rule: Rule) -> str:

@@ -10,7 +10,7 @@ from dayloom_calendar.editing import Edit
 from dayloom_calendar.models import Event, Override, exception_key
 from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, originals, originals_on
 from dayloom_calendar.series_exceptions import with_exceptions_moved
-from dayloom_calendar.series_rule import first_day_after_edit, with_rule, with_rule_shifted
+from dayloom_calendar.series_rule import first_day_after_edit, with_rule, with_rule_following, with_rule_shifted
 from dayloom_time.moments import DAY, When, as_datetime, day_of, from_iso, is_timed, spoken, wall_text
 
 _MOST_COMPARED = 1_000
@@ -87,6 +87,8 @@ def edited_series(event: Event, edit: Edit, original: When | None, *, keep_first
         base = original or _sample_start(event, edit)
         sample = _sample(event, edit, base)
         asked = day_of(sample.start)
+        if original and asked != day_of(original):
+            edit = with_rule_following(event, edit, asked, keep_first_date=keep_first_date)
         day = day_of(event.start) + (asked - day_of(base))
         if keep_first_date:
             day = first_day_after_edit(event, edit, day_of(base), asked)

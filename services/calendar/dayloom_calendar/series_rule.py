@@ -1,5 +1,6 @@
 """Where a series begins, and what its rule becomes, when its times or its rule are changed."""
 
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import islice
 
@@ -10,9 +11,21 @@ from dayloom_calendar.models import Event
 from dayloom_calendar.occurrences import originals, originals_on
 from dayloom_errors import invalid
 from dayloom_time.moments import DAY, WEEKDAYS, as_datetime, day_of, spoken
+from dayloom_time.repeats import read_repeat
+from dayloom_time.rule_words import moved_rule
 from dayloom_time.rules import Rule, parse_rule
 
 _COMPARED = 60  # Occurrences: enough to meet every length of month, and a leap year.
+
+
+def with_rule_following(event: Event, edit: Edit, asked: date, *, keep_first_date: bool) -> Edit:
+    """When an occurrence moves to a day that its series lacks, the edit gains the rule that falls on that day."""
+    if edit.repeat or not event.recurrence or _falls_on(event, asked):
+        return edit
+    if not keep_first_date and "BY" not in event.recurrence:  # A rule that names no days follows its start by itself.
+        return edit
+    words = moved_rule(event.recurrence, asked)
+    return replace(edit, repeat=read_repeat(words, edit.now)) if words else edit
 
 
 def first_day_after_edit(event: Event, edit: Edit, base: date, asked: date) -> date:
