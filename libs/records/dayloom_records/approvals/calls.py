@@ -8,7 +8,6 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from dayloom_contract.arguments import ROUTINE_STATE
 from dayloom_contract.operations import RunApproved, TryCall
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict, invalid
@@ -64,8 +63,6 @@ async def run_approved(backend: Backend[Any], call: RunApproved) -> Json:
 async def _prepared(backend: Backend[Any], call: TryCall) -> Callable[[AnyService], Json]:
     if call.tool not in await backend.definitions(current_caller.get()):
         raise invalid("This service has no such tool.")
-    if call.arguments.get(ROUTINE_STATE):  # No preview would show it.
-        raise invalid(f"{ROUTINE_STATE} is only for Dayloom's routines. Leave it out.", ROUTINE_STATE)
     tool, _ = backend.prepare(call.tool, call.arguments)
 
     def run(service: AnyService) -> Json:
