@@ -101,7 +101,7 @@ def test_an_undo_killed_at_any_step_is_finished_by_the_next(stack, agent, model,
         assert session.undo()["reply"] == "There is nothing to undo."
         if not was_killed:
             break
-    assert boundary > 4
+    assert boundary == 4  # Before and after each of the two calls.
 
 
 def test_a_turn_in_another_process_shows_as_running_and_the_next_waits_for_it(stack, session, model):
