@@ -21,7 +21,9 @@ from dayloom_agent.result import AgentResult, Exchange, Question, is_undo, unkno
 from dayloom_agent.session_tables import open_database
 from dayloom_contract.results import compact
 from dayloom_errors import DayloomError
+from dayloom_files.migrations import NewerFormatError
 from dayloom_files.private import make_private
+from dayloom_files.sqlite import cause_of
 
 KEPT_EXCHANGES = 100
 KEPT_ONE_OFFS = 50
@@ -197,6 +199,5 @@ class SessionStore:
 
         try:
             return await asyncio.wrap_future(self._thread.submit(run))
-        except (sqlite3.Error, OSError) as error:
-            # An OSError's text has the path.
-            raise SessionStoreError(error.strerror if isinstance(error, OSError) else error) from None
+        except (sqlite3.Error, OSError, NewerFormatError) as error:
+            raise SessionStoreError(cause_of(error)) from None

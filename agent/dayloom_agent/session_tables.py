@@ -10,9 +10,8 @@ from dayloom_agent import report
 from dayloom_agent.conversation import Conversation, is_write, new_conversation, waiting
 from dayloom_agent.result import AgentResult, Change, is_undo, unknown_write
 from dayloom_contract.results import compact
-from dayloom_files.private import make_durable, make_private
+from dayloom_files.sqlite import file_migrations, open_sqlite
 
-FORMAT = 2
 BUSY_SECONDS = 10
 
 _SESSIONS = "CREATE TABLE sessions (name TEXT PRIMARY KEY, used_at REAL NOT NULL, conversation TEXT NOT NULL)"
@@ -22,38 +21,15 @@ _EXCHANGES = """CREATE TABLE exchanges (
 
 
 def open_database(path: Path | None) -> sqlite3.Connection:
-    if path:
-        make_private(path)
-    database = sqlite3.connect(path or ":memory:", timeout=BUSY_SECONDS)
-    try:
-        make_durable(database)
-        if _format_of(database) != FORMAT:
-            _migrate(database)
-    except BaseException:
-        database.close()
-        raise
+    database = open_sqlite(path, BUSY_SECONDS, file_migrations(_create, _from_format_1))
+    database.isolation_level = "DEFERRED"  # The first write in a `with database` block begins its transaction.
     return database
 
 
-def _format_of(database: sqlite3.Connection) -> int:
-    [(found,)] = database.execute("PRAGMA user_version")
-    if found > FORMAT:
-        raise sqlite3.DatabaseError("it is from a newer Dayloom, so upgrade to use it")
-    return int(found)
-
-
-def _migrate(database: sqlite3.Connection) -> None:
-    database.execute("PRAGMA journal_mode = WAL")
-    with database:
-        database.execute("BEGIN IMMEDIATE")
-        found = _format_of(database)  # Another process may have been quicker.
-        if found == 0:
-            database.execute(_SESSIONS)
-            database.execute(_EXCHANGES)
-            database.execute("CREATE INDEX exchanges_by_session ON exchanges (session, id)")
-        elif found == 1:
-            _from_format_1(database)
-        database.execute(f"PRAGMA user_version = {FORMAT}")
+def _create(database: sqlite3.Connection) -> None:
+    database.execute(_SESSIONS)
+    database.execute(_EXCHANGES)
+    database.execute("CREATE INDEX exchanges_by_session ON exchanges (session, id)")
 
 
 def _from_format_1(database: sqlite3.Connection) -> None:

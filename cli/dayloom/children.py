@@ -19,11 +19,10 @@ from weakref import WeakSet
 # -P keeps a folder named like one of our packages, in the current folder, from standing in for it.
 _DAYLOOM = (sys.executable, "-P", "-m", "dayloom")
 _SHARED = ("dayloom.launch", "dayloom_records.app", "sqlalchemy.dialects.sqlite", "uvloop", "httptools")
-_FOR_NEW_DATABASES = ("alembic.command", "alembic.config")
 _pipes = WeakSet[IO[bytes]]()
 
 
-def prepare_for_children(environment: Mapping[str, str], *, first_start: bool) -> None:
+def prepare_for_children(environment: Mapping[str, str]) -> None:
     """Call this once, before `start_child`."""
     if sys.platform != "linux":
         os.environ.update(environment)
@@ -33,7 +32,7 @@ def prepare_for_children(environment: Mapping[str, str], *, first_start: bool) -
     setproctitle.getproctitle()  # It can find where the title is kept only while the environment is unchanged.
     os.environ.update(environment)  # Some libraries read it when they are imported.
     gc.disable()  # Importing makes next to no garbage.
-    for name in _SHARED + (_FOR_NEW_DATABASES if first_start else ()):
+    for name in _SHARED:
         import_module(name)
     gc.freeze()  # Else a child's collector would write to every shared page, and so copy it.
     gc.enable()

@@ -136,7 +136,7 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
             listen("127.0.0.1", port + offset).close()
         network = {name: value for name, value in saved_settings().items() if name in NETWORK_VARIABLES}
         environment = network | os.environ | {f"DAYLOOM_{name}": value for name, value in own.items()}
-        prepare_for_children(environment, first_start=not any(data_dir.glob("*.db")))
+        prepare_for_children(environment)
         supervisor = _Supervisor(port)
         stack.callback(supervisor.stop)
         supervisor.start(*SERVICES, "gateway")

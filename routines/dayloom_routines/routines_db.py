@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from dayloom_errors import DayloomError
-from dayloom_files.private import make_durable, make_private
+from dayloom_files.migrations import NewerFormatError
+from dayloom_files.sqlite import cause_of, file_migrations, open_sqlite
+
+
+def _create(database: sqlite3.Connection) -> None:
+    """Older releases stored no format, so a file of format 0 may have the table already."""
+    database.execute("CREATE TABLE IF NOT EXISTS memory (name TEXT PRIMARY KEY, value TEXT NOT NULL)")
+
+
+_MIGRATIONS = file_migrations(_create)
+_WAIT_SECONDS = 10
 
 
 class RoutinesDb:
@@ -26,14 +36,10 @@ class RoutinesDb:
 
     def _execute(self, statement: str, *values: str) -> list[Any]:
         try:
-            make_private(self._path)
-            with closing(sqlite3.connect(self._path, timeout=10, isolation_level=None)) as database:
-                make_durable(database)
-                database.execute("CREATE TABLE IF NOT EXISTS memory (name TEXT PRIMARY KEY, value TEXT NOT NULL)")
+            with closing(open_sqlite(self._path, _WAIT_SECONDS, _MIGRATIONS)) as database:
                 return database.execute(statement, values).fetchall()
-        except (OSError, sqlite3.Error) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
+        except (OSError, sqlite3.Error, NewerFormatError) as error:
             raise DayloomError(
                 "server_error",
-                f"routines.db in the data folder cannot be used ({reason}). If it is damaged, delete it.",
+                f"routines.db in the data folder cannot be used ({cause_of(error)}). If it is damaged, delete it.",
             ) from None

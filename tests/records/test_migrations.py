@@ -1,11 +1,10 @@
 import gzip
-import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,30 +13,24 @@ from sqlalchemy import text
 from dayloom_config.settings import Settings
 from dayloom_errors import StartupError
 from dayloom_records.backend import Backend
+from dayloom_records.storage import migrations
+from dayloom_routines.routines_db import RoutinesDb
 from dayloom_tasks.definition import DEFINITION
 from tests.support.services import Tools, open_tools, titles
 from tests.support.stack import held_clock
 
-NEXT_MIGRATION = """
-from alembic import op
-
-revision = "tasks_9000"
-down_revision = "{previous}"
+LATEST = migrations.revisions("tasks")[-1]
 
 
-def upgrade():
-    op.execute("ALTER TABLE records ADD COLUMN colour TEXT")
-    op.execute("UPDATE records SET content = replace(content, 'old', 'new')")
-    {last_step}
-"""
-LATEST = max(path.stem for path in DEFINITION.migrations.glob("tasks_*.py"))
+def open_next_release(url, last_statement="SELECT 1"):
+    def upgrade(connection, service):
+        connection.exec_driver_sql("ALTER TABLE records ADD COLUMN colour TEXT")
+        connection.exec_driver_sql("UPDATE records SET content = replace(content, 'old', 'new')")
+        connection.exec_driver_sql(last_statement)
 
-
-def open_next_release(url, folder, last_step="pass"):
-    migrations = shutil.copytree(DEFINITION.migrations, folder / "migrations")
-    (migrations / "tasks_9000.py").write_text(NEXT_MIGRATION.format(previous=LATEST, last_step=last_step))
-    settings = Settings(_env_file=None, tasks_database_url=url)
-    return closing(Backend(replace(DEFINITION, migrations=migrations), settings, held_clock()))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(migrations, "UPGRADES", [*migrations.UPGRADES, upgrade])
+        return closing(Backend(DEFINITION, Settings(_env_file=None, tasks_database_url=url), held_clock()))
 
 
 @pytest.fixture
@@ -48,8 +41,8 @@ def url(empty_database):
     return url
 
 
-def test_an_older_database_is_copied_and_then_migrated(url, tmp_path):
-    with open_next_release(url, tmp_path) as backend:
+def test_an_older_database_is_copied_and_then_migrated(url):
+    with open_next_release(url) as backend:
         assert titles(Tools(backend).list_tasks()) == ["new"]
         if url.startswith("postgres"):
             with backend.database.transaction(write=True) as connection:
@@ -62,8 +55,8 @@ def test_an_older_database_is_copied_and_then_migrated(url, tmp_path):
         pass
 
 
-def test_the_indexes_are_built_again_from_the_migrated_records(url, tmp_path):
-    with open_next_release(url, tmp_path, 'op.execute("DELETE FROM terms")') as backend:
+def test_the_indexes_are_built_again_from_the_migrated_records(url):
+    with open_next_release(url, "DELETE FROM terms") as backend:
         for name in ("project", "tag", "query"):
             assert titles(Tools(backend).list_tasks(**{name: "new"})) == ["new"]
             assert titles(Tools(backend).list_tasks(**{name: "old"})) == []
@@ -82,7 +75,7 @@ class Fatal(Task):
     def index_rows(self, change):
         return os.kill(os.getpid(), signal.SIGKILL) if self.title == "Its part" else super().index_rows(change)
 
-Database("tasks", sys.argv[1], DEFINITION.migrations, Fatal)
+Database("tasks", sys.argv[1], Fatal)
 """
 
 
@@ -135,9 +128,9 @@ def test_a_cursor_of_format_0001_goes_on_after_the_migration(tmp_path, service, 
         assert titles(getattr(tools, tool)(cursor=cursor)) == rest
 
 
-def test_a_migration_that_fails_leaves_the_database_as_it_was(url, tmp_path):
+def test_a_migration_that_fails_leaves_the_database_as_it_was(url):
     with pytest.raises(StartupError, match="cannot be used"):
-        open_next_release(url, tmp_path, 'op.execute("SELECT * FROM nowhere")')
+        open_next_release(url, "SELECT * FROM nowhere")
     with open_tools("tasks", url) as tasks:
         assert titles(tasks.list_tasks()) == ["old"]
 
@@ -164,3 +157,11 @@ def test_the_data_folder_may_have_any_name(tmp_path):
     settings = Settings(_env_file=None, data_dir=tmp_path / "my data? 100%20 #é")
     with closing(Backend(DEFINITION, settings, held_clock())):
         assert (settings.data_dir / "tasks.db").exists()
+
+
+def test_many_may_open_a_new_file_at_once(tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        for number in range(20):
+            database = RoutinesDb(tmp_path / str(number))
+            list(pool.map(database.set, "abcdefgh", range(8)))
+            assert [database.get(name) for name in "abcdefgh"] == list(range(8))

@@ -15,7 +15,7 @@ def start(name):
 
 
 if __name__ == "__main__":
-    prepare_for_children(os.environ, first_start=True)
+    prepare_for_children(os.environ)
     children = {name: start(name) for name in PORT_OFFSETS}
     for line in sys.stdin.buffer.raw:  # Unbuffered, so that no child inherits a line.
         name = line.decode().strip()

@@ -1,18 +1,19 @@
 """The gateway's own database: gateway.db, or a schema `gateway` in PostgreSQL for replicas to share."""
 
 import asyncio
-import sqlite3
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection, Engine, create_engine, func, insert, inspect, make_url, select
+from sqlalchemy import Connection, Engine, create_engine, make_url
 from sqlalchemy.exc import DBAPIError
 
 from dayloom_errors import DayloomError
-from dayloom_files.private import make_durable, make_private
-from dayloom_gateway.access.tables import FORMAT, metadata, storage_format
+from dayloom_files.migrations import NewerFormatError
+from dayloom_files.sqlite import cause_of, open_sqlite
+from dayloom_gateway.access.tables import MIGRATIONS, add_oauth
 from dayloom_serving.logs import log
 
 T = TypeVar("T")
@@ -52,8 +53,7 @@ class GatewayDatabase:
                     self._lock(connection)
                 return work(connection)
         except (DBAPIError, OSError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            log.error("The gateway's database, %s, cannot be used: %s", self._path or "in PostgreSQL", cause)
+            log.error("The gateway's database, %s, cannot be used: %s", self._path or "in PostgreSQL", cause_of(error))
             raise DayloomError(
                 "server_error",
                 "The gateway cannot use its database of clients. Its log says why. It needs a data folder that it "
@@ -81,20 +81,17 @@ class GatewayDatabase:
         self._lock(connection)
         if not self._path:
             connection.exec_driver_sql("CREATE SCHEMA IF NOT EXISTS gateway")
-        storage_format.create(connection, checkfirst=True)
-        stored = connection.scalar(select(func.max(storage_format.c.format)))
-        if stored is None:
-            connection.execute(insert(storage_format).values(format=FORMAT))
-        elif stored > FORMAT:
-            raise DayloomError("server_error", "The gateway's database is from a newer Dayloom. Upgrade to use it.")
-        metadata.create_all(connection)
-        if "audience" not in {each["name"] for each in inspect(connection).get_columns("tokens")}:
-            connection.exec_driver_sql("ALTER TABLE tokens ADD COLUMN audience VARCHAR")  # A file from before OAuth.
+        try:
+            MIGRATIONS.apply(connection)
+        except NewerFormatError:
+            text = "The gateway's database is from a newer Dayloom. Upgrade to use it."
+            raise DayloomError("server_error", text) from None
+        add_oauth(connection)
 
     def _new_engine(self) -> Engine:
         if self._path:
-            make_private(self._path)
-            return create_engine("sqlite:///gateway", creator=self._connect_sqlite, hide_parameters=True)
+            connect = partial(open_sqlite, self._path, _WAIT_SECONDS)
+            return create_engine("sqlite:///gateway", creator=connect, hide_parameters=True)
         try:
             return create_engine(
                 self._url.set(drivername="postgresql+psycopg"),
@@ -105,16 +102,3 @@ class GatewayDatabase:
         except ImportError:
             text = "DAYLOOM_GATEWAY_DATABASE_URL needs its driver: install Dayloom with the `postgres` extra."
             raise DayloomError("server_error", text) from None
-
-    def _connect_sqlite(self) -> sqlite3.Connection:
-        assert self._path
-        connection = sqlite3.connect(self._path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
-        try:
-            make_durable(connection)
-            connection.execute("PRAGMA journal_mode=WAL")
-            connection.execute("PRAGMA foreign_keys=ON")
-            connection.execute("PRAGMA secure_delete=ON")  # A question holds the person's text.
-        except sqlite3.Error:
-            connection.close()
-            raise
-        return connection

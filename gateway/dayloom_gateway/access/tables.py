@@ -1,8 +1,23 @@
-"""The tables of gateway.db. Times are seconds since 1970."""
+"""The tables of gateway.db, and its migrations. Times are seconds since 1970."""
 
-from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, MetaData, String, Table
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Connection,
+    ForeignKey,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    func,
+    insert,
+    inspect,
+    select,
+)
 
-FORMAT = 1
+from dayloom_files.migrations import Migrations
+
 metadata = MetaData()
 
 storage_format = Table("storage_format", metadata, Column("format", Integer, primary_key=True, autoincrement=False))
@@ -83,3 +98,22 @@ oauth_grants = Table(
     Column("previous_refresh_hash", String),
     Column("refreshed_at", BigInteger),
 )
+
+
+def _read_format(connection: Connection) -> int:
+    storage_format.create(connection, checkfirst=True)
+    return connection.scalar(select(func.max(storage_format.c.format))) or 0
+
+
+def _write_format(connection: Connection, number: int) -> None:
+    connection.execute(insert(storage_format).values(format=number))
+
+
+MIGRATIONS = Migrations[Connection](metadata.create_all, (), _read_format, _write_format)
+
+
+def add_oauth(connection: Connection) -> None:
+    """OAuth's tables came without a new format, so a database of format 1 may lack them."""
+    if "audience" not in {each["name"] for each in inspect(connection).get_columns("tokens")}:
+        connection.exec_driver_sql("ALTER TABLE tokens ADD COLUMN audience VARCHAR")
+    metadata.create_all(connection)

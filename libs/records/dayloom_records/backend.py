@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from starlette.requests import Request
@@ -44,7 +43,6 @@ class Definition(Generic[S]):
     name: str
     service: type[S]
     tools: Sequence[type[Arguments]]  # `service` has a method for each, under the tool's name.
-    migrations: Path
     routes: Mapping[tuple[str, str], Endpoint] = field(default_factory=dict)  # Under /admin, by method and path.
 
 
@@ -72,7 +70,7 @@ class Backend(Generic[S]):
         self.settings = settings
         self.clock = clock
         url = settings.database_url(definition.name)
-        self.database = Database(definition.name, url, definition.migrations, definition.service.content_type)
+        self.database = Database(definition.name, url, definition.service.content_type)
         self._tools = {tool.name: tool for tool in map(Tool, definition.tools)}
         self._definitions = {name: tool.definition for name, tool in self._tools.items()}
         # Separate pools, so that writes waiting for their turn never hold up a read.

@@ -1,7 +1,6 @@
 """The parts of the calendar service, as its process puts them together."""
 
 from functools import partial
-from pathlib import Path
 
 from dayloom_calendar import reminders
 from dayloom_calendar.booked_tasks import booked_tasks
@@ -25,4 +24,4 @@ _ROUTES: dict[tuple[str, str], Endpoint] = {
     ("GET", "/reminders"): partial(list_reminders, reminders.candidates, reminders.occasions),
     **SYNC_ROUTES,
 }
-DEFINITION = Definition("calendar", Calendar, events.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)
+DEFINITION = Definition("calendar", Calendar, events.TOOLS, _ROUTES)

@@ -1,7 +1,6 @@
 """The parts of the tasks service, as its process puts them together."""
 
 from functools import partial
-from pathlib import Path
 
 from dayloom_contract import tasks
 from dayloom_records.backend import Definition, Endpoint
@@ -14,4 +13,4 @@ _ROUTES: dict[tuple[str, str], Endpoint] = {
     ("GET", "/reminders"): partial(list_reminders, reminders.candidates, reminders.occasions),
     **SYNC_ROUTES,
 }
-DEFINITION = Definition("tasks", Tasks, tasks.TOOLS, Path(__file__).with_name("migrations"), _ROUTES)
+DEFINITION = Definition("tasks", Tasks, tasks.TOOLS, _ROUTES)

@@ -2,25 +2,25 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from dayloom_errors import StartupError
+from dayloom_files.sqlite import cause_of
 from dayloom_records.storage.dialect import Damaged, Dialect, FileGone, StorageError
+from dayloom_records.storage.migrations import migrations_of, revisions
 from dayloom_records.storage.record import Content
 from dayloom_records.storage.store import RecordStore
 
 
 class Database:
-    def __init__(self, service: str, url: str, migrations: Path, content_type: type[Content]) -> None:
-        """Open the database, and migrate it if it is older. `migrations` holds SERVICE_NNNN.py files.
+    def __init__(self, service: str, url: str, content_type: type[Content]) -> None:
+        """Open the database, and migrate it if it is older.
 
         A damaged database is no error here: its service must run, to say so and to take a backup in its place.
         """
         self.dialect = _dialect(service, url)
-        self._migrations = migrations
         self._content_type = content_type
         self._readable = self._writable = False
         self._open()
@@ -95,18 +95,15 @@ class Database:
         except (DBAPIError, Damaged) as error:
             self.close()
             if isinstance(error, DBAPIError) and not self._is_damage(error):
-                reason = str(error.orig).splitlines()[0]
-                dialect = self.dialect
-                raise StartupError(
-                    f"The {dialect.service} database {dialect.location} cannot be used: {reason}"
-                ) from None
+                name = f"The {self.dialect.service} database {self.dialect.location}"
+                raise StartupError(f"{name} cannot be used: {cause_of(error)}") from None
         except BaseException:
             self.close()
             raise
 
     def _bring_up_to_date(self) -> None:
         dialect = self.dialect
-        known = revisions(dialect.service, self._migrations)
+        known = revisions(dialect.service)
         stored = dialect.stored_revision()
         if stored is not None and stored not in known:
             foreign = not stored.startswith(f"{dialect.service}_") and stored.rpartition("_")[0]
@@ -121,26 +118,11 @@ class Database:
 
     def _migrate(self) -> None:
         """One transaction: the migrations, and then the indexes as this release defines them."""
-        # Importing Alembic takes time and memory, and most starts have nothing to migrate.
-        from alembic import command
-        from alembic.config import Config
-
-        config = Config()
-        config.set_main_option("script_location", "dayloom_records.storage:migrations")
-        config.set_main_option("path_separator", "newline")
-        config.set_main_option("version_locations", str(self._migrations).replace("%", "%%"))
         with self.dialect.engine.connect() as connection:
             self.dialect.begin(connection, write=True)
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-            if config.attributes.get("migrated"):  # False if another process migrated it first.
+            if migrations_of(self.dialect.service).apply(connection):
                 RecordStore(self._content_type, connection, self.dialect, now=0).rebuild_indexes()
             self.dialect.commit(connection)
-
-
-def revisions(service: str, migrations: Path) -> list[str]:
-    """The formats that this release can read, oldest first."""
-    return sorted(path.stem for path in migrations.glob(f"{service}_*.py"))
 
 
 def _dialect(service: str, url: str) -> Dialect:

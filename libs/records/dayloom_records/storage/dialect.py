@@ -57,7 +57,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def stored_revision(self) -> str | None:
-        """The database's Alembic revision, found without changing it. None if it is empty."""
+        """The database's format, such as `tasks_0005`, found without changing it. None if it is empty."""
 
     @abstractmethod
     def prepare(self, outdated_revision: str | None) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from dayloom_errors import DayloomError, StartupError
 from dayloom_records.storage.dialect import CONNECTIONS, FULL, LOCK_WAIT_SECONDS, LOCKED, Damaged, Dialect, StorageError
+from dayloom_records.storage.migrations import stored_revision
 from dayloom_records.storage.terms import Terms, all_of
 
 _PROBLEMS = {"55P03": LOCKED, "53100": FULL}
@@ -64,7 +65,7 @@ class Postgres(Dialect):
                 return None
             if "alembic_version" not in tables:
                 raise StartupError(f"The schema {self.service} in {self.location} is not Dayloom's.")
-            return str(connection.exec_driver_sql("SELECT max(version_num) FROM alembic_version").scalar())
+            return stored_revision(connection)
 
     def prepare(self, outdated_revision: str | None) -> None:
         with self.engine.connect() as connection:

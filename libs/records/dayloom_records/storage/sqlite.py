@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, Connection, column, create_engine, make_ur
 from sqlalchemy.exc import DBAPIError
 
 from dayloom_errors import DayloomError, StartupError
-from dayloom_files.private import make_durable, make_private
+from dayloom_files.private import make_private
+from dayloom_files.sqlite import connect, error_code, open_sqlite
 from dayloom_records.storage.dialect import (
     CONNECTIONS,
     FULL,
@@ -57,21 +58,8 @@ class Sqlite(Dialect):
         self._file: OpenFile | None = None
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            f"{self.path.as_uri()}?mode=rw",
-            uri=True,
-            timeout=LOCK_WAIT_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        try:
-            make_durable(connection)
-            connection.execute("PRAGMA foreign_keys=ON")
-            connection.execute("PRAGMA cache_size=-4096")  # In KiB. Each running series is on a page of its own.
-            connection.execute("PRAGMA secure_delete=ON")  # Only some builds of SQLite overwrite what is deleted.
-        except sqlite3.Error:
-            connection.close()
-            raise
+        connection = connect(self.path, LOCK_WAIT_SECONDS)
+        connection.execute("PRAGMA cache_size=-4096")  # In KiB. Each running series is on a page of its own.
         return connection
 
     def begin(self, connection: Connection, *, write: bool) -> None:
@@ -90,15 +78,14 @@ class Sqlite(Dialect):
                 return str(connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])
         except sqlite3.Error as error:
             self._raise_if_damage(error)
-            problem = _PROBLEMS.get(_code(error), f"could not be read ({error}).")
+            problem = _PROBLEMS.get(error_code(error), f"could not be read ({error}).")
             raise StartupError(f"The {self.service} database {self.location} {problem}") from None
 
     def prepare(self, outdated_revision: str | None) -> None:
         try:
             if not self.path.exists() and has_log(self.path):
-                move_aside(
-                    self.path
-                )  # SQLite would delete the log, which holds the last writes to a file now elsewhere.
+                # SQLite would delete the log, which holds the last writes to a file that is now elsewhere.
+                move_aside(self.path)
             for path in (self.path, *self.path.parent.glob(f"{self.path.name}-*")):
                 make_private(path)
             if outdated_revision:
@@ -106,9 +93,7 @@ class Sqlite(Dialect):
                 make_private(copy)
                 with closing(self._read_only()) as source, closing(sqlite3.connect(copy)) as target:
                     source.backup(target)
-            with closing(self._connect()) as connection:
-                connection.execute("PRAGMA journal_mode=WAL")
-            self._file = OpenFile(self.path, self._connect())
+            self._file = OpenFile(self.path, open_sqlite(self.path, LOCK_WAIT_SECONDS))
         except (OSError, sqlite3.Error) as error:
             self._raise_if_damage(error)
             raise StartupError(f"The {self.service} database {self.location} cannot be used: {error}.") from None
@@ -166,7 +151,7 @@ class Sqlite(Dialect):
                 sound = sound and bool(connection.execute("SELECT 1 FROM sqlite_master").fetchone())
         except sqlite3.Error as error:
             self._raise_if_damage(error)
-            raise StorageError(self.service, _PROBLEMS.get(_code(error), "could not be checked.")) from error
+            raise StorageError(self.service, _PROBLEMS.get(error_code(error), "could not be checked.")) from error
         if not sound:
             raise Damaged(self.service)
 
@@ -185,20 +170,16 @@ class Sqlite(Dialect):
             file.close()
 
     def explain(self, error: DBAPIError, *, committing: bool) -> DayloomError | None:
-        if (code := _code(error.orig)) in _DAMAGE:
+        if (code := error_code(error.orig)) in _DAMAGE:
             return Damaged(self.service)
         return StorageError(self.service, _PROBLEMS[code]) if code in _PROBLEMS else None
 
     def _raise_if_damage(self, error: Exception) -> None:
-        if _code(error) in _DAMAGE:
+        if error_code(error) in _DAMAGE:
             raise Damaged(self.service) from error
 
     def _read_only(self) -> sqlite3.Connection:
         return sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=LOCK_WAIT_SECONDS)
-
-
-def _code(error: BaseException | None) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _query(terms: Terms | str) -> str:

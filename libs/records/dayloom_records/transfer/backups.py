@@ -15,7 +15,7 @@ from dayloom_contract.results import compact
 from dayloom_errors import DayloomError, invalid
 from dayloom_records.backend import Definition
 from dayloom_records.storage import deltas
-from dayloom_records.storage.database import revisions
+from dayloom_records.storage.migrations import revisions
 from dayloom_records.storage.preferences import read_preferences, save_preferences
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import counters, records, records_with_change, tombstones, versions
@@ -84,7 +84,7 @@ class _Place(NamedTuple):
 def write(definition: Definition[Any], store: RecordStore[Any], out: IO[bytes]) -> int:
     last = store.connection.execute(select(counters)).one()._asdict()
     counts = {table.name: _count(store, table) for table in (records, versions)}
-    layout = revisions(definition.name, definition.migrations)[-1]
+    layout = revisions(definition.name)[-1]
     header = {
         "service": definition.name,
         "layout": layout,
@@ -183,7 +183,7 @@ class Backup:
             raise self._damaged("its first line is not a header") from None
         if header.service != self._definition.name:
             raise self._damaged("it belongs to another service")
-        if header.layout not in revisions(self._definition.name, self._definition.migrations):
+        if header.layout not in revisions(self._definition.name):
             raise invalid("The backup was written by a newer release of Dayloom. Upgrade Dayloom to restore it.")
         return header
 

@@ -1,1 +1,0 @@
-"""Alembic's environment, and the steps that the services' own migrations share."""

@@ -1,7 +1,0 @@
-"""Add links, the other new fields and their indexes, and the service's preferences."""
-
-from dayloom_records.storage.migrations.preferences import add_preferences
-
-revision = "calendar_0004"
-down_revision = "calendar_0003"
-upgrade = add_preferences
