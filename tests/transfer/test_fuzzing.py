@@ -10,15 +10,15 @@ from datetime import datetime
 
 import pytest
 
-from dayloom_calendar.formats.ics_writing import event_lines
-from dayloom_calendar.formats.importing import CalendarImport
+from dayloom_calendar.formats.ics_writer import event_lines
+from dayloom_calendar.formats.importer import CalendarImport
 from dayloom_errors import DayloomError
 from dayloom_files.imports import File
-from dayloom_ical.writing import TimeWriter, folded_lines
-from dayloom_notes.formats.importing import NotesImport
+from dayloom_ical.writer import TimeWriter, folded_lines
+from dayloom_notes.formats.importer import NotesImport
 from dayloom_records.transfer.imports import ImportOptions
-from dayloom_tasks.formats.importing import TasksImport
-from dayloom_tasks.formats.reminders import kept_lines
+from dayloom_tasks.formats.importer import TasksImport
+from dayloom_tasks.formats.vtodo import kept_lines
 from tests.support.stack import ZONE
 from tests.transfer import test_calendar_import, test_misread_calendars, test_misread_tables, test_tasks
 from tests.transfer.samples import ALARM, event, ics

@@ -62,8 +62,7 @@ def _by_option(text: str) -> str:
 
 def _first_date(client: GatewayClient, text: str) -> str | None:
     """None if the words name their own start."""
-    from dayloom_time.first_date import first_date  # The other commands start without the grammar.
-    from dayloom_time.repeats import read_repeat
+    from dayloom_time.repeats import first_date, read_repeat  # The other commands start without the grammar.
 
     repeat = read_repeat(text, user_now(client))
     return None if repeat.start_day or repeat.clocks else first_date(repeat).isoformat()

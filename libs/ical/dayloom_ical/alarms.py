@@ -2,32 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Literal, NamedTuple
+from datetime import UTC, datetime, timedelta
 
 from icalendar import vDuration
 
 from dayloom_errors import DayloomError
 from dayloom_ical.components import Component, Property, component_name
-from dayloom_ical.writing import text_line
+from dayloom_ical.writer import text_line
 from dayloom_time.moments import When, as_datetime, instant, wall_at
-from dayloom_time.reminders import LONGEST_MINUTES, MOST_REMINDERS, SILENT, counted_from
+from dayloom_time.reminders import LONGEST_MINUTES, MOST_REMINDERS, SILENT, AlarmTimes, counted_from
 
 _SILENT = "X-DAYLOOM-SILENT"
 _MINUTE = timedelta(minutes=1)
-
-
-class AlarmTimes(NamedTuple):
-    """A record's wall-clock times. An event's reminders count from its START, and a task's from its END, the DUE."""
-
-    start: When | None
-    end: When | None
-    zone: tzinfo
-    related: Literal["START", "END"]
-
-    @property
-    def own(self) -> When | None:
-        return self.start if self.related == "START" else self.end
 
 
 def read_alarms(extra: Component, times: AlarmTimes) -> tuple[int, ...]:
@@ -46,7 +32,7 @@ def set_alarms(extra: Component, minutes: Sequence[int], times: AlarmTimes, titl
     extra.properties.pop(_SILENT, None)
     for each in minutes:
         if each == SILENT:
-            extra.properties[_SILENT] = [Property(_SILENT, f"{_SILENT}:TRUE")]
+            extra.put(_SILENT, "TRUE")
         elif all(each != known for _, known in old):
             offset = vDuration(counted_from(times.own) - each * _MINUTE - as_datetime(times.own)).to_ical().decode()  # type: ignore[no-untyped-call]
             trigger = f"TRIGGER{';RELATED=END' if times.related == 'END' else ''}:{offset}"

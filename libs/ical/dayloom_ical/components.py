@@ -81,6 +81,10 @@ class Component:
     def word(self, name: str) -> str:
         return self.text(name).upper()
 
+    def put(self, name: str, value: str) -> None:
+        """Replace a property. The value is written as it is, with no escaping."""
+        self.properties[name] = [Property(name, f"{name}:{value}")]
+
     def lines_except(self, names: Collection[str]) -> list[str]:
         own = (each.line for name, group in self.properties.items() if name not in names for each in group)
         return [*own, *self.nested]

@@ -4,15 +4,14 @@ A field's own line is stored too if it has parameters or was cut. It is exported
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from dayloom_errors import invalid, quoted
 from dayloom_ical.components import NEVER_NESTED, Component, Property, component_name
 from dayloom_ical.lines import LONGEST_LINE
 from dayloom_ical.resources import by_name, with_properties
-from dayloom_ical.writing import text_line
-
-Warn = Callable[[str], None]
+from dayloom_ical.writer import text_line
+from dayloom_time.words import Warn
 
 # Written afresh by every export.
 BOOKKEEPING = frozenset({"UID", "DTSTAMP", "LAST-MODIFIED", "X-DAYLOOM-REVISION", "X-LIC-ERROR"})

@@ -1,14 +1,17 @@
 """One item of a CalDAV collection: an event or a task, its changed occurrences, and its zones."""
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from dayloom_errors import invalid
 from dayloom_ical.components import Block, split_blocks
 from dayloom_ical.lines import HEAD, unfolded
 from dayloom_ical.transitions import vtimezone_lines
-from dayloom_ical.writing import folded_lines
+from dayloom_ical.writer import folded_lines
 
 NESTED = "BEGIN"  # Stands for the components within one, such as alarms.
 _TIMES = (
@@ -22,6 +25,9 @@ _GOES_WITH: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(_RULE, _RULE),
     "DUE": ("DURATION",),
 }
+_FLOATING = re.compile(r"DTSTART(;VALUE=DATE-TIME)?:[0-9]{8}T[0-9]{6}", re.IGNORECASE)
+_UNTIL = re.compile(r"(?<=UNTIL=)[0-9]{8}T[0-9]{6}Z")
+_ZONED = ("DTSTART;", "DTEND;", "DUE;", "EXDATE;", "RDATE;", "RECURRENCE-ID;")
 
 
 @dataclass
@@ -90,3 +96,19 @@ def with_properties(lines: Sequence[str], properties: Mapping[str, list[str]]) -
     found = by_name(lines) | dict(properties)
     nested = found.pop(NESTED, [])
     return [*(line for group in found.values() for line in group), *nested]
+
+
+def is_floating(lines: Sequence[str]) -> bool:
+    """Whether its start names no zone. Then its other dates and the end of its rule must name none (RFC 5545)."""
+    return any(map(_FLOATING.fullmatch, by_name(lines).get("DTSTART", [])))
+
+
+def floating(lines: Sequence[str], zone: ZoneInfo) -> list[str]:
+    """A component that Dayloom has written, with its times in this zone as floating ones."""
+    return [_floating(line, zone) for line in lines]
+
+
+def _floating(line: str, zone: ZoneInfo) -> str:
+    if line.startswith("RRULE:"):
+        return _UNTIL.sub(lambda until: f"{datetime.fromisoformat(until[0]).astimezone(zone):%Y%m%dT%H%M%S}", line)
+    return line.replace(f";TZID={zone.key}:", ":") if line.startswith(_ZONED) else line

@@ -6,12 +6,12 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from dayloom_errors import invalid
 from dayloom_ical.components import Component
-from dayloom_ical.extra_lines import Warn
 from dayloom_ical.times import day_beginning_at, nearest_day
 from dayloom_ical.transitions import offset_at, year_start
 from dayloom_time.moments import DAY, LAST_YEAR, When, as_datetime, spoken
 from dayloom_time.rules import MOST_COUNT, parse_rule
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 _UNTIL_IN_UTC = re.compile(r"(?<=UNTIL=)[0-9-]{8,10}T[0-9:]{6,8}Z")
 _SAYS_NOTHING = re.compile(r"X-.*|RSCALE=GREGORIAN|SKIP=OMIT|[A-Z]+=")

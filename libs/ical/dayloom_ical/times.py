@@ -8,9 +8,9 @@ from icalendar import vDuration
 
 from dayloom_errors import DayloomError, invalid, quoted
 from dayloom_ical.components import Block, Component, Property
-from dayloom_ical.extra_lines import Warn
 from dayloom_ical.zones import FileZones, named_zone
 from dayloom_time.moments import DAY, When, at, instant, is_timed, spoken
+from dayloom_time.words import Warn
 
 _ONLY_ONE = ("UID", "SUMMARY", "DTSTART", "DTEND", "DUE", "DURATION", "RECURRENCE-ID", "STATUS", "COMPLETED")
 

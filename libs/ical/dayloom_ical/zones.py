@@ -13,9 +13,9 @@ from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 from dayloom_errors import DayloomError, invalid, quoted
 from dayloom_ical.components import Block
 from dayloom_ical.defined_zone import DefinedZone
-from dayloom_ical.extra_lines import Warn
 from dayloom_ical.transitions import Transition, offset_at, transitions, year_start
 from dayloom_time.moments import FIRST_YEAR, LAST_YEAR
+from dayloom_time.words import Warn
 from dayloom_time.zones import find_zone, zone_names
 
 _WINDOWS = {name.lower(): key for name, key in WINDOWS_TO_OLSON.items()}

@@ -7,10 +7,11 @@ from datetime import date, datetime, time
 
 from dayloom_errors import invalid
 from dayloom_time.days import DayReader, Prefers, shifted
-from dayloom_time.moments import DAY, When, as_datetime, check_year, spoken
+from dayloom_time.moments import DAY, When, as_datetime, check_year, day_of, spoken
 from dayloom_time.patterns import Pattern, read_pattern, with_ranges_listed
 from dayloom_time.phrases import Typed, about
 from dayloom_time.rules import FREQUENCIES, MOST_COUNT, Rule, parse_rule
+from dayloom_time.schedule import Schedule
 from dayloom_time.times_of_day import AT, CLOCK, NUMBER, OFFSET, PART, PARTS, read_clock, split_time, with_plain_clocks
 from dayloom_time.words import (
     REPEAT_WORD,
@@ -199,6 +200,23 @@ def _read_phrase(repeat: TypedRepeat, prefers: Prefers) -> TypedRepeat:
     return replace(
         repeat, pattern=read, start_day=start_day, clocks=clocks, from_completion=bool(completion), end=clauses
     )
+
+
+def first_date(repeat: TypedRepeat, due: Typed | None = None) -> When:
+    """When a repeating task is first due: on the day that `due` names, or else on the first date that is not over."""
+    zone, now = repeat.now.tzinfo, repeat.now.replace(tzinfo=None, second=0, microsecond=0)
+    assert zone
+    typed = repeat.start(due, "due_date")
+    start = typed.wall(zone, now.date()) if typed else now.date()
+    if due and due.day and not repeat.start_day:
+        return start
+    schedule = Schedule.of(repeat.rule(day_of(start)), start, str(zone))
+    if schedule.rule.within_days and not isinstance(start, datetime):
+        return max(now, datetime.combine(start, now.time()))
+    first = schedule.first_match() or start
+    if isinstance(first, datetime) and first < now and not repeat.start_day:
+        return next(Schedule.of(schedule.rule.pattern, first, str(zone)).starts(now), first)
+    return first
 
 
 def _clauses(words: str) -> dict[str, str]:

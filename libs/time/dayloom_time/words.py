@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dayloom_errors import invalid, quoted
 from dayloom_time.moments import FIRST_YEAR, LAST_YEAR, MONTHS, WEEKDAYS
 
-Warn = Callable[[str], None]  # Takes a sentence about a guess.
+Warn = Callable[[str], None]  # Takes a sentence about something that was guessed, changed or left out.
 
 WORKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)
 # Each spelling of a unit, as so many of a plain one. A lone "m" is left out: it may be minutes or months.

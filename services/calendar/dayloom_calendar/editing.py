@@ -1,15 +1,15 @@
 """An event's rules, and how arguments make or change a single one. Nothing here touches the database."""
 
 import math
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from dayloom_calendar.meeting_links import checked_url
 from dayloom_calendar.models import Event
 from dayloom_contract.arguments import checked_text
-from dayloom_contract.events import ATTENDEES_LIMIT, LOCATION_LIMIT, URL_LIMIT, EventFields, UpdateEvent
+from dayloom_contract.events import ATTENDEES_LIMIT, LOCATION_LIMIT, EventFields, UpdateEvent
 from dayloom_contract.reminders import distinct_reminders
 from dayloom_contract.tools import DESCRIPTION_LIMIT, trimmed
 from dayloom_errors import invalid, quoted
@@ -201,15 +201,6 @@ def named_zone(name: str) -> ZoneInfo:
         advice = "Use an IANA name in the form Area/City, such as Europe/Berlin."
         raise invalid(f"timezone {quoted(name)} is not known. {advice}", "timezone")
     return zone
-
-
-def checked_url(text: str) -> str:
-    """Any scheme but those that run something. An address with none is taken as https."""
-    url = checked_text("url", text.strip(), URL_LIMIT)
-    url = f"https://{url}" if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?(/|$)", url) else url
-    if not re.fullmatch(r"(?!(?:javascript|vbscript|data):)[a-z][a-z0-9+.-]*:\S+", url, re.I) or not url.isprintable():
-        raise invalid(f"url must be one address, such as https://example.org/room, not {quoted(text)}.", "url")
-    return url
 
 
 def checked_event(event: Event) -> Event:

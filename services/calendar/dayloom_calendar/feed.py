@@ -60,11 +60,11 @@ def _headers(tag: str) -> dict[str, str]:
 
 
 def _build(service: Any, name: str | None) -> _Built:
-    from dayloom_calendar.formats import ics_writing  # On first use, so that the service starts without icalendar.
+    from dayloom_calendar.formats import ics_writer  # On first use, so that the service starts without icalendar.
 
     began, tag, packed = time.monotonic(), _key_and_tag(service, name)[1], BytesIO()
     with gzip.open(packed, "wb", compresslevel=1) as out:
-        ics_writing.write_ics(service, cast(IO[bytes], out), name, _HEAD)
+        ics_writer.write_ics(service, cast(IO[bytes], out), name, _HEAD)
     return _Built(tag, began, packed.getvalue())
 
 

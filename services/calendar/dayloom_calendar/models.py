@@ -6,10 +6,12 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
 
+from dayloom_calendar.meeting_links import read_url
 from dayloom_calendar.tables import INDEX_TABLES, MAX_LENGTHS, event_index
 from dayloom_contract.source_keys import routine_calendar
 from dayloom_records.storage.record import Content, IndexRows
-from dayloom_time.moments import DAY, Wall, When, as_datetime, instant, is_timed
+from dayloom_time.moments import DAY, Wall, When, as_datetime, from_iso, instant, is_timed
+from dayloom_time.reminders import AlarmTimes
 from dayloom_time.schedule import Schedule
 
 FIRST_CALENDAR = ""  # The key of the one that was the default at first, where events from before calendars are.
@@ -85,14 +87,33 @@ class Event(Content):
         """Its own, and those of its changed occurrences."""
         return {*self.remind_minutes, *(each for one in self.exceptions.values() for each in one.remind_minutes or ())}
 
+    def alarm_times(self) -> AlarmTimes:
+        return AlarmTimes(self.start, self.end + DAY * self.all_day, self.zone, "START")
+
+    def texts_with_links(self) -> str:
+        return f"{self.location}\n{self.description}"
+
+    def stated_fields(self) -> dict[str, object]:
+        """The `url` and the `remind_minutes` that its imported lines and its texts give."""
+        from dayloom_ical.alarms import read_alarms  # The service starts without icalendar.
+        from dayloom_ical.components import Component
+
+        extra = Component(self.ical)
+        url = read_url(extra, self.texts_with_links())
+        return {"url": url, "remind_minutes": read_alarms(extra, self.alarm_times())}
+
     def implied(self, source_key: str | None) -> dict[str, object]:
         calendar = routine_calendar(source_key)
         implied = super().implied(source_key) | ({"calendar": calendar} if calendar else {})
-        if self.ical or self.exceptions or "https://" in self.location + self.description:
-            from dayloom_calendar.formats.kept_lines import stated_in_series  # The service starts without icalendar.
-
-            implied |= stated_in_series(self)
-        return implied
+        if not (self.ical or self.exceptions or "https://" in self.location + self.description):
+            return implied
+        own, exceptions = self.stated_fields(), dict(self.exceptions)
+        for key, override in self.exceptions.items():
+            if not override.cancelled:
+                planned = self.with_changes(start=from_iso(key), end=from_iso(key) + self.wall_length)
+                stated = planned.with_changes(**override.changes()).stated_fields()
+                exceptions[key] = override.model_copy(update={name: v for name, v in stated.items() if v != own[name]})
+        return implied | own | {"exceptions": exceptions}
 
     def index_rows(self, change: int) -> IndexRows:
         starts = [self.start, *self.extra_starts]

@@ -8,8 +8,8 @@ from dayloom_contract.tools import TAGS_LIMIT
 from dayloom_notes.folders import DEEPEST, folder_parts, with_parents
 from dayloom_notes.markup import inline_tags, link_key, linked_names
 from dayloom_notes.properties import aliases, read_properties
+from dayloom_notes.ranked_terms import weighted_words
 from dayloom_notes.tables import INDEX_TABLES, note_folders, note_index, note_mentions, note_names, note_tags
-from dayloom_notes.weights import weighted_words
 from dayloom_records.storage.record import Content, IndexRows, Words
 from dayloom_records.storage.tables import name_key
 

@@ -10,9 +10,8 @@ from collections.abc import Collection
 from sqlalchemy import bindparam, func, select
 
 from dayloom_notes.models import Note
-from dayloom_notes.questions import question_terms, unfinished_term
+from dayloom_notes.ranked_terms import counts_of, question_terms, unfinished_term
 from dayloom_notes.tables import note_index
-from dayloom_notes.weights import counts_of
 from dayloom_notes.words import TITLE
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore

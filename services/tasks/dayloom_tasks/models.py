@@ -9,7 +9,8 @@ from dayloom_contract.tasks import Priority, RepeatMode, Status
 from dayloom_records.storage.record import Content, IndexRows
 from dayloom_records.storage.tables import name_key
 from dayloom_tasks.tables import INDEX_TABLES, task_index, task_tags
-from dayloom_time.moments import DAY_SECONDS, NEVER, Wall, When, instant, is_timed, seen_from
+from dayloom_time.moments import DAY_SECONDS, NEVER, Wall, When, day_of, instant, is_timed, seen_from
+from dayloom_time.reminders import AlarmTimes
 
 PRIORITY_ORDER = ("high", "medium", "low")
 
@@ -56,12 +57,21 @@ class Task(Content):
     def due_on(self, due: When | None, zone: ZoneInfo) -> "Task":
         return self.with_changes(due=due, timezone=zone.key if due and is_timed(due) else None)
 
-    def implied(self, source_key: str | None) -> dict[str, object]:
-        if not self.ical:
-            return super().implied(source_key)
-        from dayloom_tasks.formats.reminders import reminders_in_lines  # The service starts without icalendar.
+    def alarm_times(self) -> AlarmTimes:
+        """An alarm for a start on another day is no reminder of the due date. `date.max` keeps it from becoming one."""
+        starts_apart = self.start_date and self.due and self.start_date != day_of(self.due)
+        zone = ZoneInfo(self.timezone) if self.timezone else UTC
+        return AlarmTimes(date.max if starts_apart else None, self.due, zone, "END")
 
-        return super().implied(source_key) | {"remind_minutes": reminders_in_lines(self)}
+    def reminders_in_lines(self) -> tuple[int, ...]:
+        """The reminders that the alarms among its imported lines stand for."""
+        from dayloom_ical.alarms import read_alarms  # The service starts without icalendar.
+        from dayloom_ical.components import Component
+
+        return read_alarms(Component(self.ical or ()), self.alarm_times())
+
+    def implied(self, source_key: str | None) -> dict[str, object]:
+        return super().implied(source_key) | ({"remind_minutes": self.reminders_in_lines()} if self.ical else {})
 
     def index_rows(self, change: int) -> IndexRows:
         due = self.due_in(UTC)

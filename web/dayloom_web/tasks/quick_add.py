@@ -9,10 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from dayloom_contract.tasks import CreateTask, GetTask, RepeatMode, usual_repeat_mode
 from dayloom_errors import DayloomError, invalid
-from dayloom_time.first_date import first_date
 from dayloom_time.moments import DAY, When, day_of
 from dayloom_time.phrases import read_when
-from dayloom_time.repeats import read_repeat
+from dayloom_time.repeats import first_date, read_repeat
 from dayloom_time.rule_words import rule_words
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form

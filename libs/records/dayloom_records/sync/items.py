@@ -4,18 +4,18 @@ from datetime import UTC
 from typing import Generic
 
 from dayloom_ical.components import Component
-from dayloom_ical.extra_lines import Warn, sequence_of
-from dayloom_ical.floating import floating, is_floating
+from dayloom_ical.extra_lines import sequence_of
 from dayloom_ical.invitations import can_send_mail, inviting_nobody
-from dayloom_ical.resources import Resource, block, by_name, differences, with_properties
+from dayloom_ical.resources import Resource, block, by_name, differences, floating, is_floating, with_properties
 from dayloom_ical.times import TimeReader
-from dayloom_ical.writing import TimeWriter, text_line, utc_text
+from dayloom_ical.writer import TimeWriter, text_line, utc_text
 from dayloom_ical.zones import FileZones
 from dayloom_records.storage.record import C
 from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.format import Remote, SyncFormat
 from dayloom_records.transfer.ics_files import CALENDAR_HEAD
 from dayloom_time.moments import instant, is_timed
+from dayloom_time.words import Warn
 
 # Where there is an organizer, SEQUENCE rises only for these (RFC 5546, section 2.1.4).
 _SIGNIFICANT = frozenset({"DTSTART", "DUE", "RRULE", "EXDATE", "STATUS"})

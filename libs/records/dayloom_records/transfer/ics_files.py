@@ -13,7 +13,7 @@ from dayloom_ical.extra_lines import check_extra_lines
 from dayloom_ical.lines import LONGEST_LINE, unfolded
 from dayloom_ical.times import TimeReader
 from dayloom_ical.transitions import vtimezone_lines
-from dayloom_ical.writing import TimeWriter, folded_lines, text_line, utc_text
+from dayloom_ical.writer import TimeWriter, folded_lines, text_line, utc_text
 from dayloom_ical.zones import FileZones
 from dayloom_records.storage.record import Record
 from dayloom_records.transfer.imports import Import

@@ -1,7 +1,7 @@
 """Import and export. The routes load this package on first use."""
 
-from dayloom_calendar.formats.ics_writing import write_ics
-from dayloom_calendar.formats.importing import CalendarImport
+from dayloom_calendar.formats.ics_writer import write_ics
+from dayloom_calendar.formats.importer import CalendarImport
 from dayloom_calendar.formats.own_json import write_events
 from dayloom_records.transfer.routes import Formats
 

@@ -4,15 +4,15 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from dayloom_calendar.editing import as_series
-from dayloom_calendar.formats.assembling import FileEvent, SeriesDates, listed_starts
+from dayloom_calendar.formats.file_events import FileEvent, SeriesDates, listed_starts
 from dayloom_calendar.models import Event
 from dayloom_calendar.occurrences import as_single
 from dayloom_calendar.series import split
 from dayloom_errors import DayloomError, invalid
-from dayloom_ical.extra_lines import Warn
 from dayloom_time.moments import LAST_YEAR, When, as_datetime, day_of, from_iso, is_timed, wall_at
 from dayloom_time.rules import DAY_CODES, Rule
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 _MOST_CHANGES = 100  # In one series.
 _COMPARED_STARTS, _COMPARED_UNTIL = 400, datetime(LAST_YEAR - 10, 1, 1)

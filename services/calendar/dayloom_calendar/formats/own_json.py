@@ -8,9 +8,8 @@ from pydantic import BaseModel
 
 from dayloom_calendar.calendars import checked_name
 from dayloom_calendar.editing import checked_event
-from dayloom_calendar.formats.assembling import MADE_BY_ROUTINE, FileEvent, stored_times
-from dayloom_calendar.formats.ics_writing import events_in, routine_of
-from dayloom_calendar.formats.kept_lines import stated_fields
+from dayloom_calendar.formats.file_events import MADE_BY_ROUTINE, FileEvent, stored_times
+from dayloom_calendar.formats.ics_writer import events_in, routine_of
 from dayloom_calendar.models import Event
 from dayloom_calendar.occurrences import as_single
 from dayloom_calendar.service import Calendar
@@ -18,12 +17,12 @@ from dayloom_calendar.views import event_fields
 from dayloom_contract.links import distinct_links
 from dayloom_contract.results import Json
 from dayloom_errors import invalid, quoted
-from dayloom_ical.extra_lines import Warn
 from dayloom_records.storage.record import Record
 from dayloom_records.transfer.ics_files import checked_extra_lines
 from dayloom_records.transfer.items import given_uid
 from dayloom_records.transfer.own_json import exported, parse_entry, write_json
 from dayloom_time.moments import DAY, When, from_iso, is_timed, seen_from
+from dayloom_time.words import Warn
 from dayloom_time.zones import find_zone
 
 
@@ -117,7 +116,7 @@ def _file_event(entry: _Entry, place: str, warn: Warn) -> FileEvent:
         ical=checked_extra_lines(entry.ical),
     )
     if entry.calendar is None:  # An export from before events had a url and reminders.
-        single = single.with_changes(**stated_fields(single))
+        single = single.with_changes(**single.stated_fields())
     calendar = checked_name(entry.calendar, "calendar") if entry.calendar else None
     return FileEvent(
         place=place, uid=given_uid(entry.uid), content=checked_event(single), start=start, calendar=calendar

@@ -7,9 +7,9 @@ from itertools import islice
 
 from sqlalchemy import select
 
-from dayloom_calendar.formats.assembling import FileEvent, SeriesDates, assembled, listed_starts
-from dayloom_calendar.formats.ics_reading import read_vevent
-from dayloom_calendar.formats.ics_writing import event_components
+from dayloom_calendar.formats.file_events import FileEvent, SeriesDates, assembled, listed_starts
+from dayloom_calendar.formats.ics_reader import read_vevent
+from dayloom_calendar.formats.ics_writer import event_components
 from dayloom_calendar.formats.later_occurrences import series_parts
 from dayloom_calendar.models import Event, exception_key
 from dayloom_calendar.occurrences import as_single, is_cancelled
@@ -18,15 +18,15 @@ from dayloom_calendar.tables import event_index
 from dayloom_calendar.undo_fields import event_from_undo_fields, event_undo_fields
 from dayloom_contract.results import counted
 from dayloom_errors import quoted
-from dayloom_ical.extra_lines import Warn
 from dayloom_ical.resources import Resource, by_name
 from dayloom_ical.times import TimeReader
-from dayloom_ical.writing import TimeWriter
+from dayloom_ical.writer import TimeWriter
 from dayloom_records.service import UndoFields
 from dayloom_records.storage.queries import SqlQuery
 from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.format import Field, Remote, SyncFormat, comparable_lines
 from dayloom_time.moments import When, day_of, spoken
+from dayloom_time.words import Warn
 
 _ONLY_HERE = (("calendar",), ("links",), ("routine_state",))
 _NAMES = {

@@ -1,7 +1,7 @@
 """Import and export. The routes load this package on first use."""
 
-from dayloom_notes.formats.exporting import write_folder, write_notes
-from dayloom_notes.formats.importing import NotesImport
+from dayloom_notes.formats.exporter import write_folder, write_notes
+from dayloom_notes.formats.importer import NotesImport
 from dayloom_records.transfer.routes import Formats
 
 FORMATS = Formats(NotesImport, {"markdown": write_folder, "json": write_notes})

@@ -1,7 +1,7 @@
 """Import and export. The routes load this package on first use."""
 
 from dayloom_records.transfer.routes import Formats
-from dayloom_tasks.formats.exporting import write_csv, write_ics, write_tasks
-from dayloom_tasks.formats.importing import TasksImport
+from dayloom_tasks.formats.exporter import write_csv, write_ics, write_tasks
+from dayloom_tasks.formats.importer import TasksImport
 
 FORMATS = Formats(TasksImport, {"csv": write_csv, "ics": write_ics, "json": write_tasks})

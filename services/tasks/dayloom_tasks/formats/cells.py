@@ -9,7 +9,7 @@ from dayloom_contract.reminders import distinct_reminders
 from dayloom_contract.results import Json
 from dayloom_contract.tasks import MOST_MINUTES
 from dayloom_errors import invalid, quoted
-from dayloom_ical.extra_lines import Warn
+from dayloom_time.words import Warn
 
 LISTS = ("tags", "remind_minutes", "links")
 YES, NO = {"true", "yes", "y", "1", "x", "✓", "✔"}, {"false", "no", "n", "0"}

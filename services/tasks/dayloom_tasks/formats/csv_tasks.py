@@ -8,7 +8,6 @@ from typing import Any
 from dayloom_contract.tools import TITLE_LIMIT
 from dayloom_errors import invalid, quoted
 from dayloom_files.imports import File
-from dayloom_ical.extra_lines import Warn
 from dayloom_records.transfer.imports import Import
 from dayloom_records.transfer.items import ImportSummary
 from dayloom_tasks.formats.cells import NO, STATUSES, YES, normalized, plain_number
@@ -17,6 +16,7 @@ from dayloom_tasks.formats.dates import DATES, DateReader, day_comes_first, read
 from dayloom_tasks.formats.task_row import TaskRow
 from dayloom_tasks.formats.ticktick import from_ticktick
 from dayloom_tasks.formats.todoist import read_todoist
+from dayloom_time.words import Warn
 
 _TODOIST_BYTES = 5 * 2**20  # Its rows are held together. Todoist allows 300 tasks in a project.
 # Products count these in different directions and units, so a bare number says nothing.

@@ -8,10 +8,10 @@ from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
 from dayloom_errors import invalid, quoted
-from dayloom_ical.extra_lines import Warn
 from dayloom_tasks.formats.cells import normalized
 from dayloom_time.moments import DAY, When, as_datetime, at, spoken
 from dayloom_time.phrases import read_when
+from dayloom_time.words import Warn
 from dayloom_time.zones import find_zone
 
 DATES = ("due_date", "start_date", "completed_at")

@@ -9,10 +9,9 @@ from sqlalchemy import select
 
 from dayloom_errors import DayloomError, not_found, quoted
 from dayloom_ical.components import Component
-from dayloom_ical.extra_lines import Warn
 from dayloom_ical.resources import Resource
 from dayloom_ical.times import TimeReader
-from dayloom_ical.writing import TimeWriter
+from dayloom_ical.writer import TimeWriter
 from dayloom_records.service import UndoFields
 from dayloom_records.storage.queries import SqlQuery
 from dayloom_records.storage.record import Record
@@ -32,6 +31,7 @@ from dayloom_tasks.service import Tasks
 from dayloom_tasks.tables import task_index
 from dayloom_time.moments import DAY, day_of, wall_in
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 # iCalendar has no property for these. Some apps drop Dayloom's own, so a missing one erases nothing.
 _OWN = ("amount", "duration_minutes", "calendar_visible", "repeat_mode")

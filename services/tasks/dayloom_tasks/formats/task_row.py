@@ -9,23 +9,18 @@ from zoneinfo import ZoneInfo
 from dayloom_contract.arguments import checked_text
 from dayloom_contract.links import distinct_links
 from dayloom_errors import DayloomError, invalid
-from dayloom_ical.extra_lines import Warn
+from dayloom_ical.alarms import read_alarms, set_alarms
+from dayloom_ical.components import Component
 from dayloom_ical.rules import usable_rule
-from dayloom_tasks.editing import (
-    checked_task,
-    repeating,
-    repeating_as_typed,
-    with_lead_days,
-    with_status,
-)
+from dayloom_tasks.editing import checked_task, repeating, repeating_as_typed, with_lead_days, with_status
 from dayloom_tasks.formats import cells
-from dayloom_tasks.formats.reminders import with_imported_alarms
 from dayloom_tasks.models import Repeat, Task
 from dayloom_time.moments import When, at, check_year, day_of, instant, read_wall, wall_in, wall_text
 from dayloom_time.phrases import Typed
 from dayloom_time.repeats import is_phrase, read_repeat
 from dayloom_time.rules import parse_rule
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 from dayloom_time.zones import find_zone
 
 
@@ -75,7 +70,7 @@ def task_of(row: TaskRow, now: datetime, zone: ZoneInfo, warn: Warn) -> Task:
     task = checked_task(Task.model_validate(fields)).due_on(due and wall_in(due, zone), zone)
     task = with_status(task, status or "pending", at(instant(done, zone), zone) if done else now)
     if row.ical and "remind_minutes" not in row.texts:
-        task = with_imported_alarms(task, start, zone)
+        task = _with_imported_alarms(task, start, zone)
     if row.get("recurrence"):
         try:
             return _repeating(task, row, now, zone, warn)
@@ -122,3 +117,15 @@ def _repeating(task: Task, row: TaskRow, now: datetime, zone: ZoneInfo, warn: Wa
             task = task.with_changes(repeat=repeat)
             return with_lead_days(task) if lead is None else task
     return repeating(task, rule, zone)
+
+
+def _with_imported_alarms(task: Task, start: When | None, zone: ZoneInfo) -> Task:
+    """Turn the task's alarms into reminders. They count from the file's `start` and `zone`, which a task may lack."""
+    extra, times = Component(task.ical or ()), task.alarm_times()._replace(zone=zone)
+    if isinstance(start, datetime) and times.start is None and start.time() != time():
+        times = times._replace(start=wall_in(start, zone))
+    minutes = read_alarms(extra, times)
+    if minutes != task.reminders_in_lines():  # The lines would mean another time, so an export writes new ones.
+        set_alarms(extra, (), times, task.title)
+        task = task.with_changes(ical=tuple(extra.lines_except(())) or None)
+    return task.with_changes(remind_minutes=minutes)

@@ -10,13 +10,13 @@ from typing import Any
 
 from dayloom_contract.results import Json, counted
 from dayloom_errors import DayloomError, invalid, quoted
-from dayloom_ical.extra_lines import Warn
 from dayloom_records.transfer.items import ImportSummary
 from dayloom_tasks.formats.cells import json_text, json_texts, normalized, tags_text
 from dayloom_tasks.formats.dates import DateReader
 from dayloom_tasks.formats.task_row import TaskRow
 from dayloom_time.moments import When
 from dayloom_time.repeats import read_repeat
+from dayloom_time.words import Warn
 
 _KNOWN_KEYS = {
     *("uuid", "description", "status", "priority", "project", "tags", "annotations", "due", "scheduled", "wait"),

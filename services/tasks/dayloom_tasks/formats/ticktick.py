@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from dayloom_errors import quoted
-from dayloom_ical.extra_lines import Warn
 from dayloom_ical.rules import until_as_day
 from dayloom_ical.times import day_beginning_at, nearest_day
 from dayloom_tasks.formats.cells import YES, normalized, plain_number
 from dayloom_tasks.formats.task_row import TaskRow
 from dayloom_time.moments import DAY, When, day_of, is_timed, spoken
+from dayloom_time.words import Warn
 
 _SCALES = {
     "priority": {"0": "", "1": "low", "3": "medium", "5": "high"},

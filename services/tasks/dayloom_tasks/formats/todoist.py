@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
 from dayloom_errors import DayloomError, quoted
-from dayloom_ical.extra_lines import Warn
 from dayloom_records.transfer.items import ImportSummary
 from dayloom_tasks.formats.cells import normalized, tags_of, tags_text
 from dayloom_tasks.formats.csv_table import Rows
@@ -16,6 +15,7 @@ from dayloom_time.moments import When, day_of, spoken
 from dayloom_time.repeats import TypedRepeat, is_repeat, read_repeat
 from dayloom_time.rules import parse_rule
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 _LABEL = re.compile(r"(?:^|\s)@([^\s@]+)")
 _WEEKEND = re.compile(r"(?i)^(ev(?:ery)?!?(?: other| \d+)?) weekend\b(?! day)")  # To Todoist that is one day.

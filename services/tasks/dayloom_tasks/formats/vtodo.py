@@ -8,18 +8,19 @@ from icalendar.parser import split_on_unescaped_comma
 
 from dayloom_contract.results import Json
 from dayloom_contract.tools import DESCRIPTION_LIMIT, TITLE_LIMIT
+from dayloom_ical.alarms import set_alarms
 from dayloom_ical.components import Component
-from dayloom_ical.extra_lines import BOOKKEEPING, Warn, extra_lines, read_texts, text_lines
+from dayloom_ical.extra_lines import BOOKKEEPING, extra_lines, read_texts, text_lines
 from dayloom_ical.rules import single_rule, until_as_day, written_rule
 from dayloom_ical.times import TimeReader, warn_of_doubles
-from dayloom_ical.writing import TimeWriter, escaped, text_line, utc_text
+from dayloom_ical.writer import TimeWriter, escaped, text_line, utc_text
 from dayloom_records.transfer.items import NO_TITLE
 from dayloom_tasks.formats.cells import tags_text
-from dayloom_tasks.formats.reminders import kept_lines
 from dayloom_tasks.formats.task_row import TaskRow
 from dayloom_tasks.models import Repeat, Task
 from dayloom_time.moments import When, day_of, is_timed
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 _TEXT_LIMITS = {"SUMMARY": TITLE_LIMIT, "DESCRIPTION": DESCRIPTION_LIMIT}
 # The fields that iCalendar has no property for, and their names in an export.
@@ -174,3 +175,10 @@ def _with_count_added(rule: str, more: int) -> str:
 def _priority(text: str) -> str:
     """1 is the highest and 9 the lowest. 0 is none."""
     return ("high" if text < "5" else "low") if re.fullmatch("[1-46-9]", text) else "" if text == "5" else text
+
+
+def kept_lines(task: Task) -> Component:
+    """The task's imported lines, with alarms added or removed to match its reminders."""
+    extra = Component(task.ical or ())
+    set_alarms(extra, task.remind_minutes, task.alarm_times(), task.title)
+    return extra

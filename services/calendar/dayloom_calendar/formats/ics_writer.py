@@ -6,17 +6,19 @@ from typing import IO
 
 from sqlalchemy import select
 
-from dayloom_calendar.formats.assembling import MADE_BY_ROUTINE
 from dayloom_calendar.formats.attendees import attendee_line, attendee_of
-from dayloom_calendar.formats.ics_reading import TEXT_LIMITS, UNDERSTOOD
-from dayloom_calendar.formats.kept_lines import kept_lines
+from dayloom_calendar.formats.file_events import MADE_BY_ROUTINE
+from dayloom_calendar.formats.ics_reader import TEXT_LIMITS, UNDERSTOOD
+from dayloom_calendar.meeting_links import set_url
 from dayloom_calendar.models import Event
 from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, is_original
 from dayloom_calendar.service import Calendar
 from dayloom_calendar.tables import event_index
+from dayloom_ical.alarms import set_alarms
+from dayloom_ical.components import Component
 from dayloom_ical.extra_lines import BOOKKEEPING, text_lines, with_sequence_raised
 from dayloom_ical.rules import rule_for_outlook, written_rule
-from dayloom_ical.writing import TimeWriter, text_line
+from dayloom_ical.writer import TimeWriter, text_line
 from dayloom_records.storage.queries import all_records
 from dayloom_records.storage.record import Record
 from dayloom_records.transfer.ics_files import identity_lines, write_calendar
@@ -90,7 +92,9 @@ def _identity(service: Calendar, record: Record[Event]) -> list[str]:
 
 
 def _component(event: Event, head: list[str], zones: TimeWriter) -> list[str]:
-    extra = kept_lines(event)
+    extra = Component(event.ical)
+    set_url(extra, event.texts_with_links(), event.url)
+    set_alarms(extra, event.remind_minutes, event.alarm_times(), event.title)
     texts = {"SUMMARY": event.title, "DESCRIPTION": event.description, "LOCATION": event.location}
     lines = [*head, *_times(event, zones), *text_lines(extra, texts, TEXT_LIMITS)]
     lines.append(f"TRANSP:{'OPAQUE' if event.busy else 'TRANSPARENT'}")

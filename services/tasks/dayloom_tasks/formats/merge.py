@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from dayloom_errors import DayloomError
 from dayloom_ical.rules import written_rule
-from dayloom_ical.writing import escaped
+from dayloom_ical.writer import escaped
 from dayloom_tasks.editing import STORED_AS, repeating, with_lead_days
-from dayloom_tasks.formats.reminders import kept_lines, reminders_in_lines
 from dayloom_tasks.formats.task_row import TaskRow, anchor_text
+from dayloom_tasks.formats.vtodo import kept_lines
 from dayloom_tasks.models import Task
 from dayloom_time.schedule import Schedule
 
@@ -55,7 +55,7 @@ def merged(read: Task, row: RowOutline, current: Task) -> Task:
         if list(read.ical or ()) == kept_lines(current).lines_except(()):
             names.discard("ical")
         # No alarm means none if the file is Dayloom's own, or if the stored reminders came from a file too.
-        elif read.remind_minutes or "repeat_mode" in given or current.remind_minutes == reminders_in_lines(current):
+        elif read.remind_minutes or "repeat_mode" in given or current.remind_minutes == current.reminders_in_lines():
             names.add("remind_minutes")
     for name in ("title", "description", "project", "amount", "tags"):
         if _comparable(read, name) == _comparable(current, name):

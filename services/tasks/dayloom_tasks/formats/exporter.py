@@ -8,7 +8,7 @@ from typing import IO
 
 from dayloom_contract.results import Json
 from dayloom_ical.extra_lines import with_sequence_raised
-from dayloom_ical.writing import TimeWriter
+from dayloom_ical.writer import TimeWriter
 from dayloom_records.storage.queries import all_records
 from dayloom_records.storage.record import Record
 from dayloom_records.transfer.ics_files import identity_lines, write_calendar

@@ -7,7 +7,7 @@ from itertools import count
 
 from dayloom_errors import DayloomError, invalid, quoted
 from dayloom_files.imports import File
-from dayloom_ical.extra_lines import Warn, sequence_of
+from dayloom_ical.extra_lines import sequence_of
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.transfer.ics_files import read_blocks
 from dayloom_records.transfer.imports import Import, last_imported
@@ -17,13 +17,14 @@ from dayloom_tasks.formats.cells import WITHDRAWN, normalized
 from dayloom_tasks.formats.csv_tasks import read_csv
 from dayloom_tasks.formats.dates import DateReader
 from dayloom_tasks.formats.json_tasks import read_json
-from dayloom_tasks.formats.merging import RowOutline, merged
+from dayloom_tasks.formats.merge import RowOutline, merged
 from dayloom_tasks.formats.successors import RecurringTasks
 from dayloom_tasks.formats.task_row import TaskRow, task_of
 from dayloom_tasks.formats.vtodo import todo_row
 from dayloom_tasks.models import Task
 from dayloom_tasks.service import Tasks
 from dayloom_time.moments import day_of, spoken
+from dayloom_time.words import Warn
 
 _SHORTEST_ID = 8  # A shorter id only numbers a file's rows, and the next file uses it again.
 _DEEPEST = 500

@@ -16,7 +16,7 @@ from dayloom_records.transfer.spool import StoredRecords
 from dayloom_time.words import Warn
 
 
-class Filing:
+class Destination:
     def __init__(
         self, store: RecordStore[Event], calendars: Calendars, stored: StoredRecords[Event], chosen: str | None
     ) -> None:

@@ -12,7 +12,7 @@ from dayloom_calendar.models import Event, Override, exception_key
 from dayloom_calendar.occurrences import as_planned, originals_on
 from dayloom_calendar.series import with_occurrence
 from dayloom_errors import DayloomError, invalid
-from dayloom_ical.extra_lines import Warn, sequence_of
+from dayloom_ical.extra_lines import sequence_of
 from dayloom_ical.rules import usable_rule
 from dayloom_ical.times import TimeReader, day_beginning_at, nearest_day
 from dayloom_records.transfer.items import ImportItem
@@ -30,6 +30,7 @@ from dayloom_time.moments import (
     wall_in,
 )
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 MOST_DATES = 10_000  # Extra, cancelled and moved ones, in one series.
 # Why an import does not create a routine's events, by the prefix of their source keys.

@@ -10,11 +10,10 @@ from typing import Any
 from sqlalchemy import select
 
 from dayloom_calendar.calendars import Calendars
-from dayloom_calendar.formats.assembling import FileEvent, SeriesDates, assembled
-from dayloom_calendar.formats.filing import Filing
-from dayloom_calendar.formats.ics_reading import read_vevent
-from dayloom_calendar.formats.ics_writing import event_lines
-from dayloom_calendar.formats.kept_lines import stated_fields
+from dayloom_calendar.formats.destination import Destination
+from dayloom_calendar.formats.file_events import FileEvent, SeriesDates, assembled
+from dayloom_calendar.formats.ics_reader import read_vevent
+from dayloom_calendar.formats.ics_writer import event_lines
 from dayloom_calendar.formats.later_occurrences import series_parts
 from dayloom_calendar.formats.own_json import read_json_event
 from dayloom_calendar.models import Event, Override
@@ -22,8 +21,8 @@ from dayloom_calendar.occurrences import as_single
 from dayloom_contract.results import counted
 from dayloom_errors import invalid
 from dayloom_files.imports import File
-from dayloom_ical.extra_lines import Warn, sequence_of
-from dayloom_ical.writing import TimeWriter, utc_text
+from dayloom_ical.extra_lines import sequence_of
+from dayloom_ical.writer import TimeWriter, utc_text
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
@@ -33,6 +32,7 @@ from dayloom_records.transfer.imports import Import, last_imported
 from dayloom_records.transfer.items import ImportItem, ImportSummary, derived_uid, given_uid, unlike
 from dayloom_records.transfer.own_json import own_records
 from dayloom_time.moments import When, instant
+from dayloom_time.words import Warn
 
 _FROM = "#from-"
 
@@ -45,7 +45,7 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
     _orphans: dict[str, list[FileEvent]] = field(default_factory=dict)  # Moved occurrences whose series is missing.
     _joined: list[FileEvent] = field(default_factory=list)  # Moved occurrences whose series is in the import.
     _later_parts: dict[str, list[ImportItem[Event]]] = field(default_factory=dict)  # By the first part's uid.
-    _filing: Filing = field(init=False)
+    _destination: Destination = field(init=False)
 
     def read(self, file: File) -> None:
         read = []  # A file that fails partway leaves none of its events.
@@ -73,13 +73,13 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
 
     def merge(self, service: Service[Event, Any]) -> ImportSummary:
         calendars = Calendars(service.store, service.settings.default_calendar, dry_run=self.options.dry_run)
-        self._filing = Filing(service.store, calendars, self.stored, self.options.calendar)
+        self._destination = Destination(service.store, calendars, self.stored, self.options.calendar)
         return super().merge(service)
 
     def match_stored(self, store: RecordStore[Event]) -> None:
         """Join a series and an occurrence of it that come in separate imports, so that it is not there twice."""
         occurrences = map(_own_uid, chain(self._joined, *self._orphans.values()))
-        self._filing.look_up(chain((item.uid for item in self.items), self._orphans, occurrences))
+        self._destination.look_up(chain((item.uid for item in self.items), self._orphans, occurrences))
         self._take_own_uids()
         for vevent in self._joined:
             if (record := self.stored.get(self._uid_here(_own_uid(vevent), vevent))) and not record.trashed:
@@ -133,7 +133,7 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
         return then is not None and record.has_content(_over(record.content, then, item))
 
     def _uid_here(self, uid: str, item: ImportItem[Event]) -> str:
-        return self._filing.own_uid(uid, lambda stored: not self.is_another(item, stored))
+        return self._destination.own_uid(uid, lambda stored: not self.is_another(item, stored))
 
     def _take_own_uids(self) -> None:
         copies = []
@@ -155,7 +155,7 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
         named = _named_calendar(item)
         if not named and (first := self.stored.get(item.uid.rpartition(_FROM)[0])):
             return first.content.calendar
-        return self._filing.calendar_for(named, lambda text: self.summary.warn(item.place, None, text))
+        return self._destination.calendar_for(named, lambda text: self.summary.warn(item.place, None, text))
 
     def _ics(self, file: File) -> Iterator[list[FileEvent]]:
         for block, times in read_blocks(self, file, "Reading events"):
@@ -263,7 +263,7 @@ def _over(current: Event, given: Event, item: ImportItem[Event]) -> Event:
     if not _named_calendar(item):
         kept["links"] = current.links
         for name in ("url", "remind_minutes"):
-            if (own := getattr(current, name)) and not getattr(given, name) and own != stated_fields(current)[name]:
+            if (own := getattr(current, name)) and not getattr(given, name) and own != current.stated_fields()[name]:
                 kept[name] = own
     return given.with_changes(**kept)
 

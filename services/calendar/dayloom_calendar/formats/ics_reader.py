@@ -8,21 +8,21 @@ from zoneinfo import ZoneInfo
 
 from dayloom_calendar.calendars import checked_name
 from dayloom_calendar.editing import checked_event
-from dayloom_calendar.formats.assembling import MADE_BY_ROUTINE, FileEvent, check_date_count, stored_times
 from dayloom_calendar.formats.attendees import attendee_line, attendee_of
-from dayloom_calendar.formats.kept_lines import stated_fields
+from dayloom_calendar.formats.file_events import MADE_BY_ROUTINE, FileEvent, check_date_count, stored_times
 from dayloom_calendar.models import Event
 from dayloom_contract.events import ATTENDEES_LIMIT, LOCATION_LIMIT
 from dayloom_contract.links import distinct_links
 from dayloom_contract.tools import DESCRIPTION_LIMIT, TITLE_LIMIT
 from dayloom_errors import DayloomError, invalid
 from dayloom_ical.components import Component, Property
-from dayloom_ical.extra_lines import Warn, extra_lines, read_texts
+from dayloom_ical.extra_lines import extra_lines, read_texts
 from dayloom_ical.rules import rule_for_outlook, single_rule, until_as_day
 from dayloom_ical.times import TimeReader, day_beginning_at, plus_duration, warn_of_doubles
 from dayloom_records.transfer.items import NO_TITLE, given_uid
 from dayloom_time.moments import DAY, DAY_SECONDS, FIRST_YEAR, When, check_year, instant, is_timed, wall_in
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 from dayloom_time.zones import find_zone
 
 TEXT_LIMITS = {"SUMMARY": TITLE_LIMIT, "DESCRIPTION": DESCRIPTION_LIMIT, "LOCATION": LOCATION_LIMIT}
@@ -67,7 +67,7 @@ def read_vevent(source: Component, place: str, times: TimeReader, warn: Warn) ->
         links=distinct_links(source.text("X-DAYLOOM-LINKS").replace(",", " ").split()),
         ical=extra_lines(source, UNDERSTOOD, lines + attendee_lines, warn),
     )
-    single = single.with_changes(**stated_fields(single))
+    single = single.with_changes(**single.stated_fields())
     added, excluded = _listed(source, "RDATE"), _listed(source, "EXDATE")
     extra = [_period(each, text, times, warn) for each, text in added]
     if rule and (own := source.text("X-DAYLOOM-RRULE")):
