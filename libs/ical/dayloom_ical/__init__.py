@@ -1,5 +1,9 @@
 """iCalendar (RFC 5545), for events and tasks alike.
 
+Start with `components.py`: it splits the lines that `lines.py` unfolds into components. `times.py`, `rules.py` and
+`alarms.py` read their values, and `zones.py` decides which zone a TZID means. `extra_lines.py` keeps the lines that
+Dayloom has no field for, and `writer.py` writes lines. `resources.py` edits one item of a CalDAV collection.
+
 The icalendar library reads parameters, text and durations, and folds lines. Its tree of
 components is not used: that knows no line numbers, rewrites the lines that must be kept as they are, and
 remembers one file's zones for the next.

@@ -51,7 +51,7 @@ def _nested(extra: Component) -> Iterator[list[str]]:
 
 
 def _minutes(lines: list[str], times: AlarmTimes) -> int | None:
-    """None unless it is an alarm that shows or sounds, at or before the record's time."""
+    """An alarm's minutes before the record's time. None if it comes later, or neither shows nor sounds."""
     if times.own is None or component_name(lines[0]) != "VALARM":
         return None
     with suppress(DayloomError, ValueError, OverflowError):

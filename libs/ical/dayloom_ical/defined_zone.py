@@ -1,6 +1,6 @@
 """A zone as a VTIMEZONE defines it.
 
-icalendar's own counts from the year 1601 for every time that it converts, and does not tell when its offsets change.
+icalendar's zones are not used: they count from the year 1601 for every time, and do not say when offsets change.
 """
 
 import re
@@ -15,7 +15,7 @@ from dayloom_time.moments import DAY_SECONDS, FIRST_YEAR, as_datetime, instant
 from dayloom_time.rules import parse_rule
 from dayloom_time.schedule import Schedule
 
-_MOST_CHANGES = 2_000  # Two a year from 1900 to 2200 are 600.
+_MOST_CHANGES = 2_000  # A real zone has about 600: two a year from 1900 to 2200.
 _MOST_RULES = 100
 _PLACEHOLDER_YEAR = 1971  # A rule that is meant for all time is dated 1601 or 1970.
 

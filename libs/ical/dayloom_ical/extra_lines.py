@@ -13,7 +13,7 @@ from dayloom_ical.resources import by_name, with_properties
 from dayloom_ical.writer import text_line
 from dayloom_time.words import Warn
 
-# Written afresh by every export.
+# Every export writes these afresh, so they are not kept.
 BOOKKEEPING = frozenset({"UID", "DTSTAMP", "LAST-MODIFIED", "X-DAYLOOM-REVISION", "X-LIC-ERROR"})
 # Another form of a field's text, which would be out of date once the field is edited.
 _COMPANIONS = {"DESCRIPTION": "X-ALT-DESC", "LOCATION": "X-APPLE-STRUCTURED-LOCATION"}
@@ -51,7 +51,7 @@ def extra_lines(component: Component, understood: Collection[str], also: list[st
 def sequence_of(lines: Iterable[str] | None) -> int:
     """The SEQUENCE among a record's kept lines: how often its author has revised it."""
     for line in lines or ():
-        if line[:6].upper() == "BEGIN:":  # The rest are an alarm's.
+        if line[:6].upper() == "BEGIN:":  # The remaining lines belong to alarms.
             break
         if match := _SEQUENCE.fullmatch(line):
             return int(match[1])
@@ -75,7 +75,7 @@ def with_sequence_raised(lines: list[str], edits: int) -> list[str]:
 
 
 def check_extra_lines(lines: Iterable[str]) -> None:
-    """Refuse lines that would break an export. A JSON file can hold any."""
+    """Refuse lines that would break an export, since a JSON file can hold any text."""
     component = Component(lines)
     for attendee in component.all("ATTENDEE"):
         attendee.parameter("CN")  # Raises now what an export would raise later.

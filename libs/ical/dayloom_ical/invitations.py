@@ -18,7 +18,7 @@ def can_send_mail(lines: Iterable[str]) -> bool:
 
 
 def inviting_nobody(lines: Iterable[str]) -> list[str]:
-    """CLIENT, since Nextcloud is reported to send mail for NONE (nextcloud/server issue 22197)."""
+    """Tell the server not to mail. With NONE in place of CLIENT, Nextcloud still would (nextcloud/server 22197)."""
     return [
         f"{_AGENT.sub('', head)};SCHEDULE-AGENT=CLIENT{rest}"
         if name in _PEOPLE and not _NOT_THE_SERVER.search(head)

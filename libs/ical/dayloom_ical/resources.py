@@ -104,7 +104,7 @@ def is_floating(lines: Sequence[str]) -> bool:
 
 
 def floating(lines: Sequence[str], zone: ZoneInfo) -> list[str]:
-    """A component that Dayloom has written, with its times in this zone as floating ones."""
+    """The lines that Dayloom wrote for a component, with this zone's name taken off their times."""
     return [_floating(line, zone) for line in lines]
 
 

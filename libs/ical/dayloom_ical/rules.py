@@ -23,7 +23,7 @@ def single_rule(component: Component) -> str | None:
         raise invalid("It has an EXRULE or several RRULEs, and Dayloom can follow only one rule.")
     rule, start = rules.pop() if rules else None, component.first("DTSTART")
     clock = re.search("T[0-9]{6}$", start.value.strip()) if start and not start.parameter("TZID") else None
-    # A start without a zone needs an UNTIL without one. One with the start's own time of day is only mislabelled.
+    # A start without a zone needs an UNTIL without one. If it has the start's time of day, its Z is a slip.
     return rule.replace(f"{clock[0]}Z", clock[0]) if rule and clock else rule
 
 

@@ -19,7 +19,7 @@ class TimeReader:
     """Reads one calendar's times. Each gets a tzinfo: an IANA zone, `UTC`, or else the file's own zone."""
 
     def __init__(self, calendar: Block, zones: FileZones, zone: ZoneInfo) -> None:
-        """`zone` is that of times which name none."""
+        """`zone` is used for times that name no zone."""
         own = Component(calendar.lines)
         self.cancels = own.word("METHOD") == "CANCEL"
         self.home = named_zone(own.text("X-WR-TIMEZONE"))  # Google writes UTC times, and their zone here.
@@ -81,7 +81,7 @@ def warn_of_doubles(source: Component, warn: Warn) -> None:
 
 
 def day_beginning_at(moment: datetime, zones: Iterable[tzinfo]) -> date | None:
-    """Exchange names a whole day by its midnight in UTC, without saying whose midnight."""
+    """The day that begins at this moment in one of the zones. Exchange writes a day so, and names no zone."""
     local = (moment.astimezone(zone) for zone in zones)
     return next((each.date() for each in local if each.time() == time()), None)
 

@@ -21,8 +21,8 @@ from dayloom_time.zones import find_zone, zone_names
 _WINDOWS = {name.lower(): key for name, key in WINDOWS_TO_OLSON.items()}
 _OFFSET_LINES = ("BEGIN", "END", "DTSTART", "RRULE", "RDATE", "TZOFFSETFROM", "TZOFFSETTO")
 _MOST_DEFINITIONS = 1_000  # Different ones, in one file. There are about 600 zones.
-_MOST_CHARACTERS = 10_000_000  # In all of them.
-_NAME_COST = 25  # So that short names count too.
+_MOST_CHARACTERS = 10_000_000  # In all definitions together.
+_NAME_COST = 25  # Added to each name's length, so that many short names reach the limit too.
 _SUMMER_TIME = timedelta(hours=1)
 
 
@@ -35,7 +35,7 @@ class FileZones:
     """The zones of one file. Each VCALENDAR in it has its own names."""
 
     def __init__(self, this_year: int, chosen: ZoneInfo | None) -> None:
-        """`chosen` stands for a zone that is neither known nor defined."""
+        """`chosen` is used in place of a zone that is neither known nor defined in the file."""
         self._this_year = this_year
         self._chosen = chosen
         self._by_name: dict[int, dict[str, _Definition]] = {}
@@ -127,7 +127,7 @@ def _is_iana_place(name: str) -> bool:
 
 
 def _fixed_offset(name: str) -> _Definition | None:
-    """What a name such as GMT+05:30 says by itself."""
+    """The definition that a name such as GMT+05:30 implies."""
     if not (match := re.fullmatch(r"(?:GMT|UTC) ?([+-])([0-9]{1,2}?):?([0-5][0-9])?", name.upper())):
         return None
     offset = f"{match[1]}{match[2]:0>2}{match[3] or '00'}"
@@ -143,7 +143,7 @@ def _followed(lines: tuple[str, ...]) -> DefinedZone | None:
 
 @lru_cache(maxsize=1)
 def _all_zones() -> list[ZoneInfo]:
-    """The best known first."""
+    """Every IANA zone. Those that Windows knows come first, since they are the likeliest to be meant."""
     keys = dict.fromkeys([*WINDOWS_TO_OLSON.values(), *sorted(zone_names().values())])
     return [zone for key in keys if (zone := find_zone(key))]
 

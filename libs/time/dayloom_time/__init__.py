@@ -1,1 +1,6 @@
-"""Dates, times and recurrence rules."""
+"""Dates, times and recurrence rules.
+
+Start with `moments.py`: every moment is a whole day or a time. `rules.py` parses an RRULE, and `schedule.py` gives
+its dates. What people type is tidied by `words.py`, and then read by `phrases.py` if it is a date, or by `repeats.py`
+if it is a repeat. `rule_words.py` turns a rule back into words.
+"""

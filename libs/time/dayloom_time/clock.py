@@ -15,5 +15,5 @@ class Clock:
         return self.source().astimezone(self.zone).replace(microsecond=0)
 
     def seconds(self) -> int:
-        """Since 1970."""
+        """The time in seconds since 1970."""
         return int(self.source().timestamp())

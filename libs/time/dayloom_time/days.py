@@ -74,7 +74,7 @@ class DayReader:
         raise NotUnderstood
 
     def span(self, text: str) -> Span | None:
-        """A week, weekend, month, quarter or year."""
+        """The week, weekend, month, quarter or year that the words name, if any."""
         if text.removeprefix("the ") in ("week", "month", "quarter", "year"):
             return None
         spans = self._spans(text)
@@ -151,7 +151,7 @@ class DayReader:
         return None
 
     def _counted(self, text: str) -> date | None:
-        """So many days, weeks, months or years from today or from another day."""
+        """Read a distance from today or from another day, such as `in 3 days` or `2 weeks after friday`."""
         if match := re.fullmatch(rf"({_LENGTHS}) (before|after|from) (?!next$)(.+)", text):
             return shifted(self.day(match[3]), match[1], -1 if match[2] == "before" else 1)
         if match := re.fullmatch(rf"a week (?:on )?(today|tomorrow|{WEEKDAY})|(today|tomorrow|{WEEKDAY}) week", text):
@@ -166,7 +166,7 @@ class DayReader:
         return shifted(self.today, match[3], -1 if is_back else 1)
 
     def _within_span(self, text: str) -> date | None:
-        """Such as `end of month`, `mid jan`, `3rd friday jan` or `the 15th of next month`."""
+        """Read a day within a span, such as `end of month`, `mid jan`, `3rd friday jan` or `the 15th of next month`."""
         text = re.sub(r"^(.+?) (?:on )?the (\d\d?(?:st|nd|rd|th))$", r"\2 of \1", text)
         text = re.sub(r"^(month|quarter|year)[ -]end$", r"end of \1", text)
         place = rf"(start|beginning|end|mid|middle)|({ORDINAL})(?: (day|workday|{WEEKDAY}))?"
@@ -191,7 +191,7 @@ class DayReader:
         return self._choose([span.first + DAY * (2 if is_week else 14) for span in spans], has_month)
 
     def _spans(self, text: str) -> list[Span]:
-        """The one span that the words name, or in order those that they may."""
+        """The spans that the words could name, in order. `next week` has one, and `march` has one for each year."""
         text = re.sub(r"^(?:in |over |on |at )?(?:the )?", "", text)
         text = re.sub(r"^(?:this )?coming ", "this ", text)
         if match := re.fullmatch(r"(?:(last|this|next) )?(week|weekend|month|quarter|year)( after next)?", text):
@@ -237,7 +237,7 @@ class DayReader:
         return range(year - 8, year + 9)  # 29 February can be eight years away.
 
     def _choose(self, days: Iterable[date], has_month: bool) -> date:
-        """The one that is meant, of days in order that all fit the words."""
+        """Pick the day that is meant, by `prefers`. All the days fit the words, and are in order."""
         days, since = list(days), self.near or self.today
         if len(days) == 1:
             return days[0]
@@ -278,7 +278,7 @@ def shifted(day: date, lengths: str, sign: int = 1) -> date:
 
 
 def check_counts_from_now(near: date | None) -> None:
-    """As an end, a bare `2 hours` may as well count from the start."""
+    """Refuse a bare `2 hours` as an end, since it could count from now or from the start."""
     if near:
         raise Refused('is a length of time. Give a date or time, or put "in" before it to count from now')
 

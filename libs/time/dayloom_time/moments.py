@@ -70,7 +70,7 @@ def seen_from(viewer: tzinfo, when: When, zone: tzinfo) -> When:
 
 
 def spoken(when: When) -> str:
-    """For a sentence: `Fri 8 Jan 2027 15:00`."""
+    """A moment as a sentence shows it: `Fri 8 Jan 2027 15:00`."""
     day = f"{WEEKDAYS[when.weekday()][:3]} {when.day} {MONTHS[when.month - 1][:3]} {when.year}"
     return f"{day} {when:%H:%M}" if is_timed(when) else day
 
@@ -80,7 +80,7 @@ def spoken_iso(text: str) -> str:
 
 
 def spoken_minutes(minutes: int) -> str:
-    """For a person: `1 h 30 min`."""
+    """A length as a sentence shows it: `1 h 30 min`."""
     hours, rest = divmod(minutes, 60)
     return " ".join(f"{amount} {unit}" for amount, unit in ((hours, "h"), (rest, "min")) if amount) or "0 min"
 

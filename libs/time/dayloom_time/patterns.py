@@ -25,7 +25,7 @@ from dayloom_time.words import (
 
 Parts = dict[str, list[int] | list[str]]
 
-MOST_DATES = 24  # In a list such as `every 14 jan, 15 apr`.
+MOST_DATES = 24  # The limit for a list such as `every 14 jan, 15 apr`.
 
 _ORDER = (
     "BYMONTH",
@@ -62,7 +62,7 @@ class Pattern:
             parts = parts | {"BYHOUR": [each.hour for each in clocks], "BYMINUTE": [clocks[0].minute]}
             if clocks[0].second:
                 parts["BYSECOND"] = [clocks[0].second]
-            if "BYSETPOS" in parts and not self.literal:  # Its places are of days, and now each day has several.
+            if "BYSETPOS" in parts and not self.literal:  # It counted days, and must now count times.
                 size = len(clocks)
                 starts = [
                     (place - 1) * size + 1 if place > 0 else place * size for place in map(int, parts["BYSETPOS"])
@@ -135,7 +135,7 @@ def read_pattern(text: str) -> Pattern:
 
 
 def _without_extras(text: str) -> tuple[str, Parts, bool]:
-    """Take out the clauses for what few rules have. The flag is `Pattern.literal`."""
+    """Take out the clauses for rare parts of a rule. Returns the other words, those parts and `Pattern.literal`."""
     parts: Parts = {}
     if match := re.search(rf"\bwith ({WEEKDAY}) as the 1st day of the week", text):
         text, parts["WKST"] = without(match), [DAY_CODES[weekday_named(match[1])]]
@@ -150,7 +150,7 @@ def _without_extras(text: str) -> tuple[str, Parts, bool]:
 
 
 def _condition(text: str) -> Parts:
-    """What follows `if it is`."""
+    """Read the words that follow `if it is`."""
     if match := re.fullmatch(r"(?:in )?(.+) (week|day) of the year", text):
         return {"BYWEEKNO" if match[2] == "week" else "BYYEARDAY": _places(match[1])}
     if match := re.fullmatch(r"in hour (.+)", text):
@@ -228,7 +228,7 @@ def _pattern(days: _Days, period: Period | None, *, names_day: bool) -> Pattern:
 
 
 def _runs(text: str) -> list[_Days]:
-    """`14 jan 15 apr` is two runs, and `1st and 15th of jan and jul` one."""
+    """Group the days with their months. `14 jan 15 apr` is two runs, and `1st and 15th of jan and jul` is one."""
     words, position = [], 0
     while position < len(text):
         if not (match := _WORD.match(text, position)):
@@ -303,7 +303,7 @@ def _except_months(days: _Days, period: Period | None, text: str) -> list[int]:
 
 
 def _several_dates(runs: list[_Days]) -> Parts:
-    """An RRULE has each of its days in each of its months, so BYSETPOS picks the wanted pairs, if it can every year."""
+    """An RRULE pairs each of its days with each of its months, so BYSETPOS must pick out the wanted dates."""
 
     def dates(days: _Days) -> list[date]:
         rule = _pattern(days, Period(1, "year"), names_day=False).rule(first, ())

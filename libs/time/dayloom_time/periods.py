@@ -57,7 +57,7 @@ def split_period(text: str) -> tuple[str, Period | None]:
 
 
 def _with_every(text: str) -> str:
-    """Each way to name a period as `every N units`."""
+    """Rewrite a period, such as `quarterly`, in the form `every N units`."""
     if match := re.search(rf"(?<![a-z])bi[ -]?({'|'.join(_TWO_MEANINGS)})\b", text):
         unit = _TWO_MEANINGS[match[1]]
         raise Ambiguous(f"every 2 {unit}s", f"twice a {unit}")

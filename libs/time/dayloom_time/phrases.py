@@ -39,8 +39,8 @@ class Typed:
     name: str
     day: date | None
     clock: time | None
-    part: Part | None = None  # Then `clock` is only that part's usual hour.
-    after_midnight: bool = False  # It names no day, and is in the night after the one that it is put on.
+    part: Part | None = None  # If a part of the day was named, `clock` is only its usual hour.
+    after_midnight: bool = False  # The time falls in the night after the day that `wall` is given.
 
     def wall(self, zone: tzinfo, base: When) -> When:
         """The day or wall-clock time in `zone`. Whatever was not said is taken from `base`."""
@@ -63,7 +63,7 @@ class Typed:
 def read_when(
     name: str, text: str, now: datetime, near: date | None = None, warn: Warn = ignore, prefers: Prefers = "next"
 ) -> Typed:
-    """Read a phrase. Words such as `tomorrow` count from `now`, in its zone. `near` is an end's start."""
+    """Read a phrase. Words such as `tomorrow` count from `now`, in its zone. For an end, `near` is the start."""
     return _read(name, text, now, _reader(name, text, now, warn, near, prefers))
 
 
@@ -98,7 +98,7 @@ def read_since(name: str, text: str, now: datetime, warn: Warn = ignore) -> date
 
 
 def about(name: str, text: str, warn: Warn) -> Warn:
-    """Makes a warning of the rest of a sentence that begins with the phrase."""
+    """A `Warn` that puts the argument's name and its text before each warning."""
     return lambda rest: warn(f"{name} {quoted(text)} {rest}.")
 
 
@@ -117,7 +117,7 @@ def _tidied(name: str, text: str) -> str:
 
 def _read(name: str, text: str, now: datetime, days: DayReader) -> Typed:
     with refusing(name, text, _NOT_UNDERSTOOD):
-        typed = _iso(name, text.strip().upper())  # First, since it is most of what files and programs send.
+        typed = _iso(name, text.strip().upper())  # Files and programs mostly send ISO, so try it first.
     if typed is None:
         words = _tidied(name, text)
         with refusing(name, text, _advice(words)):
@@ -166,7 +166,7 @@ def _iso(name: str, text: str) -> Typed | None:
 
 
 def _elapsed(name: str, words: str, now: datetime, days: DayReader) -> Typed | None:
-    """So many hours and minutes from now."""
+    """Read a distance from now in hours and minutes, such as `in 2 hours`."""
     words = re.sub(r"^(right )?now$", "in 0 min", words).replace("half an hour", "30 min")
     words = re.sub(r"(\w+) (?:hours? and a half|and a half hours)", r"\1 hours 30 min", words)
     lengths = rf"{_ELAPSED}(?: ?(?:and )?{_ELAPSED})?"

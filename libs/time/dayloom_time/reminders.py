@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from dayloom_time.moments import When
 
-SILENT = -1  # In place of any minutes.
-MOST_REMINDERS, LONGEST_MINUTES = 5, 527_040  # A leap year.
+SILENT = -1  # As a record's only reminder, this turns its reminders off.
+MOST_REMINDERS, LONGEST_MINUTES = 5, 527_040  # The longest is a leap year.
 
 
 def counted_from(when: When) -> datetime:

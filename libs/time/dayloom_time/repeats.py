@@ -65,7 +65,7 @@ class TypedRepeat:
     start_day: date | None = None  # From "starting 5 Jan". The first occurrence is the first match from then on.
     clocks: tuple[time, ...] = ()  # From "at 9am", in order.
     from_completion: bool = False  # From "every!" or "after 3 days".
-    end: dict[str, str] = field(default_factory=dict)  # Its words, by the kind of clause.
+    end: dict[str, str] = field(default_factory=dict)  # The words that say when it ends, by the kind of clause.
     warn: Warn = ignore
 
     @property
@@ -74,7 +74,7 @@ class TypedRepeat:
 
     @property
     def keeps_end(self) -> bool:
-        """A phrase that says nothing of an end leaves that of the rule which it replaces."""
+        """Whether the rule that this replaces keeps its end, which it does if the phrase names none."""
         return self.is_phrase and not self.end
 
     def start(self, given: Typed | None, name: str) -> Typed | None:
@@ -95,7 +95,7 @@ class TypedRepeat:
         return Typed(name, self.start_day or given.day, clock or next(iter(self.clocks), None))
 
     def from_now(self) -> "TypedRepeat":
-        """For a task with no date: it starts tomorrow if its times are over for today."""
+        """The repeat for a task that has no date. It starts tomorrow if today's times are over."""
         if self.start_day or not (self.clocks and self.pattern and (self.pattern.parts or self.pattern.unit == "day")):
             return self
         today, last = self.now.date(), self.clocks[-1]
@@ -232,7 +232,7 @@ def _clauses(words: str) -> dict[str, str]:
     return clauses | {kind: words[position:].strip()}
 
 
-Times = set[tuple[time, bool]]  # Each with whether it is after midnight.
+Times = set[tuple[time, bool]]  # Each time of day, and whether it falls in the night after its day.
 
 
 def _without_times(words: str, warn: Warn) -> tuple[str, Times]:

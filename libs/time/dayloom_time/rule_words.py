@@ -14,10 +14,10 @@ _UNITS = {frequency: unit for unit, frequency in FREQUENCIES.items()}
 
 
 def rule_words(text: str, zone: tzinfo, first: When | None = None) -> str:
-    """Such as `every month on the last Friday until Fri 28 May 2027`. Exact only with the series' `first` date."""
+    """A rule in words, such as `every month on the last Friday`. They are exact only if `first` is given."""
     rule = parse_rule(text)
     if first and not is_timed(first):
-        rule = replace(rule, hours=(), minutes=(), seconds=())  # A whole day has no use for them.
+        rule = replace(rule, hours=(), minutes=(), seconds=())  # A whole day has no time of day.
     days = (
         None if rule.weeks or rule.year_days or (rule.positions and len(rule.hours) > 1) else _usual_days(rule, first)
     )
@@ -153,13 +153,13 @@ def _clock(rule: Rule, first: When | None) -> time:
 
 
 def _clock_text(clock: time) -> str:
-    """With am or pm where a reader would have to guess."""
+    """A time of day, with am or pm where a reader would have to guess."""
     text = f"{clock:%H:%M:%S}" if clock.second else f"{clock:%H:%M}"
     return text + {10: "am", 11: "am", 12: "pm"}.get(clock.hour, "")
 
 
 def _places(places: Iterable[int], joint: str = "and") -> str:
-    """The word "the" parts "2nd, the last" from "2nd last"."""
+    """A list of ordinals. One from the end gets "the", so that "2nd, the last" is not read as "2nd last"."""
     ordered = sorted(places, key=lambda place: (place < 0, place))
     return _listed(
         (f"the {ordinal(place)}" if index and place < 0 else ordinal(place) for index, place in enumerate(ordered)),

@@ -90,7 +90,7 @@ class Schedule:
         return sum(1 for _ in self._matches(as_datetime(self.first), as_datetime(when) - timedelta(seconds=1)))
 
     def last(self) -> datetime:
-        """No start is later than this wall-clock time."""
+        """A wall-clock time that no start of the rule comes after."""
         until = self.rule.until
         if until is None:
             return _last_counted(self) if self.rule.count else _END

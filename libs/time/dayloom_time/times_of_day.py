@@ -40,7 +40,7 @@ _PAST_OR_TO = re.compile(r"\b(?:a )?(half|quarter|5|10|20|25)(?: minutes)? (past
 class TimeOfDay(NamedTuple):
     clock: time
     after_midnight: bool = False  # It is on the day after the one that was named, as in "friday night at 1".
-    part: Part | None = None  # If only a part of the day was named.
+    part: Part | None = None  # It is set if only a part of the day was named.
 
 
 def split_time(text: str, warn: Warn) -> tuple[str, TimeOfDay | None]:
@@ -62,7 +62,7 @@ def split_time(text: str, warn: Warn) -> tuple[str, TimeOfDay | None]:
 
 
 def with_plain_clocks(text: str) -> str:
-    """`half past 3` as `3:30 oclock`."""
+    """Rewrite spoken times, such as `half past 3` to `3:30 oclock`."""
 
     def plain(match: re.Match[str]) -> str:
         minutes, hour = int({"half": "30", "quarter": "15"}.get(match[1], match[1])), int(match[3])

@@ -130,28 +130,28 @@ def without(match: re.Match[str]) -> str:
 
 
 def weekday_named(word: str) -> int:
-    """From 0 for Monday, for a word that matches `WEEKDAY`."""
+    """The number of a word that matches `WEEKDAY`. Monday is 0."""
     return [name[:3].lower() for name in WEEKDAYS].index(word[:3])
 
 
 def month_named(word: str) -> int:
-    """From 1 for January, for a word that matches `MONTH`."""
+    """The number of a word that matches `MONTH`. January is 1."""
     return [name[:3].lower() for name in MONTHS].index(word[:3]) + 1
 
 
 def amount_named(word: str | None) -> int:
-    """A number, where "a", "an" or nothing is one."""
+    """The number that a word gives. "a", "an" and no word at all give 1."""
     return int(word) if word and word[-1].isdigit() else 1
 
 
 def place_named(words: str) -> int:
-    """For words that match `ORDINAL`. Places from the end are negative."""
+    """The number of words that match `ORDINAL`. Places from the end are negative."""
     number = amount_named(re.sub(r"\D", "", words))
     return -number if words.endswith("last") else number
 
 
 def ordinal(place: int) -> str:
-    """`3rd`, `last` or `2nd last`."""
+    """A place in words: `3rd`, `last` or `2nd last`."""
     if place < 0:
         return "last" if place == -1 else f"{ordinal(-place)} last"
     return f"{place}{'th' if 11 <= place % 100 <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(place % 10, 'th')}"

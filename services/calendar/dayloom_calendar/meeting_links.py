@@ -25,7 +25,7 @@ _IN_TEXT = re.compile(
 
 
 def checked_url(text: str) -> str:
-    """Any scheme but those that run something. An address with none is taken as https."""
+    """Accept any scheme but those that run code. An address with no scheme is taken as https."""
     url = checked_text("url", text.strip(), URL_LIMIT)
     url = f"https://{url}" if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?(/|$)", url) else url
     if not re.fullmatch(r"(?!(?:javascript|vbscript|data):)[a-z][a-z0-9+.-]*:\S+", url, re.I) or not url.isprintable():

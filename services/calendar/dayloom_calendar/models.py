@@ -14,7 +14,7 @@ from dayloom_time.moments import DAY, Wall, When, as_datetime, from_iso, instant
 from dayloom_time.reminders import AlarmTimes
 from dayloom_time.schedule import Schedule
 
-FIRST_CALENDAR = ""  # The key of the one that was the default at first, where events from before calendars are.
+FIRST_CALENDAR = ""  # The key of the first default calendar, which holds the events from before there were others.
 
 
 class Override(BaseModel, frozen=True, extra="forbid"):
@@ -41,13 +41,13 @@ class Event(Content):
     index_tables = INDEX_TABLES
 
     start: Wall
-    end: Wall  # Of an all-day event, its last day.
+    end: Wall  # For an all-day event, this is its last day.
     timezone: str
     description: str = ""
     location: str = ""
     attendees: tuple[str, ...] = ()
     busy: bool = True
-    calendar: str = FIRST_CALENDAR  # Its key.
+    calendar: str = FIRST_CALENDAR  # The calendar's key, which stays when it is renamed.
     url: str = ""
     remind_minutes: tuple[int, ...] = ()
     recurrence: str | None = None
@@ -84,7 +84,7 @@ class Event(Content):
         )
 
     def all_remind_minutes(self) -> set[int]:
-        """Its own, and those of its changed occurrences."""
+        """Its own reminders, and those of its changed occurrences."""
         return {*self.remind_minutes, *(each for one in self.exceptions.values() for each in one.remind_minutes or ())}
 
     def alarm_times(self) -> AlarmTimes:

@@ -16,7 +16,7 @@ from dayloom_records.storage.store import RecordStore
 
 
 def backlink_ids(store: RecordStore[Note], record: Record[Note]) -> Sequence[int]:
-    """Latest change first."""
+    """The notes that link to this one, the latest changed first."""
     holding = select(store.links.c.id).filter_by(link=link_to("note", record.id))
     linking = note_index.c.id.in_(union(_mentioning(record, record.content.names()), holding))
     query = select(note_index.c.id).where(linking, note_index.c.id != record.id, note_index.c.trashed.is_not(True))
@@ -37,7 +37,7 @@ def keeping_links(store: RecordStore[Note], before: Record[Note], note: Note) ->
 def keeping_aliases(
     store: RecordStore[Note], before: Record[Note], note: Note, cleared: bool, warn: Callable[[str], None]
 ) -> Note:
-    """New properties replace all the old ones, but an alias that a link uses goes only when that is meant."""
+    """New properties replace all the old ones, but an alias that a link uses stays unless it is removed by name."""
     if not (missed := _missed(store, before, note, aliases(before.content.front_matter))):
         return note
     names = quoted(", ".join(missed))
@@ -49,7 +49,7 @@ def keeping_aliases(
 
 
 def _missed(store: RecordStore[Note], before: Record[Note], note: Note, old_names: Sequence[str]) -> list[str]:
-    """Those that the note no longer has, and that a link uses."""
+    """The old names that the note no longer has, and that a link still uses."""
     names = set(note.names())
     lost = (name for name in dict.fromkeys(old_names) if link_key(name) not in names)
     return [name for name in lost if store.connection.scalar(_mentioning(before, [name]).limit(1))]

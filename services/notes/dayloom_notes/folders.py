@@ -14,7 +14,7 @@ def folder_parts(path: str) -> list[str]:
 
 
 def read_folder(typed: str) -> str:
-    """Empty for the top. Accents are composed, as they are in the names of imported files."""
+    """Check and tidy a typed folder. The top is empty. Accents are composed, as in imported files' names."""
     path = unicodedata.normalize("NFC", typed).replace("\\", "/")
     if re.search(r"(^|/)\s*\.\.\s*(/|$)", path):
         raise invalid(f"folder may not hold '..', as {quoted(typed)} does. Name it from the top: Work/2027.", "folder")
@@ -25,7 +25,7 @@ def read_folder(typed: str) -> str:
 
 
 def with_parents(folder: str) -> list[str]:
-    """`Work` and `Work/2027`. Those that only an import can make, and no argument can name, are left out."""
+    """The folder and those above it, such as `Work` and `Work/2027`, but for any too deep or long to be typed."""
     parts = folder_parts(folder)[:DEEPEST]
     folders = ("/".join(parts[:end]) for end in range(1, len(parts) + 1))
     return [each for each in folders if len(each) <= FOLDER_LIMIT]

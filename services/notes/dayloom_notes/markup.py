@@ -1,4 +1,4 @@
-"""The `#tags` and the links to other notes in a Markdown text, as Obsidian reads them. Code holds neither."""
+"""The `#tags` and the links to other notes in a Markdown text, as Obsidian reads them. Code is skipped."""
 
 import posixpath
 import re
@@ -53,7 +53,7 @@ def _resolved(target: str, folder: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Read line by line, since a Markdown parser takes seconds for a long note, while other writes wait."""
+    """The text without its code. A Markdown parser would take seconds for a long note, while other writes wait."""
     lines = []
     fence, in_list, in_paragraph = "", False, False
     for line in text.splitlines():

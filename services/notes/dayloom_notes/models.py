@@ -13,7 +13,7 @@ from dayloom_notes.tables import INDEX_TABLES, note_folders, note_index, note_me
 from dayloom_records.storage.record import Content, IndexRows, Words
 from dayloom_records.storage.tables import name_key
 
-_MOST_NAMES = 5_000  # Of the note, and in its links. Each is a row to write.
+_MOST_NAMES = 5_000  # The limit for a note's own names, and for those in its links. Each is a row to write.
 
 
 class Note(Content):
@@ -24,7 +24,7 @@ class Note(Content):
     # `Work/Plan.md` for an imported file, and `Work/` for a note that has only a folder.
     path: str | None = None
     front_matter: str | None = None  # The YAML of its properties.
-    # An imported file's whole front matter, if that names a title or tags. An export writes it while it is true.
+    # An imported file's whole front matter, if that names a title or tags. Exports use it until those change.
     as_written: str | None = None
 
     @property
@@ -53,12 +53,12 @@ class Note(Content):
         return ["/".join(parts[start:]) for start in reversed(range(len(parts)))] if name else []
 
     def names(self) -> list[str]:
-        """All that a link to it may say, each as a `link_key`."""
+        """Every name by which a link can mean this note, each as a `link_key`."""
         names = [*self.with_paths(self.title), *self.with_paths(self.file_stem), *aliases(self.front_matter)]
         return _distinct(map(link_key, names))
 
     def tags_with_inline(self) -> tuple[str, ...]:
-        """In a file, a `#tag` in the text counts as one in the front matter does."""
+        """Its tags, and each `#tag` in its text. In an imported file, both kinds count."""
         spellings = {name_key(tag): tag for tag in self.tags}
         for tag in inline_tags(self.text):
             if len(spellings) < TAGS_LIMIT:

@@ -16,7 +16,7 @@ from dayloom_contract.arguments import NOT_TEXT
 from dayloom_errors import invalid, quoted
 
 FRONT_MATTER_LIMIT = 100_000
-_DEEPEST = 100  # Open brackets. PyYAML takes seconds over thousands.
+_DEEPEST = 100  # The limit for nested brackets, since PyYAML takes seconds over thousands.
 # Keys of the front matter that are no properties, and what each holds.
 OWN_KEYS = {
     "title": "title",
@@ -49,7 +49,7 @@ class Property(NamedTuple):
 
 
 def composed(text: str) -> yaml.Node | None:
-    """Only composed, so that every value stays the text that was typed: a tag `no` or `2027` is no other type."""
+    """Parse YAML into nodes and not values, so that a tag such as `no` or `2027` stays text. None if it fails."""
     if max(accumulate(1 if each in "[{" else -1 for each in re.findall(r"[][{}]", text)), default=0) > _DEEPEST:
         return None
     try:
@@ -99,12 +99,12 @@ def _extended(lines: str, items: Sequence[str]) -> str | None:
 
 
 def _comments(front_matter: str | None) -> str:
-    """Those before the first key. Each later one is among the lines of the property above it."""
+    """The comments before the first key. A later comment is among the lines of the property above it."""
     return _NEXT_KEY.split(textwrap.dedent(front_matter or ""), maxsplit=1)[0]
 
 
 def with_properties(front_matter: str | None, entries: Iterable[str]) -> str | None:
-    """The front matter that has just these. One that is there already keeps its lines, and no rule refuses it."""
+    """Front matter with exactly these properties. An unchanged one keeps its lines, and is not checked again."""
     known = {each.shown: each for each in read_properties(front_matter)}
     entries = list(dict.fromkeys(entry for entry in entries if entry.strip()))
     if entries == list(known):
@@ -175,7 +175,7 @@ def _read(lines: str) -> Property:
 
 
 def _storable(text: str) -> str:
-    """YAML's escapes can spell what no database stores."""
+    """Replace the characters that YAML's escapes can spell but a database cannot store."""
     return NOT_TEXT.sub("\ufffd", text)
 
 

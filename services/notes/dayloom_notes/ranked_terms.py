@@ -15,12 +15,12 @@ from dayloom_wording.stop_words import STOP_WORDS
 # As in BM25F, a term of the title counts as if it were there three times. So does one of an alias.
 _TITLE_WEIGHT, _TAG_WEIGHT = 3, 2
 _LONGEST_BEGINNING = 12
-_TITLE_WORDS = 4  # More than this is a sentence.
+_TITLE_WORDS = 4  # A longer query is a sentence, and not a title that is still being typed.
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 
 
 def weighted_words(title: str, aliases: Iterable[str], tags: Iterable[str], folder: str, body: str) -> Words:
-    """`body` holds the aliases and the tags too."""
+    """A note's tokens and weighted counts. `body` must include the aliases and the tags."""
     title = fold(title)
     folded = f"{title}\n{fold(body)}"
     counts = count_terms(folded)
@@ -40,19 +40,19 @@ def beginning(letters: str) -> str:
 
 
 def counts_of(terms: Iterable[str], counts: str) -> Iterator[tuple[str, int]]:
-    """Of the terms that are there. Finding a few in the text is many times quicker than parsing all of it."""
+    """The count of each term that the note has. Searching for a few is far quicker than parsing all of `counts`."""
     for term in terms:
         if (start := counts.find(f" {term}:")) >= 0:
             yield term, int(counts[start + len(term) + 2 : counts.index(" ", start + 1)])
 
 
 def question_terms(query: str) -> list[str]:
-    """Without stop words, unless it has nothing else. One in capitals, as in `the IT budget`, is a name."""
+    """A question's terms, without stop words if it has others. One in capitals, as in `the IT budget`, stays."""
     folded = fold(query)
     names = set() if query.isupper() else {word.lower() for word in WORD.findall(query) if word[1:].isupper()}
     terms = stems(" ".join(word for word in WORD.findall(folded) if word in names or word not in STOP_WORDS))
     for run in UNSPACED_RUN.findall(folded):
-        # A Chinese character can be a word. One of kana or Thai is a sound.
+        # A single Chinese character can be a word, but one of kana or Thai is only a sound, so it is left out.
         pieces = (each for each in count_terms(run) if len(each) > 1 or len(run) == 1 or _HAN.match(each))
         terms += [each for each in pieces if not (each in STOP_WORDS or STOP_WORDS.issuperset(each))]
     return list(dict.fromkeys(terms or count_terms(folded)))

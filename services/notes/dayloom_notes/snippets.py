@@ -10,7 +10,7 @@ from dayloom_notes.words import WORD, Word, stems
 from dayloom_records.storage.terms import fold
 
 _BEFORE, _AFTER, _STEP = 60, 140, 20
-_MOST_HITS = 500  # Of one term.
+_MOST_HITS = 500  # The limit for one term.
 
 
 def first_hit(note: Note, words: Sequence[Word]) -> str:
@@ -24,7 +24,7 @@ def first_hit(note: Note, words: Sequence[Word]) -> str:
 
 
 def best_passage(note: Note, rarity: Mapping[str, float]) -> str:
-    """The stretch whose terms are the rarest in sum."""
+    """The stretch of text in which the rarities of the question's terms add up to the most."""
     passages = []
     for text in _texts(note):
         folded = fold(text)
@@ -50,7 +50,7 @@ def _opening(note: Note) -> str:
 
 
 def _start_of(stem: str) -> str:
-    """A stem may end in a letter that the word does not have, as "happi" does."""
+    """A stem without its last letter, which the word may not have, as with "happi"."""
     return stem[: max(3, len(stem) - 1)]
 
 

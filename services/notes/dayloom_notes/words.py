@@ -43,7 +43,7 @@ class Word:
     stem: str | None  # None if it has punctuation. Then it must match exactly.
 
     def anywhere(self, field: str = "") -> Terms | str:
-        """As a word in any of its forms, or as a part of one."""
+        """Match it as a whole word in any of its forms, or as a part of a longer word."""
         return any_of([self.whole(field), self._part(field)]) if self.stem else self._part(field)
 
     def whole(self, field: str = "") -> Terms | str:
@@ -53,7 +53,7 @@ class Word:
         return token(letter, self.stem) if self.stem else self._part("")
 
     def sure_tokens(self) -> list[str]:
-        """Some that every note with this word has. Its forms differ at most in the stem's last letter."""
+        """Tokens that every note with this word has. The stem's last letter is left out, since forms differ in it."""
         if self.stem and len(self.text) < 3:
             return [token("w", self.stem)]
         return sorted(trigrams(self.stem[:-1]) if self.stem else _part_tokens(self.text))
@@ -97,7 +97,7 @@ def count_terms(folded: str) -> Counter[str]:
 
 
 def note_tokens(title: str, folded: str, counts: Counter[str]) -> set[str]:
-    """`title` is folded too. `folded` is all that is searched, and `counts` has its terms."""
+    """A note's tokens. `folded` is all its searched text, `counts` has that text's terms, and `title` is folded."""
     tokens = _part_tokens(folded) | {f"w{term}" for term in counts}
     for letter, least in FREQUENCIES.items():
         tokens.update(letter + term for term, count in counts.items() if count >= least and WORD.match(term))

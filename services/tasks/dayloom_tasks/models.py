@@ -16,13 +16,13 @@ PRIORITY_ORDER = ("high", "medium", "low")
 
 
 class Repeat(BaseModel, frozen=True, extra="forbid"):
-    """Kept apart from the due date, so that postponing one task leaves the later ones alone."""
+    """A task's rule. It is kept apart from the due date, so that postponing one task leaves the later ones alone."""
 
     rule: str
     first: Wall
     current: Wall  # The rule's date that this task stands for.
     timezone: str
-    lead_days: int | None = None  # From each one's start_date to its due date.
+    lead_days: int | None = None  # The days from each task's start_date to its due date.
 
 
 class Task(Content):
@@ -32,7 +32,7 @@ class Task(Content):
     status: Status = "pending"
     priority: Priority = "medium"
     due: Wall | None = None
-    timezone: str | None = None  # Of `due`, if it has a time.
+    timezone: str | None = None  # The zone of `due`, if that has a time.
     start_date: date | None = None
     duration_minutes: int | None = None
     project: str | None = None

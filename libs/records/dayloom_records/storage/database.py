@@ -54,7 +54,7 @@ class Database:
             self._check_usable(write=True)
 
     def search_for_damage(self, still_wanted: Callable[[], None] = lambda: None) -> None:
-        """Read the whole database, and raise `Damaged` if it is."""
+        """Read the whole database, and raise `Damaged` if any part is damaged."""
         with self._noting_damage():
             self._check_usable(write=True)
             self.dialect.search_for_damage(still_wanted)
@@ -76,7 +76,7 @@ class Database:
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
-        """What can still be read is. Nothing more is written, since a restore will take that database's place."""
+        """Once damage shows, reads go on but writes stop, since a restore will replace this database."""
         try:
             yield
         except (DBAPIError, Damaged) as error:
@@ -86,7 +86,7 @@ class Database:
 
     def _is_damage(self, error: Exception) -> bool:
         explained = self.dialect.explain(error, committing=False) if isinstance(error, DBAPIError) else error
-        return isinstance(explained, Damaged) and not isinstance(explained, FileGone)  # That file may be put back.
+        return isinstance(explained, Damaged) and not isinstance(explained, FileGone)  # A moved file may be put back.
 
     def _open(self) -> None:
         try:

@@ -22,7 +22,7 @@ def common_start(one: str, other: str) -> int:
 
 
 def delta(old: str, new: str) -> str | None:
-    """What gives `old` back from `new`, if that is worth storing."""
+    """The delta that gives `old` back from `new`, or None if it would save too little."""
     if len(old) < SHORTEST:
         return None
     start = common_start(old, new)

@@ -83,24 +83,24 @@ class Dialect(ABC):
         return set(stored)
 
     def erase_traces(self, connection: Connection) -> None:  # noqa: B027
-        """Leave nothing of deleted rows in the database's files, where that is up to Dayloom."""
+        """Leave nothing of deleted rows in the database's files. PostgreSQL's server does that itself, later."""
 
     def commit(self, connection: Connection) -> None:
         connection.commit()
 
     def write_stamp(self) -> object:
-        """Differs from the last one if any process may have written since. It is far cheaper than a query."""
+        """A value that changes whenever any process may have written. It is far cheaper than a query."""
         return object()
 
     def check_in_place(self) -> None:  # noqa: B027
         """Raise `Damaged` if what was opened is no longer what a restart would open."""
 
     def search_for_damage(self, still_wanted: Callable[[], None]) -> None:  # noqa: B027
-        """Raise `Damaged` if any part is, where it is up to Dayloom to look."""
+        """Raise `Damaged` if any part is damaged. Only SQLite's files are searched."""
 
     @abstractmethod
     def set_aside(self) -> str | None:
-        """Keep the database under another name, and say where. None if nothing is left of it."""
+        """Keep the database under another name, and return where. Returns None if there was no database."""
 
     def close(self) -> None:
         self.engine.dispose()

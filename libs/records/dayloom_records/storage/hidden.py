@@ -19,7 +19,7 @@ _write, _next_write = versions.alias("write"), versions.alias("next_write")
 
 class Hidden:
     def __init__(self, connection: Connection, prefixes: Sequence[str] = ()) -> None:
-        """`prefixes` are of source keys. With none, nothing is hidden and no query is made or changed."""
+        """A record is hidden if its source key has one of the `prefixes`. With none, no query is made or changed."""
         self._connection = connection
         self._prefixes = tuple(prefixes)
 
@@ -40,7 +40,7 @@ class Hidden:
             raise DayloomError("forbidden", text, reason="other_service")
 
     def _is_hidden(self, record_id: ColumnElement[int] | int) -> ColumnElement[bool]:
-        has_state = _tested.c.content.contains('"routine_state":', autoescape=True)  # In a text, quotes are escaped.
+        has_state = _tested.c.content.contains('"routine_state":', autoescape=True)  # No user's text has bare quotes.
         is_made = or_(self._has_prefix(_tested), has_state, _tested.c.id.in_(self._copies))
         return exists().where(_tested.c.id == record_id, is_made)
 
@@ -49,7 +49,7 @@ class Hidden:
 
     @cached_property
     def _copies(self) -> list[int]:
-        """Earlier releases gave a copy no mark. It is the record that was added along with a change to its original."""
+        """Earlier releases did not mark a copy, so find each record that was added in one write with its original."""
         follows = (_next_write.c.change == _write.c.change + 1) & (_next_write.c.part_of == _write.c.part_of)
         added = select(_next_write.c.record_id).join_from(_write, _next_write, follows & (_next_write.c.version == 1))
         changed = select(_original.c.id).where(self._has_prefix(_original), _original.c.version > 1)

@@ -38,11 +38,11 @@ class Content(BaseModel):
     def searched_text(self) -> str: ...
 
     def words(self) -> Words:
-        """What the word index holds of it. That changes only when `searched_text` does."""
+        """Its tokens for the word index. They must change only when `searched_text` does."""
         return Words(trigrams(fold(self.searched_text())))
 
     def implied(self, source_key: str | None) -> dict[str, object]:
-        """For a record that was stored before there were links: the newer fields that its key or its text stand for."""
+        """The newer fields of a record from before there were links, derived from its source key and its text."""
         return {"links": links} if (links := routine_links(source_key)) else {}
 
     def with_changes(self, **changes: object) -> Self:

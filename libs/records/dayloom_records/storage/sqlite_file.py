@@ -14,7 +14,7 @@ from pathlib import Path
 
 class OpenFile:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        """It keeps the connection, so that SQLite never deletes the log and makes another."""
+        """The connection stays open, so that SQLite never deletes the log and makes another."""
         self._connection = connection
         self._lock = threading.Lock()
         connection.execute("PRAGMA schema_version")  # The first read makes the log.
@@ -23,7 +23,7 @@ class OpenFile:
         self._opened = self._seen = [os.stat(each) for each in self._paths]  # noqa: PTH116
 
     def is_in_place(self) -> bool:
-        """If it is not, the writes that are still in the log are first copied into it, wherever it is now."""
+        """If the file has moved, this first copies the writes in its log into it, so that none is lost."""
         if (now := self._stats()) and all(map(os.path.samestat, now, self._opened)):
             return True
         with self._lock, suppress(sqlite3.Error):
@@ -55,7 +55,7 @@ class OpenFile:
 
     def _stats(self) -> list[os.stat_result]:
         try:
-            return [os.stat(each) for each in self._paths]  # noqa: PTH116  # Every call pays for this.
+            return [os.stat(each) for each in self._paths]  # noqa: PTH116  # pathlib is slower.
         except OSError:
             return []
 
@@ -65,7 +65,7 @@ def move_aside(path: Path) -> Path | None:
     name = f"{path.name}.damaged-{datetime.now():%Y%m%d-%H%M%S}"
     names = (path.with_name(f"{name}{f'-{number}' if number > 1 else ''}") for number in range(1, 1000))
     kept = next(each for each in names if not each.exists() and not Path(f"{each}-wal").exists())
-    Path(f"{path}-shm").unlink(missing_ok=True)  # Only an index of the log.
+    Path(f"{path}-shm").unlink(missing_ok=True)  # SQLite makes this index of the log again.
     if has_log(path):
         Path(f"{path}-wal").rename(f"{kept}-wal")
     Path(f"{path}-wal").unlink(missing_ok=True)

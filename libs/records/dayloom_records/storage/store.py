@@ -82,7 +82,7 @@ class RecordStore(Generic[C]):
         self.author = author
         self.change_id = change_id
         self.client_id: str | None = None  # Set for a client that must ask before it changes another's work.
-        self.hidden = Hidden(connection)  # From the caller. They are not found or listed, and cannot be written.
+        self.hidden = Hidden(connection)  # The records that the caller may not find, list or write.
         self.has_written = False
         self._group: int | None = None
         self._last_expanded = 0, 0, ""
@@ -90,7 +90,7 @@ class RecordStore(Generic[C]):
 
     @contextmanager
     def indexing_words_once(self) -> Iterator[None]:
-        """For many saves of one record. Indexing a long text costs far more than storing it."""
+        """Index each record's words once, when the block ends, since that costs far more than a save."""
         self._stale_words = stale = set[int]()
         try:
             yield
@@ -100,7 +100,7 @@ class RecordStore(Generic[C]):
             self._replace_words(record)
 
     def with_hidden(self) -> Self:
-        """For a rule that must reckon with every record. Only read with it, and show the caller nothing from it."""
+        """A store that sees hidden records too, for rules. Only read with it, and show the caller nothing from it."""
         whole = copy(self)
         whole.hidden = Hidden(self.connection)
         return whole
@@ -151,7 +151,7 @@ class RecordStore(Generic[C]):
         return int(self.connection.execute(select(counters.c.last_change)).scalar_one())
 
     def count_other_change(self) -> None:
-        """For a change that has no version, such as a calendar's settings. The journal's followers read all again."""
+        """Count a change that has no version, such as a calendar's colour, so that followers read again."""
         self._reserve(ids=0, changes=1)
 
     def add(self, drafts: Sequence[Draft[C]], action: str = "created") -> list[Record[C]]:
@@ -272,7 +272,7 @@ class RecordStore(Generic[C]):
         self.connection.execute(delete(replaced_versions))
 
     def record(self, row: Sequence[Any]) -> Record[C]:
-        """From the columns of `records`, in order."""
+        """Make a record from the columns of `records`, in order."""
         self.still_wanted()
         return Record(self.content_type, *row)
 

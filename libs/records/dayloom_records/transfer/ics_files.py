@@ -54,7 +54,7 @@ def _blocks(job: Import[Any, Any], file: File, stage: str) -> Iterator[Block]:
 
 
 def checked_extra_lines(lines: Iterable[str]) -> tuple[str, ...]:
-    """The `ical` of a record in a JSON file."""
+    """Check the `ical` of a record in a JSON file, since a later export writes these lines as they are."""
     checked = tuple(checked_text("A line of ical", line, LONGEST_LINE) for line in lines)
     check_extra_lines(checked)
     return checked
@@ -67,7 +67,7 @@ def identity_lines(record: Record[Any]) -> list[str]:
 
 
 def write_calendar(out: IO[bytes], records: Iterable[list[str]], zones: TimeWriter, head: Iterable[str] = ()) -> int:
-    """`records` gives each record's lines, and fills `zones` meanwhile."""
+    """Write a VCALENDAR, and return the number of records. Iterating `records` fills `zones`."""
     count = 0
     with SpooledTemporaryFile(2**20) as body:  # Some programs need the zones before the first use.
         for lines in records:

@@ -1,4 +1,8 @@
-"""Merging what files hold into a service's records. The rules are the same for every format."""
+"""Merging what files hold into a service's records. The rules are the same for every format.
+
+Each service's `formats/importer.py` subclasses `Import`. `read_all` turns the files into items. `merge` matches them
+to stored records by uid, plans what becomes of each, and then, unless it is a dry run, writes the plan.
+"""
 
 import io
 from abc import ABC, abstractmethod
@@ -52,16 +56,16 @@ class Import(ABC, Generic[C, T]):
     now: datetime
     zone: ZoneInfo
     progress: Progress
-    scratch: IO[bytes] = field(default_factory=io.BytesIO)  # Takes the items' contents out of memory.
+    scratch: IO[bytes] = field(default_factory=io.BytesIO)  # Holds the items' contents, to keep them out of memory.
     summary: ImportSummary = field(default_factory=ImportSummary)
     items: list[T] = field(default_factory=list)
     stored: StoredRecords[C] = field(default_factory=StoredRecords)
     # The plan, which a dry run makes too.
     new_ids: dict[str, int] = field(default_factory=dict)  # By uid: the ids that the store will give.
     planned: PackedContents[C] = field(default_factory=PackedContents)  # The content to store.
-    revived: list[int] = field(default_factory=list)  # Left in the trash by undoing an import.
+    revived: list[int] = field(default_factory=list)  # Ids that an undone import left in the trash.
     updated: list[int] = field(default_factory=list)
-    withdrawn: list[int] = field(default_factory=list)
+    withdrawn: list[int] = field(default_factory=list)  # Ids that go to the trash.
     _item_count: int = 0
     _held_bytes: int = 0
 
@@ -98,12 +102,12 @@ class Import(ABC, Generic[C, T]):
             raise TooMuchError(f"{MOST_ITEMS:,} events, tasks or notes")
 
     def hold(self, item: ImportItem[C], also: int = 0) -> None:
-        """Readers call this for each item. `also` is the size of what it has beside its content."""
+        """Move an item's content to the scratch file, and count it. `also` is the size of its other fields."""
         self.count_bytes(item.packed.size + also)
         item.packed = item.packed.moved_to(self.scratch)
 
     def count_bytes(self, size: int) -> None:
-        """An item can be far larger than its part of the file."""
+        """Enforce a limit on what is stored, since an item can be far larger than its part of the file."""
         self._held_bytes += size
         if self._held_bytes > HELD_BYTES:
             raise TooMuchError(f"{HELD_BYTES >> 20} MiB of text and dates to store")
@@ -119,7 +123,7 @@ class Import(ABC, Generic[C, T]):
             if not current.trashed:  # A subtask may have gone with its parent.
                 service.store.start_group()
                 service.trash(current)
-        self.progress("Saving", 1, 1)  # The last chance to roll back, if the caller has left.
+        self.progress("Saving", 1, 1)  # This raises, and so rolls back, if the caller has left.
         return self.summary
 
     def plan(self, service: Any) -> None:
@@ -152,7 +156,7 @@ class Import(ABC, Generic[C, T]):
             self.summary.warn(linked[0].place, None, f"{counted(len(linked), 'new record')} came with links. {ids}")
 
     def _plan_revival(self, store: RecordStore[C], item: T) -> None:
-        """A record whose import was undone counts as new, and keeps its id. Nobody chose to delete it."""
+        """A record whose import was undone counts as new and keeps its id, since nobody chose to delete it."""
         record = self.stored.get(item.uid)
         if record and not (item.withdrawn or item.update_only) and is_undone_import(store, record):
             self.revived.append(record.id)
@@ -228,7 +232,7 @@ class Import(ABC, Generic[C, T]):
 
 
 def is_undone_import(store: RecordStore[C], record: Record[C]) -> bool:
-    """Whether it is in the trash because the import that made it was undone."""
+    """Whether the record is in the trash because the import that made it was undone."""
     undone = reversed_by(store, cause_of(store, record)) if record.trashed else None
     return undone is not None and (undone.action == IMPORTED or undone.author == IMPORT)
 

@@ -20,9 +20,9 @@ from dayloom_records.transfer.spool import Packed, PackedField
 NO_TITLE = "(no title)"
 COPY = "#copy-"
 _UID_LIMIT = 500
-_MOST_REMARKS = 10_000  # Skips, and warnings.
+_MOST_REMARKS = 10_000  # The limit for skips, and again for warnings.
 _MOST_TITLES = 50
-_MOST_WARNINGS = 20  # About one item.
+_MOST_WARNINGS = 20  # The limit for one item.
 
 
 @dataclass(kw_only=True)
@@ -114,7 +114,7 @@ def given_uid(text: str) -> str:
 
 
 def copy_uid(uid: str, number: int) -> str:
-    """The uid of a copy in another calendar or project, from 1 on."""
+    """The uid of a copy in another calendar or project. Number 0 is the original."""
     return f"{uid}{COPY}{number}" if number else uid
 
 

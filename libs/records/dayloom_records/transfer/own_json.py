@@ -39,7 +39,7 @@ def write_json(out: IO[bytes], name: str, entries: Iterable[Json]) -> int:
 
 
 def whole_text(file: File, encoding: str) -> str:
-    """The text of a JSON file that is parsed at once."""
+    """The text of a JSON file that must be parsed at once. A file that would take too much memory is refused."""
     if len(file.data) > _WHOLE_BYTES or sum(map(file.data.count, b",[{")) > _WHOLE_VALUES:
         raise TooMuchError(f"{_WHOLE_BYTES >> 20} MiB or {_WHOLE_VALUES:,} values of JSON, in {file.name}")
     return file.text(encoding)
@@ -55,7 +55,7 @@ def parse_json(name: str, text: str, line: int = 1) -> Any:
 
 
 def is_as_exported(file: File, service: str) -> bool:
-    """Whether it still has one record a line, so that it can be read one record at a time."""
+    """Whether the file still has one record a line, so that it can be read one record at a time."""
     head = re.match(re.escape(_head(service)) + rb"\r?\n", file.data)
     return bool(head and re.search(rb"\n\]\}\s*\Z", file.data[-20:]) and not _OTHER_LINE.search(file.data))
 
@@ -95,7 +95,7 @@ def _listed_entries(name: str, document: Any, service: str) -> list[Any]:
 
 
 def parse_entry(model: type[M], entry: Any) -> M:
-    """A record's fields, checked. Null means not given."""
+    """Check a record's fields. A null counts as a missing field."""
     if not isinstance(entry, dict):
         raise invalid("It is not a JSON object.")
     try:

@@ -15,7 +15,7 @@ _READ_AHEAD = 20
 
 
 class Packed(NamedTuple):
-    """A content as its stored JSON, and where in a file that is."""
+    """A record's content, kept as JSON in a file until it is needed."""
 
     kind: type[Content]
     file: IO[bytes]
@@ -42,7 +42,7 @@ class Packed(NamedTuple):
 
 
 class PackedField(Generic[C]):
-    """A dataclass field that keeps its content in the attribute `packed`, and a new one in the same file."""
+    """A dataclass field that is stored in the attribute `packed`. A new value goes into the same file."""
 
     def __get__(self, item: Any, owner: type) -> C:
         return cast(C, item.packed.unpacked())
@@ -52,7 +52,7 @@ class PackedField(Generic[C]):
 
 
 class PackedContents(MutableMapping[int, C]):
-    """Contents by id."""
+    """Contents by their record's id. Each is unpacked when it is read."""
 
     def __init__(self) -> None:
         self.packed: dict[int, Packed] = {}

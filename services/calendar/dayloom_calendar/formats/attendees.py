@@ -12,7 +12,7 @@ _ADDRESSED = re.compile(r"(?P<name>.+) <(?P<address>[^\s<>]+@[^\s<>]+)>|(?P<alon
 _PLAIN = re.compile(r"\w[\w ]*\w <[\w.+-]+@[\w.-]+>")
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
 _EXACT = "X-DAYLOOM-TEXT"
-_NO_ADDRESS = "invalid:nomail"  # As Apple's calendar writes it.
+_NO_ADDRESS = "invalid:nomail"  # Apple's calendar writes this for a person with no address.
 
 
 def attendee_of(source: Property) -> str:

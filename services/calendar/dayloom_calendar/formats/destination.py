@@ -34,7 +34,7 @@ class Destination:
         self._stored.look_up(self._store, chain.from_iterable((uid, *self._copies.get(uid, ())) for uid in uids))
 
     def own_uid(self, uid: str, is_like: Callable[[Event], bool]) -> str:
-        """The uid here of an event that has this one in its file. Unless it is stored, it is a new copy's."""
+        """The uid under which a file's event is stored. If it is only in other calendars, it gets a copy's uid."""
         if not (self._chosen or uid in self._copies):
             return uid
         found = [record for each in (uid, *self._copies.get(uid, ())) if (record := self._stored.get(each))]
@@ -52,7 +52,7 @@ class Destination:
         return self._keys[name]
 
     def _is_in_chosen(self, record: Record[Event]) -> bool:
-        """Also if it was imported there and then moved, or if its import was undone."""
+        """Whether it is in the chosen calendar, was imported there and then moved, or had its import undone."""
         if self._target and record.content.calendar == self._target.key:
             return True
         then = last_imported(self._store, record) if self._target and record.version > 1 else None

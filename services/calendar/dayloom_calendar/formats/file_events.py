@@ -32,7 +32,7 @@ from dayloom_time.moments import (
 from dayloom_time.schedule import Schedule
 from dayloom_time.words import Warn
 
-MOST_DATES = 10_000  # Extra, cancelled and moved ones, in one series.
+MOST_DATES = 10_000  # The limit for a series' extra, cancelled and moved dates together.
 # Why an import does not create a routine's events, by the prefix of their source keys.
 MADE_BY_ROUTINE = {
     "mirror": "It only mirrors a task's deadline. Import the tasks, and the mirror makes it again.",
@@ -40,7 +40,7 @@ MADE_BY_ROUTINE = {
 }
 _MOST_LISTED_DATES = 2_000
 _LISTED_YEARS = 10
-_DATE_BYTES = 60  # In memory.
+_DATE_BYTES = 60  # About what one date takes in memory.
 _CANCELLED = Override(cancelled=True)
 
 
@@ -58,8 +58,8 @@ class FileEvent(ImportItem[Event]):
     original: When | None = None  # Which occurrence of its series it is.
     inherited: tuple[str, ...] = ()  # The fields that an occurrence leaves to its series.
     and_later: bool = False  # The occurrence's change is for all later ones too.
-    times: TimeReader | None = None  # Of its calendar.
-    calendar: str | None = None  # Its name. Only Dayloom's exports give one, and those that do give every field.
+    times: TimeReader | None = None  # It knows the zones of the event's VCALENDAR.
+    calendar: str | None = None  # A calendar's name. Only Dayloom's exports give one, and they give every field.
 
     @property
     def sequence(self) -> int:
@@ -67,7 +67,7 @@ class FileEvent(ImportItem[Event]):
 
     @property
     def held_bytes(self) -> int:
-        """Beside its content."""
+        """About how much memory it takes besides its content."""
         dates = _DATE_BYTES * (2 * len(self.extra) + len(self.excluded))
         return len(self.uid) + len(self.rule or "") + len(self.revision or "") + dates
 
@@ -133,7 +133,7 @@ class SeriesDates:
         return original
 
     def apply(self, vevents: list[FileEvent], warn: Warn) -> None:
-        """Apply changed occurrences. One for all later occurrences too is left to `series_parts`."""
+        """Apply changed occurrences. A change that also covers all later ones is left to `series_parts`."""
         for vevent in sorted(vevents, key=lambda each: each.sequence):  # Two may name one occurrence in two ways.
             assert vevent.original
             starts = self.starts_meant(vevent.original, vevent)
@@ -159,7 +159,7 @@ class SeriesDates:
         self._exceptions[key] = with_occurrence(self._plain, original, single).exceptions.get(key, Override())
 
     def cancel(self, moment: When, source: FileEvent | None = None) -> bool:
-        """Whether it names an occurrence."""
+        """Cancel the occurrences that the moment names, and say whether there were any."""
         starts = self.starts_meant(moment, source)
         self._exceptions.update((exception_key(each), _CANCELLED) for each in starts)
         return bool(starts)
@@ -229,7 +229,7 @@ def _as_listed_dates(event: Event, schedule: Schedule, zone: tzinfo, now: dateti
 
 
 def listed_starts(schedule: Schedule, now: datetime, why: str, warn: Warn) -> list[When]:
-    """The starts of a rule that cannot be stored."""
+    """List a rule's starts one by one, for a rule that cannot be stored as it is."""
     horizon = datetime(min(max(now.year, schedule.first.year) + _LISTED_YEARS, LAST_YEAR - 2), 12, 31)
     starts = list(islice(schedule.starts(until=horizon), _MOST_LISTED_DATES)) or [schedule.first]
     if schedule.after(starts[-1]):

@@ -41,7 +41,7 @@ _Period = tuple[When, When | None]
 
 
 def read_vevent(source: Component, place: str, times: TimeReader, warn: Warn) -> FileEvent:
-    """Its uid is empty if the file gives none."""
+    """Read one VEVENT. The result's uid is empty if the file gives none."""
     recurrence_id = source.first("RECURRENCE-ID")
     warn_of_doubles(source, warn)
     original = times.moment(recurrence_id, warn) if recurrence_id else None
@@ -168,7 +168,7 @@ def _zone(source: Component, start: When, times: TimeReader, *, repeats: bool) -
         return start.tzinfo
     if start.tzinfo is UTC and (zone := find_zone(source.text("X-DAYLOOM-TIMEZONE")) or times.home):
         return zone
-    # A rule counts in UTC, as written. One time is the same instant in the user's zone, where edits are meant.
+    # A rule counts in UTC, as written. A single event takes the user's zone, in which edits are meant.
     return ZoneInfo("UTC") if repeats else times.local
 
 

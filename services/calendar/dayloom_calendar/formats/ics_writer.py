@@ -36,7 +36,7 @@ def write_ics(service: Calendar, out: IO[bytes], calendar: str | None = None, he
 
 
 def events_in(service: Calendar, calendar: str | None) -> Iterator[Record[Event]]:
-    """Those of the calendar with this name, or else all."""
+    """The events of the calendar with this name. With no name, all events."""
     keys = [service.calendars.existing(calendar).key] if calendar else []
     return all_records(service.store, among=[select(event_index.c.id).filter_by(calendar=key) for key in keys])
 

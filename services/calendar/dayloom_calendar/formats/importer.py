@@ -41,7 +41,7 @@ _FROM = "#from-"
 class CalendarImport(Import[Event, ImportItem[Event]]):
     _by_uid: dict[str, list[FileEvent]] = field(default_factory=dict)
     _without_uid: Counter[str] = field(default_factory=Counter)
-    _skipped_series: set[str] = field(default_factory=set)  # Their uids.
+    _skipped_series: set[str] = field(default_factory=set)  # The uids of series that could not be read.
     _orphans: dict[str, list[FileEvent]] = field(default_factory=dict)  # Moved occurrences whose series is missing.
     _joined: list[FileEvent] = field(default_factory=list)  # Moved occurrences whose series is in the import.
     _later_parts: dict[str, list[ImportItem[Event]]] = field(default_factory=dict)  # By the first part's uid.
@@ -102,7 +102,7 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
         self._match_parts(store, stored_parts)
 
     def is_outdated(self, item: ImportItem[Event], current: Event) -> bool:
-        """A changed occurrence has its own SEQUENCE, which tells where the series' is the same."""
+        """If the series' SEQUENCE is the same in both, the SEQUENCE of each changed occurrence decides."""
         given, stored = sequence_of(item.content.ical), sequence_of(current.ical)
         if given != stored or item.withdrawn:
             return given < stored
@@ -258,7 +258,7 @@ def _named_calendar(item: ImportItem[Event]) -> str | None:
 
 
 def _over(current: Event, given: Event, item: ImportItem[Event]) -> Event:
-    """What a file gives, in the stored event's calendar, and with what was set here that the file cannot say."""
+    """The file's event, but with the stored calendar and any other stored field that the file cannot express."""
     kept: dict[str, object] = {"calendar": current.calendar, "routine_state": current.routine_state}
     if not _named_calendar(item):
         kept["links"] = current.links

@@ -21,7 +21,7 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|co
 
 
 def write_folder(notes: Notes, out: IO[bytes]) -> int:
-    """As a zip, which the command unpacks."""
+    """Write the folder as a zip, which the command unpacks."""
     names = _FileNames()
     with zipfile.ZipFile(out, "w") as archive:
         for record in all_records(notes.store):

@@ -44,7 +44,7 @@ class _Key(NamedTuple):
 
 
 def split(text: str, warn: Callable[[str], None]) -> FrontMatter | None:
-    """None if the text begins like front matter that cannot be read."""
+    """Part a file into its front matter and its body. None if it has front matter that cannot be read."""
     match = _BLOCK.match(text, 0, FRONT_MATTER_LIMIT)
     if not match:
         return FrontMatter({}, [], "", text)
@@ -85,7 +85,7 @@ def split(text: str, warn: Callable[[str], None]) -> FrontMatter | None:
 
 
 def joined(ours: Mapping[str, object], rest: str, body: str) -> str:
-    """`ours` follow the comments that `rest` begins with, which would otherwise be read as part of them."""
+    """A whole file. Comments at the start of `rest` stay first, or they would be read as part of our last key."""
     comments = _COMMENTS.match(rest)
     assert comments
     return f"---\n{comments[0]}{_dumped(ours)}{rest[comments.end() :]}---\n{body}"
@@ -116,7 +116,7 @@ def _keys_one_by_one(block: str) -> list[_Key]:
 
 
 def _text(key: _Key) -> str | None:
-    """YAML would drop a first word with `#`, `&` or `!`, cut `Issue #5`, and take `[Draft]` for a list."""
+    """A key's text as it was typed, where YAML would drop `#draft`, cut `Issue #5` or make `[Draft]` a list."""
     if isinstance(key.value, yaml.ScalarNode) and not _CUT_BY_YAML.match(key.typed):
         return str(key.value.value)
     return " ".join(key.typed.split()) if key.value is None or "\n" not in key.typed else None

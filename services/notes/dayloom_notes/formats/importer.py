@@ -28,12 +28,12 @@ from dayloom_records.transfer.imports import Import, last_imported
 from dayloom_records.transfer.items import ImportItem, derived_uid, given_uid
 from dayloom_records.transfer.own_json import own_records, parse_entry
 
-_FILE_BYTES = 10 * NOTE_LIMIT  # More than any note takes, in any encoding.
+_FILE_BYTES = 10 * NOTE_LIMIT  # No note within the limit takes this much, in any encoding.
 
 
 @dataclass(kw_only=True)
 class NoteItem(ImportItem[Note]):
-    uid_from_path: bool = False  # Then it changes when the file is moved.
+    uid_from_path: bool = False  # Such a uid changes when the file is moved.
     is_markdown: bool = False
     has_inline_tags: bool = False
     states_folder: bool = False
@@ -73,14 +73,14 @@ class NotesImport(Import[Note, NoteItem]):
         if not unknown:
             return
         by_text: dict[int, list[str]] = {}
-        gone: dict[int | str | None, list[str]] = {}  # By text and by path: of this folder, and not where they began.
+        gone: dict[int | str | None, list[str]] = {}  # This folder's notes whose file is gone, by text and by path.
         by_path: dict[str | None, list[str]] = {}
         for row in store.connection.execute(select(records).execution_options(yield_per=50)):
             if row.uid not in self.stored and (record := store.record(row)).content.file_name:
                 note = last_imported(store, record) or record.content
                 by_text.setdefault(hash((note.title, note.text)), []).append(row.uid)
                 by_path.setdefault(note.path, []).append(row.uid)
-                if len(self.items) > 1 and self._began_here(store, record):  # One file says nothing of the others.
+                if len(self.items) > 1 and self._began_here(store, record):  # A lone file cannot show what is gone.
                     gone.setdefault(hash(note.text), []).append(row.uid)
                     gone.setdefault(note.path, []).append(row.uid)
         taken: set[str] = set()
@@ -168,7 +168,7 @@ class NotesImport(Import[Note, NoteItem]):
                     revision=entry.revision,
                     created_at=seconds(entry.created_at, self.zone) if entry.created_at else None,
                     states_folder="folder" in raw,
-                    has_inline_tags=bool(note.file_name) and "folder" not in raw,  # As the first release wrote it.
+                    has_inline_tags=bool(note.file_name) and "folder" not in raw,  # The first release wrote no folder.
                 )
                 yield self._held(item)
 

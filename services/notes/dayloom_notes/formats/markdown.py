@@ -51,7 +51,7 @@ def read_markdown(path: str, text: str, warn: Callable[[str], None]) -> Markdown
 
 
 def markdown_text(record: Record[Note], path: str) -> str:
-    """An imported file comes back as it was written while that is still true, with Dayloom's own keys added."""
+    """An imported file keeps its own front matter, plus Dayloom's keys, for as long as that matches the note."""
     note = record.content
     links = {"dayloom_links": " ".join(note.links)} if note.links else {}
     own = {"dayloom_uid": record.uid, "dayloom_revision": revision(record), **links}
@@ -73,7 +73,7 @@ def _says_the_same(note: Note, path: str, head: str) -> bool:
 
 
 def creation_time(note: Note, zone: ZoneInfo) -> int | None:
-    """From a property such as `created: 2023-09-12`."""
+    """When the note was created, if it has a property such as `created: 2023-09-12`."""
     for each in read_properties(note.front_matter):
         if _CREATED.fullmatch(each.name):
             with suppress(ValueError):
@@ -82,5 +82,5 @@ def creation_time(note: Note, zone: ZoneInfo) -> int | None:
 
 
 def seconds(moment: datetime, zone: ZoneInfo) -> int | None:
-    """None for a year that is only a placeholder."""
+    """Seconds since 1970, or None for a year such as 0001 or 9999, which is only a placeholder."""
     return int(moment.replace(tzinfo=moment.tzinfo or zone).timestamp()) if 1900 < moment.year < 9000 else None

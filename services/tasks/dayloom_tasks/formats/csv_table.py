@@ -55,9 +55,9 @@ _IGNORED_WITHOUT_WARNING = {
     "todoist": {"datelang", "deadlinelang", "iscollapsed"},
     "ticktick": {"ischecklist", "createdtime", "order", "columnorder", "viewmode", "projectkind"},
 }
-_CALENDAR_HEADERS = {"subject", "startdate", "starttime", "endtime"}  # Outlook's and Google's.
+_CALENDAR_HEADERS = {"subject", "startdate", "starttime", "endtime"}  # Outlook's and Google's calendars have these.
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 30  # Rows.
+_HEADER_WITHIN = 30  # The header must be among this many first rows.
 _LONGEST_ROW = 1_000_000
 _MOST_LINES = 5_000_000  # Empty rows, and the lines within a cell, count too.
 # Where a spreadsheet may start a cell: with another separator than ours, also after a semicolon or a tab.
@@ -65,7 +65,7 @@ _FORMULA = "(?='*(?:[^\\S\t]|[\u200b\ufeff])*+[-=+@＝＋－＠])"
 _NEEDS_GUARD = re.compile(rf"(?:^|(?<=[;\t])){_FORMULA}|^(?='*[\t\r])")
 _GUARD = re.compile(rf"(?:^|(?<=[;\t]))'{_FORMULA}|^'(?='*[\t\r])")
 
-Rows = list[tuple[str, dict[str, str]]]  # Each one's place, and its cells by field.
+Rows = list[tuple[str, dict[str, str]]]  # Each row's place, and its cells by field.
 
 
 def formula_escaped(cell: str) -> str:

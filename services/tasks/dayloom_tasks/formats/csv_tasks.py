@@ -25,7 +25,7 @@ _UNKNOWN_SCALES = {
     "status": "Write pending, in progress or completed",
     "estimate": "Write 90m or 2h, or name the column minutes",
 }
-# Jira closes these as it closes what was done.
+# Jira gives these resolutions the same status as finished work.
 _NOT_DONE = {"won't do", "won't fix", "duplicate", "declined", "cannot reproduce"}
 
 
@@ -34,7 +34,7 @@ def read_csv(job: Import[Any, Any], file: File, dates: DateReader) -> Iterator[T
     table, summary = Table(file, job.options.encoding, job.progress), job.summary
     if table.product == "todoist" and len(file.data) > _TODOIST_BYTES:
         raise invalid(f"{file.name} is over the limit of {_TODOIST_BYTES >> 20} MiB for one Todoist project.")
-    titles: dict[int, str] = {}  # By the hash of what a parent column may name a row by.
+    titles: dict[int, str] = {}  # Keyed by the hash of each id or title that a parent column may give.
 
     def date_cells() -> Iterator[tuple[str, str]]:
         for place, cells in table.rows("Reading", ImportSummary()):
@@ -77,7 +77,7 @@ def _task_row(place: str, cells: dict[str, str], dates: DateReader, warn: Warn) 
         cells["status"] = "cancelled"
     if normalized(cells.get("parent", "")) in ("null", "nan"):
         cells["parent"] = ""
-    if "→" in cells.get("due_date", ""):  # Notion's range.
+    if "→" in cells.get("due_date", ""):  # Notion writes a range with an arrow.
         start, _, cells["due_date"] = cells["due_date"].partition("→")
         if re.match(r"\s*\d\d?:\d\d", cells["due_date"]):  # Within one day, its end is only a time.
             cells["due_date"] = re.sub(r"\d\d?:\d\d.*", "", start[:100]) + cells["due_date"]

@@ -66,7 +66,7 @@ class DateReader:
         if len(text) <= _LONGEST:
             for pattern, plain in _RESPELT:
                 text = re.sub(pattern, plain, text)
-            # EST or IST may be any of several zones, but hardly another one if it is the user's own.
+            # EST or IST can name several zones, so it is accepted only if the user's own zone has that name.
             if match := re.fullmatch(r"(.*(?:\d|[AP]M)) (?!GMT)([A-Z]{2,3}T)", text):
                 when = self.read(name, match[1], warn, zone)
                 if when and as_datetime(when).replace(tzinfo=zone).tzname() == match[2]:

@@ -34,7 +34,7 @@ _READERS = {".csv": read_csv, ".tsv": read_csv, ".json": read_json, ".jsonl": re
 @dataclass(kw_only=True)
 class TaskItem(ImportItem[Task]):
     row: RowOutline
-    parent: "TaskItem | None" = None  # If it is in the same file.
+    parent: "TaskItem | None" = None  # It is set only if the parent is in the same file.
 
 
 @dataclass
@@ -42,7 +42,7 @@ class TasksImport(Import[Task, TaskItem]):
     # Items with no uid, by their project, parent and title.
     _namesakes: dict[str, list[TaskItem]] = field(default_factory=dict)
     _successors: PackedContents[Task] = field(default_factory=PackedContents)  # By the id of the task before each.
-    _ancestors: dict[int, Task] = field(default_factory=dict)  # Unpacked, since each subtask walks up them.
+    _ancestors: dict[int, Task] = field(default_factory=dict)  # A cache, since each subtask checks all its ancestors.
 
     def read(self, file: File) -> None:
         items: list[TaskItem] = []
@@ -67,7 +67,7 @@ class TasksImport(Import[Task, TaskItem]):
 
     def _item(self, row: TaskRow, warn: Warn) -> TaskItem:
         task = task_of(row, self.now, self.zone, warn)
-        if not row.get("revision"):  # Dayloom's own export has what its user chose.
+        if not row.get("revision"):  # In Dayloom's own export, the user chose these values.
             _warn_of_contradictions(task, row, warn)
         own_id = derived_uid("task", row.get("id")) if len(row.get("id")) >= _SHORTEST_ID else ""
         item = TaskItem(place=row.place, uid=given_uid(row.get("uid")) or own_id, content=task, row=RowOutline.of(row))
@@ -90,7 +90,7 @@ class TasksImport(Import[Task, TaskItem]):
             for item in items:
                 item.uid = same.pop(0) if by_due and (same := by_due.get(item.content.due)) else ""
             taken = {item.uid for item in items}
-            # If the file has fewer of them than are stored, a new date could be any one's, so it makes a new task.
+            # If the file has fewer of them than are stored, a new date could belong to any, so add a task.
             taken |= set(known) if len(items) < len(known) else set()
             for item in items:
                 item.uid = item.uid or next(uid for uid in uids if uid not in taken)

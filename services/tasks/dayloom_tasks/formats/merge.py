@@ -39,17 +39,17 @@ class RowOutline(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _shared(names: frozenset[str]) -> frozenset[str]:
-    """One set for all rows that have the same fields."""
+    """Return one set for all rows that have the same fields, to save memory."""
     return names
 
 
 def merged(read: Task, row: RowOutline, current: Task) -> Task:
-    """`read` is the row as a task of its own."""
+    """The `current` task with the row's changes. `read` is the task that the row alone would make."""
     given = row.given - {"completed_at"}
     names = {each for name in given for each in _STORED_AS.get(name, (name,))} & set(Task.model_fields)
     if "completed_at" in row.given:
         names.add("status")
-    if read.repeat_mode != "every_date":  # A rule's words can say so too.
+    if read.repeat_mode != "every_date":  # A rule in words, such as `every!`, can set it too.
         names.add("repeat_mode")
     if "ical" in given and "remind_minutes" not in given:
         if list(read.ical or ()) == kept_lines(current).lines_except(()):
@@ -72,7 +72,7 @@ def merged(read: Task, row: RowOutline, current: Task) -> Task:
         return task.with_changes(repeat=None)
     if current.repeat and not same_rule and row.anchor == anchor_text(current.repeat):
         # The rule was edited in an export, and the anchor beside it is the old rule's.
-        with suppress(DayloomError):  # Unless the new rule has ended by now.
+        with suppress(DayloomError):  # This fails if the new rule has ended by now.
             return repeating(task.with_changes(repeat=None), task.repeat.rule, ZoneInfo(task.repeat.timezone))
     if task.start_date != current.start_date or task.repeat.lead_days is None:
         return with_lead_days(task)

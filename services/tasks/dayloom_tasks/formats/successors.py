@@ -51,7 +51,7 @@ def _name(task: Task) -> object:
 
 
 def _same_series(one: Repeat, other: Repeat, anchored: bool) -> bool:
-    """Whether two tasks with one name are one series. An unanchored day may be postponed, so it is ignored."""
+    """Whether two tasks with one name are one series. With no anchor, a day may have been postponed."""
     rule, other_rule = parse_rule(one.rule), parse_rule(other.rule)
     earlier, later = sorted((one, other), key=lambda each: as_datetime(each.current))
     date = as_datetime(later.current)

@@ -33,7 +33,7 @@ class TaskRow:
     dates: dict[str, When | None] = field(default_factory=dict)  # Days, or times with a tzinfo.
     ical: tuple[str, ...] | None = None
     zone: ZoneInfo | None = None  # The zone of its times and its rule, if not the user's.
-    until: When | None = None  # The end of a rule that is given in words.
+    until: When | None = None  # When a rule that is given in words ends.
     parent_title: str = ""  # Part of a subtask's derived uid, also when its parent's row is skipped.
     floating_start: bool = False  # It has a rule but no date, so its due date is the rule's next.
     completion_settled: bool = False  # Dayloom completed it before the export, and dealt with its successor then.

@@ -109,7 +109,7 @@ def _task_row(place: str, task: Json, reader: DateReader, warn: Warn, *, repeats
 
 
 def _recurrence(period: str) -> str:
-    """In the words that a task's recurrence takes."""
+    """Taskwarrior's period, in the words that a task's recurrence takes."""
     match = re.fullmatch(r"([0-9]{1,9})? ?([a-z]*)", period := period.strip().lower())
     if not (period and match and match[2] in _OWN_MEANINGS):
         return re.sub(r"^1 ?(?=weekdays)", "", period)

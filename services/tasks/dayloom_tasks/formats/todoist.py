@@ -18,12 +18,12 @@ from dayloom_time.schedule import Schedule
 from dayloom_time.words import Warn
 
 _LABEL = re.compile(r"(?:^|\s)@([^\s@]+)")
-_WEEKEND = re.compile(r"(?i)^(ev(?:ery)?!?(?: other| \d+)?) weekend\b(?! day)")  # To Todoist that is one day.
+_WEEKEND = re.compile(r"(?i)^(ev(?:ery)?!?(?: other| \d+)?) weekend\b(?! day)")  # Todoist means Saturday.
 
 
 def read_todoist(name: str, table: Rows, dates: DateReader, summary: ImportSummary) -> list[TaskRow]:
     """A file is one project. A row is a task, a section, or a comment on the task above it."""
-    # Todoist adds the project's number to the name, and a browser that of a second download.
+    # Todoist adds the project's number to the file's name, and a browser adds "(2)" to a second download.
     project = re.sub(r"( \[\w+\])?( ?\(\d+\))?$", "", PurePosixPath(name).stem, count=1)
     rows: list[TaskRow] = []
     section, last = "", None

@@ -34,10 +34,10 @@ _X_PROPERTIES = {
     "repeat_mode": "X-DAYLOOM-REPEAT-MODE",
     "links": "X-DAYLOOM-LINKS",
 }
-_REMINDERS = "X-DAYLOOM-REMIND-MINUTES"  # An alarm needs a due date.
+_REMINDERS = "X-DAYLOOM-REMIND-MINUTES"  # For a task with no due date, which a VALARM needs.
 _START = "X-DAYLOOM-START-DATE"
 COUNT_USED = "X-DAYLOOM-COUNT-USED"
-_PAST_RULE = "X-DAYLOOM-RRULE"  # Of a completed task. With an RRULE, other apps would show it again on each date.
+_PAST_RULE = "X-DAYLOOM-RRULE"  # A completed task's rule. With an RRULE, other apps would show it on each date.
 _UNDERSTOOD = {
     *_TEXT_LIMITS,
     *_X_PROPERTIES.values(),
@@ -119,9 +119,9 @@ def todo_lines(task: Task, entry: Json, zones: TimeWriter) -> list[str]:
 
 
 def _own_fields(source: Component, *, has_due: bool) -> dict[str, str]:
-    """Only Dayloom's own export means by a missing property that the field is empty.
+    """The fields in X-DAYLOOM properties. Only in Dayloom's own export does a missing one mean an empty field.
 
-    Each has a repeat mode, unless it is from before there were repeat modes, reminders and links.
+    An export with no repeat mode is from before repeat modes, reminders and links, so it leaves those as they are.
     """
     exported = source.first("X-DAYLOOM-REVISION")
     fields = {name: source.text(own) for name, own in _X_PROPERTIES.items() if exported or source.first(own)}
@@ -173,7 +173,7 @@ def _with_count_added(rule: str, more: int) -> str:
 
 
 def _priority(text: str) -> str:
-    """1 is the highest and 9 the lowest. 0 is none."""
+    """In iCalendar, 1 is the highest priority, 9 is the lowest, and 0 means none."""
     return ("high" if text < "5" else "low") if re.fullmatch("[1-46-9]", text) else "" if text == "5" else text
 
 
