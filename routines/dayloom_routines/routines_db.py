@@ -36,7 +36,8 @@ class RoutinesDb:
 
     def _execute(self, statement: str, *values: str) -> list[Any]:
         try:
-            with closing(open_sqlite(self._path, _WAIT_SECONDS, _MIGRATIONS)) as database:
+            # Opening a write-ahead log takes room, so with one the file could not be read on a full disk.
+            with closing(open_sqlite(self._path, _WAIT_SECONDS, _MIGRATIONS, wal=False)) as database:
                 return database.execute(statement, values).fetchall()
         except (OSError, sqlite3.Error, NewerFormatError) as error:
             raise DayloomError(

@@ -12,9 +12,9 @@ from sqlalchemy import text
 
 from dayloom_config.settings import Settings
 from dayloom_errors import StartupError
+from dayloom_files.sqlite import file_migrations, open_sqlite
 from dayloom_records.backend import Backend
 from dayloom_records.storage import migrations
-from dayloom_routines.routines_db import RoutinesDb
 from dayloom_tasks.definition import DEFINITION
 from tests.support.services import Tools, open_tools, titles
 from tests.support.stack import held_clock
@@ -160,8 +160,13 @@ def test_the_data_folder_may_have_any_name(tmp_path):
 
 
 def test_many_may_open_a_new_file_at_once(tmp_path):
+    numbered = file_migrations(lambda database: database.execute("CREATE TABLE numbers (number)"))
+
+    def add(path, number):
+        with closing(open_sqlite(path, 30, numbered)) as database:
+            database.execute("INSERT INTO numbers VALUES (?)", [number])
+
     with ThreadPoolExecutor(8) as pool:
-        for number in range(20):
-            database = RoutinesDb(tmp_path / str(number))
-            list(pool.map(database.set, "abcdefgh", range(8)))
-            assert [database.get(name) for name in "abcdefgh"] == list(range(8))
+        for path in (tmp_path / f"{each}.db" for each in range(10)):
+            list(pool.map(add, [path] * 8, range(8)))
+            assert rows(path, "count(*) FROM numbers") == [[(8,)]]

@@ -13,14 +13,19 @@ Step = Callable[[sqlite3.Connection], None]
 
 
 def open_sqlite(
-    path: Path | None, wait_seconds: float, migrations: Migrations[sqlite3.Connection] | None = None
+    path: Path | None,
+    wait_seconds: float,
+    migrations: Migrations[sqlite3.Connection] | None = None,
+    *,
+    wal: bool = True,
 ) -> sqlite3.Connection:
     """Create the file if it is missing, connect, and migrate. With no path, the database is in memory."""
     if path:
         make_private(path)
     with _closed_on_error(connect(path, wait_seconds)) as connection:
         is_outdated = migrations and migrations.pending(connection)  # First, so that a newer file stays untouched.
-        _use_log(connection, wait_seconds)
+        if wal:
+            _use_log(connection, wait_seconds)
         if migrations and is_outdated:
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
