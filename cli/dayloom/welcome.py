@@ -1,6 +1,5 @@
 """The lines that end a start, with a link that signs in to the page."""
 
-
 from dayloom.clients import agent_client
 from dayloom.output import complain, heading, print_rows, say
 from dayloom_client.gateway import GatewayClient

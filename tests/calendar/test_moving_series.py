@@ -175,3 +175,23 @@ def test_moving_this_and_following_names_the_dates_lost_or_doubled(calendar, rul
     said = calendar.update_event(**moved).get("warnings", [])
 
     assert [each[each.index("so it") :] for each in said] == warnings
+
+
+@pytest.mark.parametrize("end", ["COUNT=3", "UNTIL={last}T235900"])
+@pytest.mark.parametrize(
+    ("rule", "before", "after"),
+    [
+        ("WEEKLY", "01-08 01-15 01-22", "01-11 01-18 01-25"),
+        ("WEEKLY;BYDAY=SU", "01-10 01-17 01-24", "01-11 01-18 01-25"),
+        ("WEEKLY;BYDAY=MO", "01-11 01-18 01-25", "01-08 01-15 01-22"),
+        ("MONTHLY", "01-15 02-15 03-15", "02-01 03-01 04-01"),
+        ("MONTHLY;BYDAY=2TU", "01-12 02-09 03-09", "01-21 02-18 03-18"),
+    ],
+)
+def test_every_occurrence_goes_the_way_that_the_named_one_is_moved(calendar, rule, end, before, after):
+    before, after = ([f"2027-{day}" for day in each.split()] for each in (before, after))
+    recurrence = f"FREQ={rule};{end.format(last=before[-1].replace('-', ''))}"
+    calendar.create_event(title="Club", start_time=f"{before[0]} 10:00", recurrence=recurrence)
+    calendar.update_event(event_id=1, scope="all", occurrence=before[1], start_time=f"{after[1]} 10:00")
+    listed = calendar.list_events(start_date="2027-01-01", end_date="2027-12-31")["data"]
+    assert [each["start_time"][:10] for each in listed] == after

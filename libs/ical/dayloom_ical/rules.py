@@ -6,12 +6,12 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from dayloom_errors import invalid
 from dayloom_ical.components import Component
-from dayloom_ical.extra_lines import Warn
 from dayloom_ical.times import day_beginning_at, nearest_day
 from dayloom_ical.transitions import offset_at, year_start
 from dayloom_time.moments import DAY, LAST_YEAR, When, as_datetime, spoken
 from dayloom_time.rules import MOST_COUNT, parse_rule
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 _UNTIL_IN_UTC = re.compile(r"(?<=UNTIL=)[0-9-]{8,10}T[0-9:]{6,8}Z")
 _SAYS_NOTHING = re.compile(r"X-.*|RSCALE=GREGORIAN|SKIP=OMIT|[A-Z]+=")
@@ -23,7 +23,7 @@ def single_rule(component: Component) -> str | None:
         raise invalid("It has an EXRULE or several RRULEs, and Dayloom can follow only one rule.")
     rule, start = rules.pop() if rules else None, component.first("DTSTART")
     clock = re.search("T[0-9]{6}$", start.value.strip()) if start and not start.parameter("TZID") else None
-    # A start without a zone needs an UNTIL without one. One with the start's own time of day is only mislabelled.
+    # A start without a zone needs an UNTIL without one. If it has the start's time of day, its Z is a slip.
     return rule.replace(f"{clock[0]}Z", clock[0]) if rule and clock else rule
 
 

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from dayloom_config.settings import Settings
@@ -42,7 +41,6 @@ class Definition(Generic[S]):
     name: str
     service: type[S]
     tools: Sequence[type[Arguments]]  # `service` has a method for each, under the tool's name.
-    migrations: Path
     operations: Sequence[Handler["Backend[Any]"]]  # Besides those that every service has.
 
 
@@ -70,7 +68,7 @@ class Backend(Generic[S]):
         self.settings = settings
         self.clock = clock
         url = settings.database_url(definition.name)
-        self.database = Database(definition.name, url, definition.migrations, definition.service.content_type)
+        self.database = Database(definition.name, url, definition.service.content_type)
         self._tools = {tool.name: tool for tool in map(Tool, definition.tools)}
         self._definitions = {name: tool.definition for name, tool in self._tools.items()}
         # Separate pools, so that writes waiting for their turn never hold up a read.

@@ -7,10 +7,11 @@ from datetime import date, datetime, time
 
 from dayloom_errors import invalid
 from dayloom_time.days import DayReader, Prefers, shifted
-from dayloom_time.moments import DAY, When, as_datetime, check_year, spoken
+from dayloom_time.moments import DAY, When, as_datetime, check_year, day_of, spoken
 from dayloom_time.patterns import Pattern, read_pattern, with_ranges_listed
 from dayloom_time.phrases import Typed, about
 from dayloom_time.rules import FREQUENCIES, MOST_COUNT, Rule, parse_rule
+from dayloom_time.schedule import Schedule
 from dayloom_time.times_of_day import AT, CLOCK, NUMBER, OFFSET, PART, PARTS, read_clock, split_time, with_plain_clocks
 from dayloom_time.words import (
     REPEAT_WORD,
@@ -64,7 +65,7 @@ class TypedRepeat:
     start_day: date | None = None  # From "starting 5 Jan". The first occurrence is the first match from then on.
     clocks: tuple[time, ...] = ()  # From "at 9am", in order.
     from_completion: bool = False  # From "every!" or "after 3 days".
-    end: dict[str, str] = field(default_factory=dict)  # Its words, by the kind of clause.
+    end: dict[str, str] = field(default_factory=dict)  # The words that say when it ends, by the kind of clause.
     warn: Warn = ignore
 
     @property
@@ -73,7 +74,7 @@ class TypedRepeat:
 
     @property
     def keeps_end(self) -> bool:
-        """A phrase that says nothing of an end leaves that of the rule which it replaces."""
+        """Whether the rule that this replaces keeps its end, which it does if the phrase names none."""
         return self.is_phrase and not self.end
 
     def start(self, given: Typed | None, name: str) -> Typed | None:
@@ -94,7 +95,7 @@ class TypedRepeat:
         return Typed(name, self.start_day or given.day, clock or next(iter(self.clocks), None))
 
     def from_now(self) -> "TypedRepeat":
-        """For a task with no date: it starts tomorrow if its times are over for today."""
+        """The repeat for a task that has no date. It starts tomorrow if today's times are over."""
         if self.start_day or not (self.clocks and self.pattern and (self.pattern.parts or self.pattern.unit == "day")):
             return self
         today, last = self.now.date(), self.clocks[-1]
@@ -201,6 +202,23 @@ def _read_phrase(repeat: TypedRepeat, prefers: Prefers) -> TypedRepeat:
     )
 
 
+def first_date(repeat: TypedRepeat, due: Typed | None = None) -> When:
+    """When a repeating task is first due: on the day that `due` names, or else on the first date that is not over."""
+    zone, now = repeat.now.tzinfo, repeat.now.replace(tzinfo=None, second=0, microsecond=0)
+    assert zone
+    typed = repeat.start(due, "due_date")
+    start = typed.wall(zone, now.date()) if typed else now.date()
+    if due and due.day and not repeat.start_day:
+        return start
+    schedule = Schedule.of(repeat.rule(day_of(start)), start, str(zone))
+    if schedule.rule.within_days and not isinstance(start, datetime):
+        return max(now, datetime.combine(start, now.time()))
+    first = schedule.first_match() or start
+    if isinstance(first, datetime) and first < now and not repeat.start_day:
+        return next(Schedule.of(schedule.rule.pattern, first, str(zone)).starts(now), first)
+    return first
+
+
 def _clauses(words: str) -> dict[str, str]:
     """The words of the pattern, and of each clause by its kind."""
     if re.search(r"\b(twice|\d times) (a|an|per|each|every|daily|weekly|monthly|yearly)\b", words):
@@ -214,7 +232,7 @@ def _clauses(words: str) -> dict[str, str]:
     return clauses | {kind: words[position:].strip()}
 
 
-Times = set[tuple[time, bool]]  # Each with whether it is after midnight.
+Times = set[tuple[time, bool]]  # Each time of day, and whether it falls in the night after its day.
 
 
 def _without_times(words: str, warn: Warn) -> tuple[str, Times]:

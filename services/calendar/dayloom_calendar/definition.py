@@ -1,7 +1,6 @@
 """The parts of the calendar service, as its process puts them together, and its own small operations."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import select
@@ -71,4 +70,4 @@ _OPERATIONS = [
     *transfer_operations(_formats),
     *sync_operations(_sync_format),
 ]
-DEFINITION = Definition("calendar", Calendar, events.TOOLS, Path(__file__).with_name("migrations"), _OPERATIONS)
+DEFINITION = Definition("calendar", Calendar, events.TOOLS, _OPERATIONS)

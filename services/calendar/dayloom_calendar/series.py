@@ -10,7 +10,13 @@ from dayloom_calendar.editing import Edit
 from dayloom_calendar.models import Event, Override, exception_key
 from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, originals, originals_on
 from dayloom_calendar.series_exceptions import with_exceptions_moved
-from dayloom_calendar.series_rule import first_day_after_edit, with_rule, with_rule_following, with_rule_shifted
+from dayloom_calendar.series_rule import (
+    first_day_after_edit,
+    first_day_following,
+    rule_following,
+    with_rule,
+    with_rule_shifted,
+)
 from dayloom_time.moments import DAY, When, as_datetime, day_of, from_iso, is_timed, spoken, wall_text
 
 _MOST_COMPARED = 1_000
@@ -87,14 +93,17 @@ def edited_series(event: Event, edit: Edit, original: When | None, *, keep_first
         base = original or _sample_start(event, edit)
         sample = _sample(event, edit, base)
         asked = day_of(sample.start)
+        day, following = day_of(event.start) + (asked - day_of(base)), None
         if original and asked != day_of(original):
-            edit = with_rule_following(event, edit, asked, keep_first_date=keep_first_date)
-        day = day_of(event.start) + (asked - day_of(base))
-        if keep_first_date:
+            following = rule_following(event, edit, asked, keep_first_date=keep_first_date)
+        if following:
+            edit = replace(edit, repeat=following)
+            day = first_day_following(event, following, day_of(base), asked)
+        elif keep_first_date:
             day = first_day_after_edit(event, edit, day_of(base), asked)
         start = datetime.combine(day, sample.start.time()) if isinstance(sample.start, datetime) else day
         changed = changed.with_changes(start=start, end=start + sample.wall_length, timezone=sample.timezone)
-        changed = with_rule(event, changed, edit, asked)
+        changed = with_rule(event, changed, edit, asked, moves_whole=bool(following and keep_first_date))
     if original:
         event = _with_edit_in_exception(event, edit, original)
     if edit.shift_minutes:

@@ -1,6 +1,5 @@
 """Where a series begins, and what its rule becomes, when its times or its rule are changed."""
 
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import islice
 
@@ -11,21 +10,30 @@ from dayloom_calendar.models import Event
 from dayloom_calendar.occurrences import originals, originals_on
 from dayloom_errors import invalid
 from dayloom_time.moments import DAY, WEEKDAYS, as_datetime, day_of, spoken
-from dayloom_time.repeats import read_repeat
+from dayloom_time.repeats import TypedRepeat, read_repeat
 from dayloom_time.rule_words import moved_rule
 from dayloom_time.rules import Rule, parse_rule
 
 _COMPARED = 60  # Occurrences: enough to meet every length of month, and a leap year.
 
 
-def with_rule_following(event: Event, edit: Edit, asked: date, *, keep_first_date: bool) -> Edit:
-    """When an occurrence moves to a day that its series lacks, the edit gains the rule that falls on that day."""
+def rule_following(event: Event, edit: Edit, asked: date, *, keep_first_date: bool) -> TypedRepeat | None:
+    """When an occurrence moves to a day that its series lacks and no rule is given, the rule that falls on that day."""
     if edit.repeat or not event.recurrence or _falls_on(event, asked):
-        return edit
+        return None
     if not keep_first_date and "BY" not in event.recurrence:  # A rule that names no days follows its start by itself.
-        return edit
+        return None
     words = moved_rule(event.recurrence, asked)
-    return replace(edit, repeat=read_repeat(words, edit.now)) if words else edit
+    return read_repeat(words, edit.now) if words else None
+
+
+def first_day_following(event: Event, repeat: TypedRepeat, base: date, asked: date) -> date:
+    """The series' first day, when the occurrence of `base` moves to `asked` and every other one goes along."""
+    first, rule = day_of(event.start), parse_rule(repeat.rule(asked))
+    if rule.frequency not in ("MONTHLY", "YEARLY") or first == base:
+        return first + (asked - base)
+    months = relativedelta(years=base.year - first.year, months=base.month - first.month)
+    return (asked - months).replace(day=1) if rule.weekdays else asked - months
 
 
 def first_day_after_edit(event: Event, edit: Edit, base: date, asked: date) -> date:
@@ -54,7 +62,7 @@ def first_day_after_edit(event: Event, edit: Edit, base: date, asked: date) -> d
     return first + DAY * ((asked - first).days % (rule.interval if rule.frequency == "DAILY" else 1))
 
 
-def with_rule(old: Event, new: Event, edit: Edit, asked: date) -> Event:
+def with_rule(old: Event, new: Event, edit: Edit, asked: date, *, moves_whole: bool) -> Event:
     """`new` with the given rule or the old one. A phrase that names no end keeps the old rule's."""
     repeat, was = edit.repeat, old.schedule()
     if repeat:
@@ -69,7 +77,10 @@ def with_rule(old: Event, new: Event, edit: Edit, asked: date) -> Event:
     if was and (not repeat or repeat.keeps_end or schedule.rule.text == was.rule.text):
         new = new.with_changes(recurrence=schedule.rule.ending_as(was.rule))
         shift = _shift_within_week(old, new)
-        if was.rule.until and (shift or (new.timezone, new.all_day) != (old.timezone, old.all_day)):
+        if was.rule.until and moves_whole:  # It keeps the number of its occurrences.
+            endless, count = new.with_changes(recurrence=schedule.rule.pattern), sum(1 for _ in originals(old))
+            new = _ending_at(new, schedule.rule, as_datetime(list(islice(originals(endless), count))[-1]))
+        elif was.rule.until and (shift or (new.timezone, new.all_day) != (old.timezone, old.all_day)):
             new = _ending_at(new, schedule.rule, was.last() + shift)
     return as_series(new, new.recurrence)
 

@@ -1,7 +1,5 @@
 """The parts of the notes service, as its process puts them together."""
 
-from pathlib import Path
-
 from dayloom_contract import notes
 from dayloom_contract.operations import FindLinkTargets
 from dayloom_notes.link_targets import link_targets
@@ -17,4 +15,4 @@ def _formats() -> Formats:
 
 
 _OPERATIONS = [in_transaction(FindLinkTargets, link_targets), *transfer_operations(_formats)]
-DEFINITION = Definition("notes", Notes, notes.TOOLS, Path(__file__).with_name("migrations"), _OPERATIONS)
+DEFINITION = Definition("notes", Notes, notes.TOOLS, _OPERATIONS)

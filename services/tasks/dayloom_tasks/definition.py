@@ -1,7 +1,6 @@
 """The parts of the tasks service, as its process puts them together."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from dayloom_contract import tasks
@@ -30,4 +29,4 @@ _OPERATIONS = [
     *transfer_operations(_formats),
     *sync_operations(_sync_format),
 ]
-DEFINITION = Definition("tasks", Tasks, tasks.TOOLS, Path(__file__).with_name("migrations"), _OPERATIONS)
+DEFINITION = Definition("tasks", Tasks, tasks.TOOLS, _OPERATIONS)

@@ -1,7 +1,7 @@
 """The addresses of the calendar."""
 
 from dayloom_web.area import Area
-from dayloom_web.calendar import calendars, drop, editor, events, periods, plan, tray, view
+from dayloom_web.calendar import calendars, drop, editor, events, periods, plan, view
 
 AREA = Area(
     views={
@@ -10,7 +10,7 @@ AREA = Area(
         "calendar/calendars": calendars.listing,
         "calendar/settings": calendars.editor,
         "dates/picker": periods.picker,
-        "tasks/tray": tray.tray,
+        "tasks/tray": view.tray,
         "routines/preview": plan.preview,
     },
     actions={

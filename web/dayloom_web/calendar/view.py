@@ -4,6 +4,7 @@ from dayloom_contract.events import EventRecord
 from dayloom_contract.operations import ListCalendars, ShowDays
 from dayloom_contract.shown_events import NOT_ALL_SHOWN
 from dayloom_contract.source_keys import MIRROR, PLAN, mirrored_task
+from dayloom_contract.tasks import ListTasks
 from dayloom_web.calendar import grid
 from dayloom_web.calendar.calendars import hidden_names
 from dayloom_web.calendar.periods import Period
@@ -11,6 +12,8 @@ from dayloom_web.calendar.times import usual_start
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
 from dayloom_web.rendering import render
+
+_MOST_IN_TRAY = 30
 
 
 def view(context: PageContext, query: Form) -> str:
@@ -50,3 +53,13 @@ def view(context: PageContext, query: Form) -> str:
 def _kind(event: EventRecord) -> str:
     key = event["source_key"] or ""
     return "deadline" if key.startswith(MIRROR) else "block" if key.startswith(PLAN) else "meeting"
+
+
+def tray(context: PageContext, query: Form) -> str:
+    """The open tasks beside the calendar, from which time is booked."""
+    if not query["open"]:
+        return ""
+    words = query["words"] if any(map(str.isalnum, query["words"])) else None
+    tasks, more = context.first_records(_MOST_IN_TRAY, ListTasks, status="open", query=words)
+    today = context.clock.now().date()
+    return render("calendar/tray.html", tasks=tasks, more=more, words=words, today=today, view=query["view"])

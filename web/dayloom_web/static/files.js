@@ -2,7 +2,7 @@
 
 import { $, on } from "./dom.js";
 import { openEditor } from "./editor.js";
-import { failureOf, UNREACHABLE } from "./server.js";
+import { failureOf, request, UNREACHABLE } from "./server.js";
 import { toast } from "./toasts.js";
 import { once } from "./writes.js";
 
@@ -19,7 +19,7 @@ async function upload(files, { folder, url = "/page/files/upload" } = {}) {
   if (!files.length) return fail("That folder is empty.");
   if (new Blob(parts).size > chooser.dataset.limit) return fail(chooser.dataset.tooLarge);
   const list = files.map(({ name, file }, index) => ({ name, size: parts[index].size, modified: file && Math.floor(file.lastModified / 1000) }));
-  const response = await fetch(url, { method: "POST", body: new Blob([JSON.stringify({ files: list, folder }), "\n", ...parts]) });
+  const response = await request(url, { method: "POST", body: new Blob([JSON.stringify({ files: list, folder }), "\n", ...parts]) });
   const result = await response.json();
   if (!result.success) return toast(result);
   if ($("dialog[open]")) return fail("The file was left aside, since a form is open. Bring it in again.");
@@ -64,7 +64,7 @@ function drop({ files, items }) {
 /** The file is fetched before it is saved, so that a failure is shown instead of being saved as the file. */
 async function save(url) {
   try {
-    const response = await fetch(url);
+    const response = await request(url);
     if (!response.ok) return toast(await failureOf(response));
     const download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
     const href = URL.createObjectURL(await response.blob());

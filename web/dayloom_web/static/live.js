@@ -8,10 +8,10 @@ import { UNREACHABLE } from "./server.js";
 import { startStream } from "./stream.js";
 import { refresh, showTitle } from "./views.js";
 
-/** Reloading shows the sign-in form. That would lose typing, so a tab with some is only covered. */
+/** Going to the sign-in form would lose typing, so a tab with some is only covered. */
 function signedOut() {
   const hasTyping = hasEdits() || hasUnsent() || $$(".quick-add input, #composer textarea").some((each) => each.value);
-  if (!hasTyping) location.reload();
+  if (!hasTyping) location.replace(`/sign-in?${new URLSearchParams({ back: location.pathname + location.search })}`);
   else if (!$("#signed-out").open) $("#signed-out").showModal();
 }
 

@@ -3,6 +3,16 @@
 export const UNREACHABLE = "Dayloom is not answering. This page will carry on once it is back.";
 const UNANSWERED = "Dayloom did not answer, so this may not be saved. Try again: it will not be done twice.";
 
+// Signing in ends at an address that has the key. The cookie alone opens nothing, since other ports are sent it too.
+if (location.hash.startsWith("#key=")) {
+  localStorage.setItem("dayloom-key", location.hash.slice("#key=".length));
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
+export function request(url, options = {}) {
+  return fetch(url, { ...options, headers: { ...options.headers, "Dayloom-Key": localStorage.getItem("dayloom-key") ?? "" } });
+}
+
 export async function failureOf(response) {
   return response.json().catch(() => ({ success: false, error: UNREACHABLE }));
 }
@@ -10,7 +20,7 @@ export async function failureOf(response) {
 /** Gives `{success, html}`, or a failure. */
 export async function getHtml(url, signal) {
   try {
-    const response = await fetch(url, { signal });
+    const response = await request(url, { signal });
     return response.ok ? { success: true, html: await response.text() } : await failureOf(response);
   } catch {
     return { success: false, code: "connection_error", error: UNREACHABLE };
@@ -31,7 +41,7 @@ export async function* linesOf(response) {
 /** `more` is the rest of a `Form`, in forms.py. */
 export function send(url, values, more = {}) {
   const body = JSON.stringify({ values, ...more });
-  return fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  return request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body });
 }
 
 export async function post(url, values, more) {

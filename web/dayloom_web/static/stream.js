@@ -1,7 +1,7 @@
 // One stream of server-sent events for all of a browser's tabs, since a browser allows a site only six connections.
 // The tab that was last brought to the front holds it, and passes each event on. A tab in the background may be frozen.
 
-import { linesOf } from "./server.js";
+import { linesOf, request } from "./server.js";
 
 const RETRY_MS = 1000;
 const SILENCE_MS = 50_000; // More than two of the server's heartbeats.
@@ -25,7 +25,7 @@ async function listen(signal) {
   while (!signal.aborted) {
     let news = { unreachable: true };
     try {
-      const response = await fetch("/page/events", { signal });
+      const response = await request("/page/events", { signal });
       if (response.status === 401) news = { signedOut: true };
       for await (const line of response.ok ? linesOf(response) : []) {
         if (!line.startsWith("data: ")) continue;

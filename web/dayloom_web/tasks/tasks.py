@@ -15,12 +15,13 @@ from dayloom_contract.tasks import (
 from dayloom_errors import DayloomError
 from dayloom_time.moments import When, day_of, from_iso, spoken
 from dayloom_time.phrases import read_when
+from dayloom_time.rule_words import moved_rule
 from dayloom_time.words import Warn
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, read_tags, save_changes, tags_text
 from dayloom_web.messages import for_people
 from dayloom_web.rendering import render
-from dayloom_web.repeats import moved_rule, read_repeats, rule_text, typed_rule
+from dayloom_web.repeats import read_repeats, rule_text, typed_rule
 from dayloom_web.shared_fields import REMINDERS_AND_LINKS
 from dayloom_web.wording import as_typed
 

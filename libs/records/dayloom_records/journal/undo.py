@@ -43,7 +43,7 @@ class Undo:
         with self._store.indexing_words_once(), self._store.connection.begin_nested() as savepoint:
             after = self._store.last_change()
             report = self._reverse_all()
-            self._service.finish_undo(after, self._first_seen)
+            self._service.finish_undo(after, self.changed)
             if dry_run:
                 savepoint.rollback()
         return report

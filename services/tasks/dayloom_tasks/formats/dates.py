@@ -8,10 +8,10 @@ from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
 from dayloom_errors import invalid, quoted
-from dayloom_ical.extra_lines import Warn
 from dayloom_tasks.formats.cells import normalized
 from dayloom_time.moments import DAY, When, as_datetime, at, spoken
 from dayloom_time.phrases import read_when
+from dayloom_time.words import Warn
 from dayloom_time.zones import find_zone
 
 DATES = ("due_date", "start_date", "completed_at")
@@ -66,7 +66,7 @@ class DateReader:
         if len(text) <= _LONGEST:
             for pattern, plain in _RESPELT:
                 text = re.sub(pattern, plain, text)
-            # EST or IST may be any of several zones, but hardly another one if it is the user's own.
+            # EST or IST can name several zones, so it is accepted only if the user's own zone has that name.
             if match := re.fullmatch(r"(.*(?:\d|[AP]M)) (?!GMT)([A-Z]{2,3}T)", text):
                 when = self.read(name, match[1], warn, zone)
                 if when and as_datetime(when).replace(tzinfo=zone).tzname() == match[2]:

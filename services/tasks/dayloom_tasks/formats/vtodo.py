@@ -8,18 +8,19 @@ from icalendar.parser import split_on_unescaped_comma
 
 from dayloom_contract.results import Json
 from dayloom_contract.tools import DESCRIPTION_LIMIT, TITLE_LIMIT
+from dayloom_ical.alarms import set_alarms
 from dayloom_ical.components import Component
-from dayloom_ical.extra_lines import BOOKKEEPING, Warn, extra_lines, read_texts, text_lines
+from dayloom_ical.extra_lines import BOOKKEEPING, extra_lines, read_texts, text_lines
 from dayloom_ical.rules import single_rule, until_as_day, written_rule
 from dayloom_ical.times import TimeReader, warn_of_doubles
-from dayloom_ical.writing import TimeWriter, escaped, text_line, utc_text
+from dayloom_ical.writer import TimeWriter, escaped, text_line, utc_text
 from dayloom_records.transfer.items import NO_TITLE
 from dayloom_tasks.formats.cells import tags_text
-from dayloom_tasks.formats.reminders import kept_lines
 from dayloom_tasks.formats.task_row import TaskRow
 from dayloom_tasks.models import Repeat, Task
 from dayloom_time.moments import When, day_of, is_timed
 from dayloom_time.schedule import Schedule
+from dayloom_time.words import Warn
 
 _TEXT_LIMITS = {"SUMMARY": TITLE_LIMIT, "DESCRIPTION": DESCRIPTION_LIMIT}
 # The fields that iCalendar has no property for, and their names in an export.
@@ -33,10 +34,10 @@ _X_PROPERTIES = {
     "repeat_mode": "X-DAYLOOM-REPEAT-MODE",
     "links": "X-DAYLOOM-LINKS",
 }
-_REMINDERS = "X-DAYLOOM-REMIND-MINUTES"  # An alarm needs a due date.
+_REMINDERS = "X-DAYLOOM-REMIND-MINUTES"  # For a task with no due date, which a VALARM needs.
 _START = "X-DAYLOOM-START-DATE"
 COUNT_USED = "X-DAYLOOM-COUNT-USED"
-_PAST_RULE = "X-DAYLOOM-RRULE"  # Of a completed task. With an RRULE, other apps would show it again on each date.
+_PAST_RULE = "X-DAYLOOM-RRULE"  # A completed task's rule. With an RRULE, other apps would show it on each date.
 _UNDERSTOOD = {
     *_TEXT_LIMITS,
     *_X_PROPERTIES.values(),
@@ -118,9 +119,9 @@ def todo_lines(task: Task, entry: Json, zones: TimeWriter) -> list[str]:
 
 
 def _own_fields(source: Component, *, has_due: bool) -> dict[str, str]:
-    """Only Dayloom's own export means by a missing property that the field is empty.
+    """The fields in X-DAYLOOM properties. Only in Dayloom's own export does a missing one mean an empty field.
 
-    Each has a repeat mode, unless it is from before there were repeat modes, reminders and links.
+    An export with no repeat mode is from before repeat modes, reminders and links, so it leaves those as they are.
     """
     exported = source.first("X-DAYLOOM-REVISION")
     fields = {name: source.text(own) for name, own in _X_PROPERTIES.items() if exported or source.first(own)}
@@ -172,5 +173,12 @@ def _with_count_added(rule: str, more: int) -> str:
 
 
 def _priority(text: str) -> str:
-    """1 is the highest and 9 the lowest. 0 is none."""
+    """In iCalendar, 1 is the highest priority, 9 is the lowest, and 0 means none."""
     return ("high" if text < "5" else "low") if re.fullmatch("[1-46-9]", text) else "" if text == "5" else text
+
+
+def kept_lines(task: Task) -> Component:
+    """The task's imported lines, with alarms added or removed to match its reminders."""
+    extra = Component(task.ical or ())
+    set_alarms(extra, task.remind_minutes, task.alarm_times(), task.title)
+    return extra

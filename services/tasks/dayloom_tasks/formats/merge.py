@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from dayloom_errors import DayloomError
 from dayloom_ical.rules import written_rule
-from dayloom_ical.writing import escaped
+from dayloom_ical.writer import escaped
 from dayloom_tasks.editing import STORED_AS, repeating, with_lead_days
-from dayloom_tasks.formats.reminders import kept_lines, reminders_in_lines
 from dayloom_tasks.formats.task_row import TaskRow, anchor_text
+from dayloom_tasks.formats.vtodo import kept_lines
 from dayloom_tasks.models import Task
 from dayloom_time.schedule import Schedule
 
@@ -39,23 +39,23 @@ class RowOutline(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _shared(names: frozenset[str]) -> frozenset[str]:
-    """One set for all rows that have the same fields."""
+    """Return one set for all rows that have the same fields, to save memory."""
     return names
 
 
 def merged(read: Task, row: RowOutline, current: Task) -> Task:
-    """`read` is the row as a task of its own."""
+    """The `current` task with the row's changes. `read` is the task that the row alone would make."""
     given = row.given - {"completed_at"}
     names = {each for name in given for each in _STORED_AS.get(name, (name,))} & set(Task.model_fields)
     if "completed_at" in row.given:
         names.add("status")
-    if read.repeat_mode != "every_date":  # A rule's words can say so too.
+    if read.repeat_mode != "every_date":  # A rule in words, such as `every!`, can set it too.
         names.add("repeat_mode")
     if "ical" in given and "remind_minutes" not in given:
         if list(read.ical or ()) == kept_lines(current).lines_except(()):
             names.discard("ical")
         # No alarm means none if the file is Dayloom's own, or if the stored reminders came from a file too.
-        elif read.remind_minutes or "repeat_mode" in given or current.remind_minutes == reminders_in_lines(current):
+        elif read.remind_minutes or "repeat_mode" in given or current.remind_minutes == current.reminders_in_lines():
             names.add("remind_minutes")
     for name in ("title", "description", "project", "amount", "tags"):
         if _comparable(read, name) == _comparable(current, name):
@@ -72,7 +72,7 @@ def merged(read: Task, row: RowOutline, current: Task) -> Task:
         return task.with_changes(repeat=None)
     if current.repeat and not same_rule and row.anchor == anchor_text(current.repeat):
         # The rule was edited in an export, and the anchor beside it is the old rule's.
-        with suppress(DayloomError):  # Unless the new rule has ended by now.
+        with suppress(DayloomError):  # This fails if the new rule has ended by now.
             return repeating(task.with_changes(repeat=None), task.repeat.rule, ZoneInfo(task.repeat.timezone))
     if task.start_date != current.start_date or task.repeat.lead_days is None:
         return with_lead_days(task)
