@@ -32,7 +32,7 @@ OPENS = {
         "agent": r"/api/(routines|get_status)",
     },
     "browser's cookie without its key": {"agent": r"GET (?!/page/|/api/|/sign-in).*"},
-    "cookie": {"agent": r"(?:GET|POST /page)\b(?! /api/|.*sign-in$).*"},
+    "cookie": {"agent": r"(?:GET|POST /page)\b(?! /api/| /sign-in).*"},
 }
 
 
