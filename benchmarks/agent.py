@@ -34,16 +34,9 @@ def measure(report: Report, folder: Path, turns: int) -> None:
         for name, arguments in calls:
             checked(await gateway.call(name, arguments))
 
-    async def hold(opened: asyncio.Future) -> None:
-        async with Gateway.open(settings) as client:
-            opened.set_result(client)
-            await asyncio.Event().wait()
-
     with dayloom(folder) as system, ScriptedModel() as model, asyncio.Runner() as runner:
         settings = Settings(_env_file=None, url=system.url, token=system.token, data_dir=folder, timezone=data.ZONE)
-        loop = runner.get_loop()
-        holding = loop.create_task(hold(opened := loop.create_future()))
-        gateway = loop.run_until_complete(opened)
+        loop, gateway = runner.get_loop(), Gateway(settings)
         with Agent(settings, model=model.settings) as agent:
             for name, calls in TURNS.items():
                 sides = {
@@ -54,4 +47,3 @@ def measure(report: Report, folder: Path, turns: int) -> None:
                 }
                 turn, alone = report.compare(f"agent: {name}", sides, turns).values()
                 report.target(f"agent, {name}: own work ÷ its calls", (turn - alone) / alone, 3)
-        holding.cancel()

@@ -133,7 +133,7 @@ class Runner:
             exits.push_async_callback(self._model.close)
             for store in self._stores.values():
                 exits.callback(store.close)
-            self._gateway.set_result(await exits.enter_async_context(Gateway.open(self._settings)))
+            self._gateway.set_result(Gateway(self._settings))
             await self._closing.wait()
             running = dict(self._running)
             for request in running:

@@ -40,7 +40,7 @@ from dayloom_routines.routines_db import RoutinesDb
 from dayloom_routines.schedule import RoutineSettings, Timing, next_time, spoken_timing
 from dayloom_routines.sync.syncer import Syncer
 from dayloom_routines.ticks import next_tick
-from dayloom_routines.user_time import user_now
+from dayloom_routines.user import user_now
 from dayloom_serving.logs import log, reported
 from dayloom_time.clock import Clock
 
@@ -82,7 +82,7 @@ class Scheduler:
     def __init__(self, settings: Settings, clock: Clock) -> None:
         timings = RoutineSettings.load()
         self._clock = clock
-        self._zone: tzinfo = clock.zone  # Until the calendar has named the user's.
+        self._zone: tzinfo = clock.zone  # The calendar's zone replaces this at the first daily run.
         self._client = client = _StoppableClient(settings)
         self._db = RoutinesDb(settings.data_dir)
         self._prep_timing = timings.meeting_prep_schedule
@@ -147,7 +147,7 @@ class Scheduler:
         return self._state(self._backup_routine)
 
     def back_up_now(self) -> LastRun:
-        """Beside the schedule, which stays as it is."""
+        """This run does not move the next scheduled one."""
         routine, began = self._backup_routine, self._now()
         try:
             run = LastRun(at=began.astimezone(self._zone).isoformat(), success=True, message=self._backup(asked=True))
@@ -199,7 +199,7 @@ class Scheduler:
         return last, next_time(routine.timing, began, self._zone)
 
     def _failure(self, routine: _Routine, began: datetime, error: Exception) -> LastRun:
-        failure = error if isinstance(error, DayloomError) else reported(error)  # The former is logged below.
+        failure = error if isinstance(error, DayloomError) else reported(error)  # `reported` logs a fault of ours.
         reason = "`dayloom status` has the reason." if failure.code in _UNLOGGED_CODES else failure
         log.error("routine=%s outcome=%s %s", routine.name, failure.code, reason)
         return cast(LastRun, {"at": began.astimezone(self._zone).isoformat(), **failure.result()})

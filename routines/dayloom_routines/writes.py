@@ -41,7 +41,7 @@ class WriteCounts:
     created: int = 0
     updated: int = 0
     removed: int = 0
-    change_id: str | None = field(default=None, compare=False)  # Of the whole run. None if it changed nothing.
+    change_id: str | None = field(default=None, compare=False)  # The whole run is one change, if it made any.
 
     def sentence(self, noun: str) -> str:
         parts = [f"{verb} {counted(count, noun)}" for verb in get_args(Verb) if (count := getattr(self, verb))]

@@ -51,7 +51,7 @@ def relay(stack, after=lambda tool, body: body, before=lambda tool: True):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"] or 0))
             request = json.loads(body or "{}")
-            tool = request["params"].get("name", request["method"]) if self.path == "/mcp" else urlsplit(self.path).path
+            tool = request["method"] if self.path == "/mcp" else urlsplit(self.path).path.removeprefix("/api/tools/")
             seen.append((tool, self.client_address[1]))
             if not before(tool):
                 self.close_connection = True

@@ -65,7 +65,7 @@ def test_a_chain_crosses_all_three_services(agent, model, data):
     assert data.call("get_event", event_id=2)["data"]["start_time"] == "2027-01-05T11:00:00-05:00"
 
 
-def test_sync_and_async_calls_share_one_connection_and_no_conversation(stack, model):
+def test_sync_and_async_calls_share_the_list_of_tools_and_no_conversation(stack, model):
     model.script(*[call("list_tasks"), "None."] * 3)
     with relay(stack) as (settings, seen), Agent(settings, model=model.settings) as agent:
         agent.invoke("one")
@@ -73,7 +73,6 @@ def test_sync_and_async_calls_share_one_connection_and_no_conversation(stack, mo
         agent.invoke("three")
 
     assert [tool for tool, _ in seen] == ["tools/list", *["list_tasks"] * 3]
-    assert len({port for _, port in seen}) == 1
     assert model.requests[4]["messages"][1:] == [{"role": "user", "content": "three"}]
     assert not (stack.settings.data_dir / "agent.db").exists()
 

@@ -12,7 +12,7 @@ import click
 
 from dayloom.autostart.launchd import Launchd
 from dayloom.autostart.manager import Manager
-from dayloom.autostart.saving import present_settings, save, unsaved
+from dayloom.autostart.saved_settings import present_settings, save, unsaved
 from dayloom.autostart.systemd import Systemd
 from dayloom.autostart.task_scheduler import TaskScheduler
 from dayloom.commands.processes import FIRST_PORT

@@ -11,7 +11,6 @@ from dayloom_contract.clients import Client
 from dayloom_contract.results import Json, ToolDefinition
 from dayloom_errors import DayloomError
 from dayloom_gateway.catalogue import Catalogue
-from dayloom_gateway.oauth.addresses import LOOPBACK
 from dayloom_serving.calls import is_read_only
 from dayloom_serving.guard import Caller
 from dayloom_time.clock import Clock
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
     from dayloom_gateway.access.database import GatewayDatabase
 
 WRITES_A_MINUTE = 600
+# The audience of an OAuth grant on this machine. It names no port, so the grant outlives a move to another.
+LOOPBACK = "loopback"
 
 
 class AccessControl:
@@ -32,7 +33,7 @@ class AccessControl:
         self._clock = clock
         self._catalogue = catalogue
         self._minute, self._writes = 0, Counter[str]()
-        self.audiences = [LOOPBACK, *filter(None, [settings.public_url])]  # Whose OAuth grants hold.
+        self.audiences = [LOOPBACK, *filter(None, [settings.public_url])]  # An OAuth grant for any other is void.
 
     @cached_property
     def database(self) -> "GatewayDatabase":

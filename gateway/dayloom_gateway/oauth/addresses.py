@@ -6,12 +6,11 @@ from urllib.parse import urlsplit
 from pydantic import AnyUrl, ValidationError
 from starlette.requests import Request
 
+from dayloom_gateway.access.control import LOOPBACK
 from dayloom_serving.guard import LOOPBACK_NAMES
 
 SCOPE = "dayloom"
 CONSENT_PATH = "/consent"
-# The audience of a grant on this machine. It names no port, so the grant outlives a move to another.
-LOOPBACK = "loopback"
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,15 @@ import httpx2
 from dayloom_config.settings import Settings, base_url, bearer
 from dayloom_contract.authors import author_headers, new_change_id
 from dayloom_contract.operations import EFFECT_HEADER, Operation
-from dayloom_contract.results import Json, ListResult, Readiness, checked, is_result, json_object
+from dayloom_contract.results import Json, ListResult, Readiness, ToolDefinition, checked, is_result, json_object
 from dayloom_contract.tools import Returns, tool_name
 from dayloom_errors import DayloomError
 
 # For a client of an http:// address, where httpx2 would spend 30 ms on loading certificates. It trusts none.
 NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+_LIST_TOOLS = json.dumps(
+    {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+).encode()  # The gateway needs no handshake.
 
 Body = bytes | Iterable[bytes] | None
 P = ParamSpec("P")
@@ -49,10 +52,27 @@ class GatewayClient:
     def result(self, tool: str, arguments: Mapping[str, Any]) -> Json:
         """A tool's JSON, whether it is a success or a failure."""
         try:
-            with self.open("POST", f"/api/tools/{quote(tool, safe='')}", json.dumps(arguments).encode()) as response:
-                return self._result_in(response)
+            return self.answer_to(tool, arguments)
         except DayloomError as error:
             return error.result()
+
+    def answer_to(self, tool: str, arguments: Mapping[str, Any]) -> Json:
+        """The same, but it raises if the gateway itself fails or refuses this caller."""
+        with self.open("POST", f"/api/tools/{quote(tool, safe='')}", json.dumps(arguments).encode()) as response:
+            result = self._result_in(response)
+        return checked(result) if response.status_code == 401 else result
+
+    def tools(self) -> list[ToolDefinition]:
+        """As MCP lists them to this caller."""
+        with self.open(
+            "POST", "/mcp", _LIST_TOOLS, headers={"Accept": "application/json, text/event-stream"}
+        ) as response:
+            match json_object(response.read()):
+                case {"result": {"tools": list(listed)}}:
+                    return listed
+                case refusal if is_result(refusal):
+                    checked(refusal)
+        raise self._foreign_answer(response)
 
     @overload
     def call(self, tool: Callable[P, Returns[R]], /, *_: P.args, **arguments: P.kwargs) -> R: ...

@@ -33,7 +33,7 @@ from dayloom_routines.backups.archive import (
 )
 from dayloom_routines.backups.keeping import Written, lost_most, of_services, surplus
 from dayloom_routines.routines_db import RoutinesDb
-from dayloom_routines.user_time import user_now
+from dayloom_routines.user import user_now
 
 _WRITTEN, _DRAFT = "backups", "draft of a backup"
 

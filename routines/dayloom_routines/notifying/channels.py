@@ -91,7 +91,7 @@ def _on_desktop(message: Message | None) -> bool:
             if message:
                 text = (
                     html.escape(message.text, quote=False) if sys.platform == "linux" else message.text
-                )  # It is markup there.
+                )  # A Linux desktop reads the text as markup.
                 await notifier.send(message.title, text, on_dispatched=lambda: shown.append(True))
             return bool(shown or not message)
         finally:

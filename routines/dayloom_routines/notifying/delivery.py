@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dayloom_contract.reminders import CAUGHT_UP_SECONDS, ChannelState, Reminder
 from dayloom_errors import DayloomError
 from dayloom_routines.notifying.channels import Channel, Message
-from dayloom_routines.notifying.credits import Credits
 from dayloom_routines.notifying.wording import occasion_key, reminder_key, reminders_message
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_serving.logs import log, reported
@@ -14,6 +13,33 @@ from dayloom_serving.logs import log, reported
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 120
 _FIRST_CATCH_UP_SECONDS = 3600  # How far a new channel looks back.
 _MOST_WAITING, _LONGEST_WAIT_SECONDS = 20, 12 * 3600
+GAP_SECONDS = 10
+MOST_CREDITS, DEAREST_MESSAGE, SECONDS_PER_CREDIT = 10, 4, 300
+
+
+class Credits:
+    """No flood: a message uses a credit for each reminder in it, up to a limit, and credits come back slowly.
+
+    Records that an assistant last wrote have credits of their own, so that too many of them hold up no other reminder.
+    """
+
+    def __init__(self) -> None:
+        self._left = dict.fromkeys((True, False), float(MOST_CREDITS))  # By `by_assistant`, after the last message.
+        self._last_sent = 0.0
+
+    def allowed(self, reminders: Sequence[Reminder], now: float) -> list[Reminder]:
+        if abs(now - self._last_sent) < GAP_SECONDS:
+            return []
+        return [each for each in reminders if self._left_at(each["by_assistant"], now) >= 1]
+
+    def use(self, reminders: Sequence[Reminder], now: float) -> None:
+        for by_assistant in self._left:
+            cost = min(sum(each["by_assistant"] == by_assistant for each in reminders), DEAREST_MESSAGE)
+            self._left[by_assistant] = max(self._left_at(by_assistant, now) - cost, 0)
+        self._last_sent = now
+
+    def _left_at(self, by_assistant: bool, now: float) -> float:
+        return min(self._left[by_assistant] + abs(now - self._last_sent) / SECONDS_PER_CREDIT, MOST_CREDITS)
 
 
 class Delivery:
@@ -80,5 +106,5 @@ class Delivery:
 
 
 def _keys(reminder: Reminder) -> list[str]:
-    """The default reminds once of each occasion, even if DAYLOOM_REMIND_MINUTES has moved it since."""
+    """A default reminder is known by its occasion, so it comes once even if DAYLOOM_REMIND_MINUTES changes."""
     return [reminder_key(reminder), *([f"{occasion_key(reminder)} default"] if reminder["by_default"] else [])]

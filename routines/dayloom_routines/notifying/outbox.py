@@ -32,14 +32,14 @@ class Outbox:
         self._deliveries: list[Delivery] = []
         schemes = Counter[str]()
         for channel in channels_of(urls):
-            # Counted within its scheme, so that it keeps its memory when another kind is added or removed before it.
+            # A channel is numbered within its scheme, so adding another kind does not make it send old reminders again.
             schemes[scheme := channel.name.partition(" ")[0]] += 1
             self._deliveries.append(Delivery(channel, f"{scheme} #{schemes[scheme]}", db, page_url))
         self._posted: deque[tuple[float, Message]] = deque(maxlen=_MOST_SHOWN)
         self._page_asked = -float("inf")
 
     def threads(self, stopping: threading.Event) -> list[threading.Thread]:
-        """They look at the clock again and again, since timers stand still while a laptop sleeps."""
+        """The threads look at the clock again and again, since timers stand still while a laptop sleeps."""
 
         def repeating(step: Callable[[float], None]) -> None:
             while not stopping.is_set():
@@ -63,7 +63,7 @@ class Outbox:
             delivery.waiting.append((self._now(), message))
 
     def send_now(self, message: Message, *, on_page: bool) -> list[ChannelState]:
-        """One try through each channel."""
+        """Tries each channel once, and says how that went."""
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda each: each.send(message, self._now()), self._deliveries))
         if not on_page:

@@ -26,7 +26,7 @@ class Upcoming:
         self._due: tuple[float, list[Reminder]] = 0, []
 
     def due(self, now: float) -> list[Reminder]:
-        """Those whose time has come and that are still of use. None just after sleep, until `step` has caught up."""
+        """The reminders whose time has come. After sleep the list is stale, so it is empty until `step` runs."""
         found_at, due = self._due
         return due if abs(now - found_at) < _STALE_SECONDS else []
 

@@ -36,7 +36,7 @@ def read_bookings(client: GatewayClient, task_ids: Container[int], today: date, 
 
 
 def _bookings_of(client: GatewayClient, task_id: int, today: date, zone: tzinfo) -> Iterator[Booking]:
-    """Deadlines and blocks link to their task too, but are not the user's."""
+    """Deadlines and blocks link to their task too, but the user did not book them, so they are left out."""
     first, last = f"{FIRST_YEAR}-01-01", str(today + DAY * _DAYS_AHEAD)
     for event in client.records(ListEvents, linked_to=link_to("task", task_id), start_date=first, end_date=last):
         booking = Booking(event, Slot(task_id, *span_of(event, zone)))

@@ -65,7 +65,7 @@ def place_blocks(tasks: Sequence[Work], gaps: Sequence[Span], existing: Sequence
 
 
 def _promises(tasks: Sequence[Work], gaps: Sequence[Span]) -> Left:
-    """Whole tasks in order, each if it fits beside those before it. The others get what room is then left."""
+    """Promises each task, in order, if it fits whole beside those before it. The others get the room then left."""
     promised: dict[Work, int] = {}
 
     def fits(task: Work, minutes: int) -> bool:
@@ -130,12 +130,12 @@ def _next_block(unbooked: _Unbooked, horizon: int) -> tuple[Work, Slot] | None:
 
 
 def _first_safe(unbooked: _Unbooked, work: Work, slots: Sequence[Slot], *, search: bool = True) -> Slot | None:
-    """The first after which the promises can still be kept."""
+    """The first candidate block after which every promised deadline can still be met."""
     return next((slot for slot in slots if unbooked.after(work, slot).schedule(search=search) is not None), None)
 
 
 def _first_unreserved(unbooked: _Unbooked, work: Work, places: Sequence[Slot], reserved: set[Span]) -> Slot | None:
-    """For work with no promise. A place that the promises need is closed to all such work, so it is checked once."""
+    """Places work with no promise. What the promises need is closed to all such work, so it is checked once."""
     for slot in places:
         if (slot.start, slot.end) not in reserved and _first_safe(unbooked, work, [slot], search=False):
             return slot

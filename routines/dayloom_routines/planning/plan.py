@@ -56,8 +56,8 @@ class TaskRow(TypedDict):
     task_id: int
     title: str
     due_date: str | None
-    short_minutes: NotRequired[int]  # Of a late task.
-    minutes: NotRequired[int]  # Of an unplanned task.
+    short_minutes: NotRequired[int]  # Only a late task has this.
+    minutes: NotRequired[int]  # Only an unplanned task has this.
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Plan:
     freed: list[BlockRow]
     late: list[TaskRow]
     unplanned: list[TaskRow]
-    booked: list[BlockRow]  # By hand, on the planned days.
+    booked: list[BlockRow]  # The time that the user booked by hand on the planned days.
     warnings: list[str]
     writes: list[Write]
 
@@ -161,7 +161,7 @@ def _worked(week: PlanInput) -> Counter[int]:
 
 
 def _needed(week: PlanInput, booked: Sequence[Booking], worked: Counter[int]) -> Iterator[Slot]:
-    """The first part of what was booked by hand that covers its task. Only that can be too late."""
+    """The earliest bookings that together cover their task. Later ones are spare, so they cannot make it late."""
     left = {task_id: (task["duration_minutes"] or 0) - worked[task_id] for task_id, task in week.tasks.items()}
     for each in booked:
         task_id, start = each.slot.task_id, each.slot.start

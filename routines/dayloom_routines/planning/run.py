@@ -9,12 +9,11 @@ from dayloom_contract.events import EventRecord, ListEvents
 from dayloom_contract.source_keys import PLAN
 from dayloom_contract.tasks import ListTasks
 from dayloom_errors import invalid
-from dayloom_routines.calendars import attendance
 from dayloom_routines.planning.blocks import Block, end_of, iso_time, minute_rounded_up
 from dayloom_routines.planning.bookings import read_bookings
 from dayloom_routines.planning.feasibility import Span
 from dayloom_routines.planning.plan import Plan, PlanInput, make_plan
-from dayloom_routines.user_time import user_now
+from dayloom_routines.user import attendance, user_now
 from dayloom_routines.writes import Write, write_until_done
 from dayloom_time.moments import DAY, at, instant
 
@@ -97,6 +96,6 @@ def _split_at_midnight(start: int, end: int, zone: tzinfo) -> Iterator[Span]:
 
 
 def _attended(client: GatewayClient, start: int, end: int, zone: tzinfo) -> list[EventRecord]:
-    """Free slots say nothing of the past, nor of what is in the way."""
+    """The events are read too, since free slots tell neither of the past nor of what covers a block."""
     events = client.records(ListEvents, start_date=iso_time(start, zone), end_date=iso_time(end, zone))
     return list(filter(attendance(client), events))

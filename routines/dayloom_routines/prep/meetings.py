@@ -11,9 +11,9 @@ from dayloom_contract.events import EventRecord, GetEvent, ListEvents
 from dayloom_contract.source_keys import PREP
 from dayloom_contract.tasks import GetTask, TaskRecord
 from dayloom_errors import DayloomError
-from dayloom_routines.calendars import attendance
 from dayloom_routines.prep.state import PrepState, state_of
 from dayloom_routines.prep.text import has_same_title
+from dayloom_routines.user import attendance
 from dayloom_time.moments import day_of, from_iso, seen_from
 
 _KEY = re.compile(rf"{PREP}([0-9]+)(?::([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:T[0-9:]{{8}}Z)?))?")
@@ -21,7 +21,7 @@ _KEY = re.compile(rf"{PREP}([0-9]+)(?::([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:T[0-9
 
 @dataclass
 class PrepTask:
-    task: TaskRecord  # With its whole description.
+    task: TaskRecord  # Its description is whole, unlike a listed row's.
     state: PrepState
     event_id: int
     occurrence: str | None

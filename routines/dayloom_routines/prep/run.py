@@ -14,7 +14,7 @@ from dayloom_routines.prep.notes import matching_notes
 from dayloom_routines.prep.state import CANCELLED, state_of
 from dayloom_routines.prep.updates import new_task, update
 from dayloom_routines.routines_db import RoutinesDb
-from dayloom_routines.user_time import user_now
+from dayloom_routines.user import user_now
 from dayloom_routines.writes import Write, WriteCounts, change, write_until_done
 from dayloom_time.moments import DAY, from_iso
 

@@ -15,8 +15,8 @@ _UNSET = ("start_date", "duration_minutes", "project", "parent_id", "recurrence"
 
 class PrepState(BaseModel, frozen=True):
     checksums: Checksums
-    links: tuple[str, ...]  # Those that the routine made. Any other is the user's.
-    edited: bool = False  # By anyone else, ever. The task's own `updated_by` names only the last to write.
+    links: tuple[str, ...]  # The routine made these links. Any other link is the user's.
+    edited: bool = False  # Whether anyone else ever wrote the task, whose `updated_by` names only the last.
 
     def stored(self) -> str:
         return self.model_dump_json()
