@@ -19,6 +19,7 @@ def dayloom(stack, model, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     env = {
         "DAYLOOM_URL": stack.url,
+        "DAYLOOM_TOKEN": stack.settings.token,
         "DAYLOOM_DATA_DIR": str(tmp_path),
         "DAYLOOM_TIMEZONE": "UTC",
         **model.env,

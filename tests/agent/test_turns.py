@@ -186,6 +186,6 @@ wait_for_all_tracers()
     model.script("Hello.")
     with ScriptedModel() as langsmith:
         env = {"LANGSMITH_TRACING": "true", "LANGSMITH_ENDPOINT": langsmith.url, "LANGSMITH_API_KEY": "key"}
-        env |= {"DAYLOOM_URL": stack.url, "DAYLOOM_TIMEZONE": "UTC", **model.env}
+        env |= {"DAYLOOM_URL": stack.url, "DAYLOOM_TOKEN": stack.settings.token, "DAYLOOM_TIMEZONE": "UTC", **model.env}
         done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True, timeout=60)
         assert (done.stdout, done.stderr, langsmith.headers) == ("Hello.\n", "", [])

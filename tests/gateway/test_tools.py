@@ -78,7 +78,8 @@ def test_api_and_mcp_give_the_same_json(tmp_path):
             assert plain.status == HTTP_STATUS.get(result.get("code"), 200)
         cut = len("12345678.") if plain.status == 500 else 0  # Each has its own reference in the log.
         texts = [
-            re.sub(r'"(change_id|undo|created_by|updated_by)":"\w+"', "", compact(each)) for each in (plain.json, over_mcp)
+            re.sub(r'"(change_id|undo|created_by|updated_by)":"\w+"', "", compact(each))
+            for each in (plain.json, over_mcp)
         ]
         assert texts[0][: -cut - 2] == texts[1][: -cut - 2]
         return over_mcp.get("code", "success")

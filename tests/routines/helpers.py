@@ -24,7 +24,7 @@ class Watched(GatewayClient):
     """A client that counts its calls, and first shows each to `before`."""
 
     def __init__(self, stack, before=lambda tool, arguments: None):
-        super().__init__(stack.url)
+        super().__init__(stack.url, stack.settings.token)
         self.calls = Counter()
         self._before = before
 
