@@ -23,6 +23,7 @@ class Call(TypedDict):
     fingerprint: NotRequired[str]
     refusal: NotRequired[Json]  # Why it will not be sent.
     held: NotRequired[bool]  # It may not run until the user says yes.
+    title: NotRequired[str]  # Of the record that it acts on, if the conversation has shown that.
     summary: NotRequired[str]  # Its line in the question.
     pins: NotRequired[Json]  # Arguments that tie it to the record which the question showed.
     subtasks: NotRequired[list[list[int]]]  # The id and version of each that a delete takes along.
@@ -130,6 +131,16 @@ def target_of(call: Call) -> int | None:
 
 def record_of(call: Call) -> tuple[str, int | None]:
     return kind_of(call["tool"]), target_of(call)
+
+
+def title_seen(conversation: Conversation, call: Call) -> str | None:
+    """The latest title that a result has given for the record that a call acts on."""
+    for turn in reversed([*conversation["earlier"], conversation["turn"]]):
+        for each in reversed(list(calls_of(turn))):
+            for record in (*records_in(each["result"]), *records_beside(each["result"])):
+                if (kind_of(each["tool"]), record["id"]) == record_of(call):
+                    return record.get("title")
+    return None
 
 
 def records_in(result: Json | None) -> list[Json]:

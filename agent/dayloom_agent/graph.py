@@ -14,7 +14,7 @@ from langgraph.runtime import Runtime
 from langsmith import tracing_context
 
 from dayloom_agent import prompt, report
-from dayloom_agent.conversation import Call, Round, Turn, is_write, unused_call_id, waiting
+from dayloom_agent.conversation import Call, Round, Turn, is_write, title_seen, unused_call_id, waiting
 from dayloom_agent.guards import approval, double_booking, grounding, loops, planted_text
 from dayloom_agent.guards.validation import read_call
 from dayloom_agent.models.interface import CONTEXT_OVERFLOW, ModelError, Reply
@@ -82,6 +82,8 @@ async def _check(run: Run, call: Call) -> None:
             call["refusal"] = refusal
         else:
             call["held"] = await approval.is_needed(run, call)
+    if title := title_seen(run.conversation, call):
+        call["title"] = title
     call["fingerprint"] = loops.fingerprint(call)
     double_booking.drop_unless_asked(run.turn, call)
 

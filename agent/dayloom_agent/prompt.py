@@ -7,7 +7,7 @@ from datetime import date
 from dayloom_agent.conversation import Call, Conversation, Round, Turn, calls_of, records_in
 from dayloom_agent.models.interface import Message, ToolCall
 from dayloom_contract.brief import brief_row
-from dayloom_contract.results import Json, compact
+from dayloom_contract.results import WORDINGS, Json, compact
 
 HISTORY_CHARACTERS = 24_000
 LONG_RESULT_CHARACTERS = 2_000
@@ -92,7 +92,7 @@ def _round(each: Round, *, lean: bool) -> Iterator[Message]:
 def _as_data(call: Call, *, lean: bool) -> str:
     """Inside JSON, stored text cannot close the wrapping that marks it."""
     result = _shortened(_with_brief_rows(call)) if lean else _with_brief_rows(call)
-    shown = {key: value for key, value in result.items() if key not in ("undo", "plain", "change_id")}
+    shown = {key: value for key, value in result.items() if key not in ("undo", "plain", WORDINGS, "change_id")}
     return _MARKER.sub(r"\\u003c", compact({"notice": _DATA_NOTICE, "result": shown}))
 
 

@@ -1,10 +1,20 @@
 """What really happened in a turn: the verdict and the receipt. Code writes both, from tool results alone."""
 
-from dayloom_agent.conversation import Call, Turn, action_of, calls_of, error_of, id_argument, is_write, waiting
+from dayloom_agent.conversation import (
+    Call,
+    Turn,
+    action_of,
+    calls_of,
+    error_of,
+    id_argument,
+    is_write,
+    target_of,
+    waiting,
+)
 from dayloom_agent.result import AgentResult, Change, Step, ToolStatus
 from dayloom_agent.retries import is_retry
-from dayloom_contract.results import Json
-from dayloom_errors import DayloomError, quoted
+from dayloom_contract.results import Json, compact, read_wordings
+from dayloom_errors import DayloomError, plain_of, quoted
 
 INTERRUPTED = "Dayloom was stopped before this was finished."
 _MOST_LISTED = 10
@@ -14,7 +24,7 @@ _OUTAGES = ("connection_error", "server_error")
 
 def failures(turn: Turn) -> list[Call]:
     """The failures that still matter. One that was tried again counts as its last try, which may have worked."""
-    found: dict[str, Call] = {}
+    found: dict[tuple[str, int | None], Call] = {}
     for index, each in enumerate(turn["rounds"]):
         later = [call for after in turn["rounds"][index + 1 :] for call in after["calls"]]
         successes = [call for call in later if call["status"] == "success"]
@@ -23,7 +33,7 @@ def failures(turn: Turn) -> list[Call]:
             if retry := next((other for other in tries if is_retry(other, call, successes)), None):
                 tries.remove(retry)  # One call is not a retry of two of a round's failures.
             else:
-                found[_failure_line(call)] = call
+                found[_failure_line(call), target_of(call)] = call  # Two records may have one title.
     return list(found.values())
 
 
@@ -42,20 +52,31 @@ def end(turn: Turn, status: str, why: str, unsent: ToolStatus = "skipped") -> No
     for call in calls_of(turn):
         if call["status"] == "running":
             lost = DayloomError("connection_error", "Its answer was lost, so check before you try again.")
-            call["status"], call["result"] = (
-                "unknown",
-                {**lost.result(), "outcome": "unknown", "change_id": call.get("change_id")},
-            )
+            call["status"], call["result"] = "unknown", unanswered(call, lost.result())
     lines = [why, *(_failure_line(call) for call in failures(turn) if error_of(call).plain != why)]
     # A call that repeats one already sent is not listed, since that would read as if the first was not done.
     sent = [(call["tool"], call["arguments"]) for call in calls_of(turn) if call["status"] != "waiting"]
     left = [call for call in waiting(turn) if is_write(call) and (call["tool"], call["arguments"]) not in sent]
-    lines += dict.fromkeys(f"- Not done: {call.get('summary') or _label(call)}" for call in left[:_MOST_LISTED])
+    lines += (f"- Not done: {call.get('summary') or _label(call)}" for call in distinct(left[:_MOST_LISTED]))
     if len(left) > _MOST_LISTED:
         lines.append(f"- Not done: {len(left) - _MOST_LISTED} more")
     for call in waiting(turn):
         call["status"], call["result"] = unsent, DayloomError(status, f"Not run. {why}").result()
     turn["status"], turn["reply"], turn["question"] = status, "\n".join(lines), None
+
+
+def unanswered(call: Call, failure: Json) -> Json:
+    """The result of a write whose outcome is not known, with what it takes to settle it and to name it later."""
+    return {**failure, "outcome": "unknown", "change_id": call.get("change_id"), "title": call.get("title")}
+
+
+def distinct(calls: list[Call]) -> list[Call]:
+    """Told apart by their arguments and not by their lines, since two records may have one title."""
+    return list({compact([call["tool"], call["arguments"]]): call for call in calls}.values())
+
+
+def failure_lines(turn: Turn) -> list[str]:
+    return list(map(_failure_line, failures(turn)))
 
 
 def is_running(turn: Turn) -> bool:
@@ -65,7 +86,7 @@ def is_running(turn: Turn) -> bool:
 def result_of(turn: Turn) -> AgentResult:
     status, reply, steps = turn["status"] or "running", turn["reply"], _steps(turn)
     if question := turn["question"]:
-        status, reply = "confirmation_required", "\n".join([*map(_failure_line, failures(turn)), question["text"]])
+        status, reply = "confirmation_required", "\n".join([*failure_lines(turn), question["text"]])
     return AgentResult(
         status=status,
         reply=reply,
@@ -95,12 +116,8 @@ def settled(result: AgentResult, unknown: Step, outcome: Json) -> AgentResult:
     status: ToolStatus = "success" if outcome["success"] else "error"
     known: Step = {**unknown, "tool_status": status, "tool_result": outcome, "tool_error": outcome.get("error")}
     steps = [known if each is unknown else each for each in result["steps"]]
-    what, error = (
-        label(unknown["tool_name"], unknown["tool_arguments"]),
-        DayloomError.from_result(unknown["tool_result"] or {}),
-    )
-    later = f"- It has since turned out that the call to {what} was {'made' if outcome['success'] else 'not made'}."
-    reply = result["reply"].replace(_line("Tried to", what, error), later)
+    made = "made" if outcome["success"] else "not made"
+    reply = f"{result['reply']}\n- It has since turned out that the call to {step_label(unknown)} was {made}."
     return {**result, "reply": reply, "receipt": _receipt(steps), "changes": _changes(steps), "steps": steps}
 
 
@@ -123,11 +140,11 @@ def _changes(steps: list[Step]) -> list[Change]:
 
 def _receipt(steps: list[Step], *, finished: bool = True) -> str:
     changes = _changes(steps)
-    unknown = [label(each["tool_name"], each["tool_arguments"]) for each in steps if each["tool_status"] == "unknown"]
-    lines = [f"{'Changed' if each['undo'] else 'No change'}: {_one_line(each['message'])}" for each in changes]
-    lines += [
-        f"Warning: {_one_line(text)}" for each in steps for text in (each["tool_result"] or {}).get("warnings", ())
-    ]
+    unknown = [step_label(each) for each in steps if each["tool_status"] == "unknown"]
+    results = [read_wordings(each["tool_result"] or {}) for each in steps]
+    writes = (each for each in results if "undo" in each)
+    lines = [f"{'Changed' if each['undo'] else 'No change'}: {_one_line(each['message'])}" for each in writes]
+    lines += [f"Warning: {_one_line(text)}" for each in results for text in each.get("warnings", ())]
     lines += [f"Unknown: the call to {what} may or may not have been made." for what in unknown]
     if finished and not (unknown or any(each["undo"] for each in changes)):
         lines.append("Nothing was changed.")
@@ -141,23 +158,29 @@ def _matters(call: Call) -> bool:
 
 
 def _failure_line(call: Call) -> str:
-    return _line("Tried to" if call["status"] == "unknown" else "Could not", _label(call), error_of(call))
-
-
-def _line(start: str, what: str, error: DayloomError) -> str:
-    return f"- {start} {what}. {_one_line(error.plain)}"
+    start = "Tried to" if call["status"] == "unknown" else "Could not"
+    return f"- {start} {_label(call)}. {_one_line(error_of(call).plain)}"
 
 
 def _label(call: Call) -> str:
-    return label(call["tool"], call["arguments"]) if call["effect"] else f"use {quoted(call['tool'])}"
+    if not call["effect"]:
+        return f"use {quoted(call['tool'])}"
+    return _action_on(call["tool"], call["arguments"], call.get("title"))
 
 
-def label(tool: str, arguments: Json) -> str:
-    """Such as `create event "Gym"` or `delete task 3`."""
-    action, subject = action_of(tool, arguments), arguments.get(id_argument(tool)) or arguments.get("title")
-    return f"{action} {quoted(subject)}" if subject else action
+def step_label(step: Step) -> str:
+    return _action_on(step["tool_name"], step["tool_arguments"], (step["tool_result"] or {}).get("title"))
+
+
+def _action_on(tool: str, arguments: Json, title: str | None) -> str:
+    """Such as `create event "Gym"`. A record that no result has shown is known only by the number that was typed."""
+    action, number = action_of(tool, arguments), arguments.get(id_argument(tool))
+    if number and not title:
+        return f"{action} #{quoted(number)}"
+    title = title or arguments.get("title")
+    return f"{action} {quoted(title).plain}" if title else action
 
 
 def _one_line(text: str) -> str:
-    """A title with a line break in it must not add a line of its own."""
-    return " ".join(text.split())
+    """The person's wording. A title with a line break in it must not add a line of its own."""
+    return " ".join(plain_of(text).splitlines())

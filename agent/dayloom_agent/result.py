@@ -1,8 +1,9 @@
 """What the agent gives its caller. All of it is plain JSON."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-from dayloom_contract.results import Json
+from dayloom_contract.results import Json, read_wordings
+from dayloom_errors import plain_of
 
 DEFAULT_MAX_STEPS = 10
 
@@ -28,6 +29,7 @@ class Change(TypedDict):
 class Question(TypedDict):
     id: str
     text: str
+    about: NotRequired[str]  # The reply without its request for a yes or no, for a place that has buttons.
 
 
 class Usage(TypedDict):
@@ -68,6 +70,12 @@ class AgentExecutionError(Exception):
 def is_undo(result: AgentResult) -> bool:
     """Only an undo makes calls without asking the model."""
     return not result["usage"]["model_calls"]
+
+
+def outcome(step: Step) -> str:
+    """What came of a call, for a person."""
+    result = read_wordings(step["tool_result"] or {})
+    return result.get("plain") or step["tool_error"] or plain_of(result.get("message", ""))
 
 
 def unknown_write(result: AgentResult) -> Step | None:

@@ -83,7 +83,7 @@ class Run:
             try:
                 lost, result = None, await self.gateway.settle(call["tool"], call["change_id"])
             except DayloomError:
-                self.finish(call, "unknown", {**result, "change_id": call["change_id"]})
+                self.finish(call, "unknown", report.unanswered(call, result))
                 # Were the model to go on, it might make the same change a second time.
                 raise DayloomError(
                     result["code"], "I stopped, because I could not tell whether a change was made."

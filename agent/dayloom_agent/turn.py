@@ -31,7 +31,7 @@ async def take_turn(run: Run) -> AgentResult:
     except DayloomError as error:
         if error.code == "conflict_error":
             raise
-        report.end(run.turn, error.code, str(error))
+        report.end(run.turn, error.code, error.plain)
         agent_failed = isinstance(error, SessionStoreError)
     result = report.result_of(run.turn)
     if agent_failed:

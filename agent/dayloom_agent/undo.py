@@ -20,8 +20,8 @@ async def undo(run: Run) -> None:
     if failed := report.failures(turn):
         return report.end(turn, error_of(failed[-1]).code, "Not everything could be undone.")
     if step := unknown_write(target):
-        what = f"The call to {report.label(step['tool_name'], step['tool_arguments'])} still has an unknown outcome"
-        return report.end(turn, "outcome_unknown", f"{what}. Undo again once `dayloom status` shows all services.")
+        what = f"The call to {report.step_label(step)} still has an unknown outcome"
+        return report.end(turn, "outcome_unknown", f"{what}. Undo again once all services are running.")
     undone = any((call["result"] or {}).get("undo") for call in calls)
     return report.end(turn, "success", "Undone." if undone else "There is nothing to undo.")
 

@@ -10,7 +10,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from dayloom.conversation import ctrl_c_cancels, show
-from dayloom.output import complain, harmless, one_line, say
+from dayloom.output import complain, failure_text, harmless, one_line, say
 from dayloom_agent import Agent, AgentExecutionError, AgentResult, AgentSession
 from dayloom_agent.session_store import one_off_name
 from dayloom_contract.results import Json
@@ -52,7 +52,7 @@ def _respond(session: AgentSession, line: str, max_steps: int) -> None:
     except AgentExecutionError as error:
         show(error.result)
     except DayloomError as error:
-        complain(str(error))
+        complain(failure_text(error))
         _repeat_question(session)
     say()
 

@@ -12,6 +12,8 @@ from dayloom_agent.session import last_one_off
 from dayloom_agent.session_store import one_off_name
 
 EXIT_CODES = {"success": 0, "confirmation_required": 3}
+_STATUS = "`dayloom status` shows what is running."
+_ADVICE = {"connection_error": _STATUS, "outcome_unknown": _STATUS}  # By a turn's status.
 
 
 def ask_once(text: str, name: str | None, max_steps: int, *, yes: bool, as_json: bool) -> int:
@@ -47,6 +49,8 @@ def undo_last(name: str | None, *, as_json: bool) -> int:
 
 def show(result: AgentResult) -> None:
     (say if result["status"] in EXIT_CODES else complain)(result["reply"])
+    if advice := _ADVICE.get(result["status"]):
+        complain(advice)
     # No reply can be coloured, so none can pass for the receipt.
     click.secho("\n" + harmless(result["receipt"]), fg="cyan")
     if result["said"] and result["status"] != "success":

@@ -86,9 +86,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (DayloomError, StartupError) as error:
-            from dayloom.output import complain
+            from dayloom.output import complain, failure_text
 
-            complain(str(error))
+            complain(failure_text(error) if isinstance(error, DayloomError) else str(error))
             ctx.exit(2 if isinstance(error, DayloomError) and error.code == "validation_error" else 1)
 
 

@@ -8,11 +8,37 @@ from typing import Any
 
 import click
 
+from dayloom_errors import Advice, DayloomError, for_person, with_advice
+
 MOST_ROWS = 50  # Of a list that an import can make thousands long.
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+# What a person can do at the terminal, whichever command they ran.
+ADVICE: Advice = {
+    "not_running": "Start it with `dayloom up`, or set {setting}.",
+    "service_down": "`dayloom status` shows what is running.",
+    "damaged": "`dayloom restore BACKUP --only {database}` brings a backup back, and keeps the damaged data.",
+    "no_such_approval": "`dayloom approvals` shows what waits.",
+    "already_approved": "To reverse it: dayloom undo --change {change_id}",
+    "reminders_off": "`dayloom calendars set` turns them on.",
+}
+_FOR_MODEL = "dayloom.for_model"  # A key in click's `meta`.
 
 # Control characters other than tab and line feed, and those that reorder a line.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def word_for_model(context: click.Context) -> None:
+    """Have this command print failures as a model gets them."""
+    context.meta[_FOR_MODEL] = True
+
+
+def _chose_json(context: click.Context, _: click.Parameter, as_json: bool) -> bool:
+    if as_json:
+        word_for_model(context)
+    return as_json
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_chose_json, help="Print JSON.")
 
 
 def harmless(text: str) -> str:
@@ -28,9 +54,19 @@ def say(text: str = "") -> None:
 
 
 def say_result(result: Mapping[str, Any]) -> None:
-    say(result["message"])
+    say(_worded(result["message"]))
     for warning in result.get("warnings", ()):
-        say(f"Note: {warning}")
+        say(f"Note: {_worded(warning)}")
+
+
+def _worded(text: str) -> str:
+    return text if _FOR_MODEL in click.get_current_context().meta else for_person(text, ADVICE)
+
+
+def failure_text(error: DayloomError) -> str:
+    if _FOR_MODEL in click.get_current_context().meta:
+        return str(error)
+    return with_advice(error.plain, error.reason, error.details, ADVICE)
 
 
 def complain(text: str) -> None:

@@ -13,7 +13,7 @@ from dayloom_config.settings import Settings, base_url, bearer
 from dayloom_contract import VERSION
 from dayloom_contract.operations import Operation
 from dayloom_contract.results import Json, Readiness, ToolDefinition, checked, compact, is_result, json_object
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, Wording
 from dayloom_serving.guard import DEADLINE_HEADER, TIME_HEADER, Caller, seconds_in
 from dayloom_serving.hop import HOP_HEADER
 
@@ -56,8 +56,9 @@ class Unreachable(Exception):
     def error(self, service: str, *, write: bool) -> DayloomError:
         what = f"The {service} service {self}."
         if not (write and self.arrived):
-            text = f"{what} This was not done. `dayloom status` shows what is running; try again once it is back."
-            return DayloomError("connection_error", text, service=service, outcome="not_applied")
+            advice = Wording("`dayloom status` shows what is running; try", "Try") + " again once it is back."
+            text = f"{what} This was not done. " + advice
+            return DayloomError("connection_error", text, reason="service_down", service=service, outcome="not_applied")
         return DayloomError(
             "connection_error",
             f"{what} The change may or may not have been made: list or get the record before you send it again.",
@@ -107,7 +108,7 @@ class Upstream:
             if not is_result(reply):
                 raise Unreachable(f"sent a malformed reply (HTTP {status})", arrived=True)
             if status == 401 or reply.get("reason") == "forbidden":
-                raise Unreachable(f"refused the gateway ({reply['error'].rstrip('.')})", arrived=False)
+                raise Unreachable(f"refused the gateway ({reply['error']})", arrived=False)
         except Unreachable as problem:
             raise problem.error(self.name, write=True) from None
         return cast(R, checked(reply)["data"])
@@ -129,7 +130,7 @@ class Upstream:
         if 400 <= status < 500 and is_result(reply) and not reply["success"]:
             if reply["code"] == "validation_error":
                 raise DayloomError.from_result(reply)
-            raise Unreachable(f"refused the gateway ({reply['error'].rstrip('.')})", arrived=False)
+            raise Unreachable(f"refused the gateway ({reply['error']})", arrived=False)
         raise Unreachable(f"sent a malformed reply (HTTP {status})", arrived=True)
 
     async def _fetch(self, method: str, url: str, **options: Any) -> tuple[int, Json]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from starlette.requests import Request
 from starlette.responses import Response
 
+from dayloom_errors import Advice
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 
@@ -21,3 +22,4 @@ class Area:
     views: dict[str, View] = field(default_factory=dict)
     actions: dict[str, Action] = field(default_factory=dict)
     transfers: dict[tuple[str, str], Transfer] = field(default_factory=dict)  # Of files, by method and key.
+    advice: Advice = field(default_factory=dict)  # For the errors and warnings of its actions.

@@ -6,20 +6,18 @@ import re
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
-from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from starlette.concurrency import run_in_threadpool
 
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_agent.request import Request, SessionKey
-from dayloom_agent.result import AgentResult, Exchange, changes_left_to_undo, is_undo
+from dayloom_agent.result import AgentResult, Exchange, changes_left_to_undo, is_undo, outcome
 from dayloom_config.settings import Settings
 from dayloom_contract.results import Json, compact
 from dayloom_errors import DayloomError, StartupError, conflict, invalid
 from dayloom_time.clock import Clock
 from dayloom_web.forms import Form
-from dayloom_web.messages import for_people, without_backticks
 from dayloom_web.rendering import render
 
 if TYPE_CHECKING:
@@ -53,10 +51,7 @@ class Chat:
         # A turn that has only just begun is not stored yet, so this tells the page to look again.
         running = "<i aria-busy hidden></i>" * any(each.session == session for each in self._turns)
         exchanges, question = await runner.transcript(session), await runner.question(session)
-        shown = (
-            _html(each, exchanges, self._clock.zone, answerable=each["result"]["question"] == question)
-            for each in exchanges
-        )
+        shown = (_html(each, exchanges, answerable=each["result"]["question"] == question) for each in exchanges)
         return "".join(shown) + running
 
     def start(self, form: Form) -> AsyncIterator[str]:
@@ -89,9 +84,9 @@ class Chat:
             request.question_id = form["question"] or ("unseen" if await runner.question(session) else None)
             async with aclosing(runner.events(request)) as events:
                 async for event in events:
-                    tell(_for_page(event, request.text, self._clock.zone))
+                    tell(_for_page(event, request.text))
         except DayloomError as error:
-            tell({"type": "error", "text": without_backticks(error.plain)})
+            tell({"type": "error", "text": error.plain})
             with suppress(ValueError):  # It was not taken, so it may be sent again.
                 self._seen.remove(form.change_id)
         finally:
@@ -125,30 +120,26 @@ def _session(name: str) -> SessionKey:
     return SessionKey(name, on_disk=True)
 
 
-def _for_page(event: Json, request: str, zone: tzinfo) -> Json:
+def _for_page(event: Json, request: str) -> Json:
     match event["type"]:
         case "call":
             running = {**event, "tool_status": "running", "tool_result": None, "tool_error": None}
-            return {"type": "step", "html": render("step.html", step=running)}
+            return {"type": "step", "html": render("step.html", step=running, outcome=outcome)}
         case "step":
-            return {"type": "step", "html": render("step.html", step=event["step"])}
+            return {"type": "step", "html": render("step.html", step=event["step"], outcome=outcome)}
         case "result":
             result: AgentResult = event["result"]
             failed = result["status"] not in ("success", "cancelled", "denied", "confirmation_required")
-            html = _html(Exchange(request=request, result=result), [], zone)
+            html = _html(Exchange(request=request, result=result), [])
             return {"type": "exchange", "html": html, "in_vain": failed and not result["steps"]}
     return event
 
 
-def _html(exchange: Exchange, transcript: list[Exchange], zone: tzinfo, *, answerable: bool = True) -> str:
+def _html(exchange: Exchange, transcript: list[Exchange], *, answerable: bool = True) -> str:
     result = exchange["result"]
     undo_id = None if is_undo(result) else _receipt_id(result)
     undone = undo_id and not changes_left_to_undo(result, transcript)
-    # The other lines keep their ids, by which the user can name a record to the agent.
-    lines = (for_people(each, zone) if each.startswith("Warning") else each for each in result["receipt"].split("\n"))
-    return render(
-        "exchange.html", **exchange, receipt="\n".join(lines), answerable=answerable, undo_id=undo_id, undone=undone
-    )
+    return render("exchange.html", **exchange, answerable=answerable, undo_id=undo_id, undone=undone, outcome=outcome)
 
 
 def _receipt_id(result: AgentResult) -> str | None:
@@ -161,4 +152,4 @@ def _with_receipt(transcript: list[Exchange], receipt_id: str) -> AgentResult:
     for each in transcript:
         if _receipt_id(each["result"]) == receipt_id and not is_undo(each["result"]):
             return each["result"]
-    raise conflict("That receipt is too old to undo here. `dayloom history` shows how to go back.")
+    raise conflict("That receipt is too old to undo here. Activity can undo its changes.")

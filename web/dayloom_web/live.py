@@ -12,14 +12,14 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from dayloom_contract.results import Json, compact
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, with_advice
 from dayloom_serving.stopping import unless_stopping, while_wanted
 from dayloom_web.access import Access
 from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
-from dayloom_web.messages import without_backticks
 
 HEARTBEAT_SECONDS = 20  # The state is sent again, so that proxies keep the stream and live.js can tell a dead one.
+_ADVICE = {"damaged": "Backups in Settings brings a backup back."}
 
 
 class Live:
@@ -90,8 +90,8 @@ class Live:
                 "approvals": scheduler.approvals.stamp,
                 "routines": scheduler.stamp(),
             },
-            "down": [without_backticks(each) for each in (*down, *scheduler.syncer.notices())],
-            "notices": [{**each, "text": without_backticks(each["text"])} for each in scheduler.outbox.page_notices()],
+            "down": [*down, *scheduler.syncer.notices()],
+            "notices": scheduler.outbox.page_notices(),
             "empty": _is_empty(list(last_changes.values())),
             "waiting": len(scheduler.approvals.waiting),
             "chat_loading": self._chat.is_loading,
@@ -103,7 +103,7 @@ class Live:
         if error.code == "connection_error":
             url = self._context.client.url
             return f"The gateway at {url} is not answering. This page will carry on once it is back."
-        return f"The {service} service cannot be used. {error}"
+        return f"The {service} service cannot be used. {with_advice(error.plain, error.reason, {}, _ADVICE)}"
 
 
 def _is_empty(last_changes: list[int | None]) -> bool | None:

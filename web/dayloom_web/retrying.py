@@ -22,7 +22,7 @@ def made_already(client: GatewayClient, service: str, form: Form) -> Json | None
             )
     for change_id in form.lost:
         if made := _settled(client, service, change_id):
-            return {**made, "message": f"The first try had worked. {made['message']}"}
+            return {**made, "message": "The first try had worked. " + made["message"]}
     return None
 
 

@@ -20,7 +20,8 @@ from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import PAGE
-from dayloom_errors import DayloomError
+from dayloom_contract.results import Json
+from dayloom_errors import Advice, DayloomError, advised, for_person, with_advice
 from dayloom_routines.scheduler import Scheduler
 from dayloom_serving.guard import respond
 from dayloom_serving.logs import reported
@@ -34,7 +35,6 @@ from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.live import Live
-from dayloom_web.messages import result_for_people
 from dayloom_web.notes.routes import AREA as NOTES
 from dayloom_web.rendering import render
 from dayloom_web.retrying import made_already
@@ -58,6 +58,11 @@ _FILE_TYPES = {
 # How their names begin. The sign-in form needs them, and a phone fetches a manifest and icons without the cookie.
 _PUBLIC_FILES = ("base.css", "icon", "manifest")
 _SIGNED_OUT = "You are signed out. Sign in again in another tab, and go on here."
+_ADVICE: Advice = {
+    "damaged": "Backups in Settings brings a backup back, and keeps the damaged data.",
+    "no_such_approval": "Activity shows what waits.",
+    "already_approved": "Activity can undo it.",
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -99,7 +104,7 @@ class PageRoutes:
             for path, view in area.views.items():
                 self._add("GET", f"/page/{path}", partial(self._view, path.split("/")[0], view))
             for path, action in area.actions.items():
-                self._add("POST", f"/page/{path}", partial(self._action, path.split("/")[0], action))
+                self._add("POST", f"/page/{path}", partial(self._action, path.split("/")[0], action, area.advice))
             for (method, path), transfer in area.transfers.items():
                 self._add(method, f"/page/{path}", partial(transfer, self._context))
         for file in (files("dayloom_web") / "static").iterdir():
@@ -115,8 +120,8 @@ class PageRoutes:
                     raise DayloomError("unauthorized", _SIGNED_OUT)
                 response = await endpoint(request)
             except DayloomError as error:
-                failure = {**error.result(), "error": reported(error).plain}
-                response = respond(result_for_people(failure, self._context.clock.zone))
+                text = with_advice(reported(error).plain, error.reason, error.details, _ADVICE)
+                response = respond(_shown({**error.result(), "error": text}, {}))
             response.headers.update({name: value for name, value in _HEADERS.items() if name not in response.headers})
             return response
 
@@ -132,11 +137,12 @@ class PageRoutes:
                 journal.ask_anew()
             raise
 
-    async def _action(self, part: str, action: Action, request: Request) -> Response:
+    async def _action(self, part: str, action: Action, advice: Advice, request: Request) -> Response:
         form = Form.read(await request.body())
-        result = await to_thread.run_sync(self._act_once, part, action, form, limiter=self._threads[part])
+        with advised(advice):
+            result = await to_thread.run_sync(self._act_once, part, action, form, limiter=self._threads[part])
         result = {"button": undo.undo_button(part, result.get("change_id")), **result, "data": True}
-        return respond(result_for_people(result, self._context.clock.zone))
+        return respond(_shown(result, advice))
 
     def _act_once(self, part: str, action: Action, form: Form) -> ActionResult:
         """An action that is not one service's must itself be safe to repeat."""
@@ -173,6 +179,12 @@ class PageRoutes:
     async def _stop(self, request: Request) -> Response:
         self.chat.stop(Form.read(await request.body())["conversation"])
         return respond({"success": True})
+
+
+def _shown(result: Json, advice: Advice) -> Json:
+    """A result in the person's wording."""
+    message = {"message": for_person(result["message"], advice)} if "message" in result else {}
+    return {**result, **message, "warnings": [for_person(each, advice) for each in result.get("warnings", ())]}
 
 
 async def _file(content: bytes, media_type: str, _: Request) -> Response:

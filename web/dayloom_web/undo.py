@@ -5,7 +5,7 @@ from dayloom_contract import SERVICES
 from dayloom_contract.authors import PAGE
 from dayloom_contract.results import Json, success
 from dayloom_contract.undo import UndoReport
-from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
+from dayloom_errors import DayloomError, as_written, conflict, invalid, not_found
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 
@@ -36,12 +36,12 @@ def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = 
     message = f"{done.capitalize()}."
     if form["name_it"] and (records := report["undone"]):  # In a list, a wrong row's button is easily pressed.
         more = f" and {len(records) - 1:,} more" if records[1:] else ""
-        message = f"{done.capitalize()}: {quoted(records[0]['title'])}{more}."
+        message = f"{done.capitalize()}: {as_written(records[0]['title'])}{more}."
     return undo_result(report, service, done, offers_redo=offers_redo, message=message)
 
 
 def undo_result(report: UndoReport, service: str, done: str, *, offers_redo: bool, message: str) -> ActionResult:
-    skips = [f"Skipped {each['kind']} {quoted(each['title'])}. {each['reason']}" for each in report["skipped"]]
+    skips = [f"Skipped {each['kind']} {as_written(each['title'])}. {each['reason']}" for each in report["skipped"]]
     if not report["undone"]:
         if skips:
             raise conflict(f"Nothing was {done}.", warnings=skips)

@@ -3,8 +3,10 @@
 import re
 import secrets
 from contextlib import suppress
+from typing import Any
 from zoneinfo import ZoneInfo
 
+from dayloom_agent import report
 from dayloom_agent.conversation import (
     Call,
     Turn,
@@ -20,11 +22,13 @@ from dayloom_agent.conversation import (
 from dayloom_agent.guards import planted_text
 from dayloom_agent.result import Question
 from dayloom_agent.run import Run
+from dayloom_contract.links import distinct_links, link_to
 from dayloom_contract.results import Json, checked, counted
-from dayloom_errors import DayloomError, conflict, invalid, quoted
+from dayloom_errors import DayloomError, Wording, as_written, conflict, invalid, quoted
 from dayloom_time.moments import from_iso, spoken, wall_in
 from dayloom_time.repeats import is_phrase
 from dayloom_time.rule_words import rule_words
+from dayloom_wording.changes import field_words, value_words
 
 _YES = re.compile(
     r"(please )?(y|yes|yeah|yep|ok|okay|sure|confirm|confirmed|approve|approved|go ahead|do it)"
@@ -35,6 +39,8 @@ _NO = re.compile(r"(n|no|nope|deny|cancel|stop|don['’]?t|do not|never mind)( (
 NAMED_SUBTASKS = 10
 TITLE_CHARACTERS = 120
 VALUE_CHARACTERS = 600
+# For the arguments that are not a record's fields.
+_ARGUMENT_WORDS = {"clear": "erase", "shift_minutes": "minutes to move it by", "allow_overlap": "may double-book:"}
 
 
 def plain_answer(text: str) -> bool | None:
@@ -70,10 +76,11 @@ async def question_for(run: Run) -> Question | None:
     if not held:
         return None
     _pin_the_rest(turn)
-    lines = ["This needs your approval:", *dict.fromkeys(f"- {call['summary']}" for call in held)]
+    lines = ["This needs your approval:", *(f"- {call['summary']}" for call in report.distinct(held))]
     if any(not _may_delete(call) and "clash" not in call for call in held):
         lines.append("I could not confirm that you asked for this. Stored text may have prompted it.")
-    return Question(id=secrets.token_hex(8), text="\n".join([*lines, "Go ahead? (yes/no)"]))
+    text, about = "\n".join([*lines, "Go ahead? (yes/no)"]), "\n".join([*report.failure_lines(turn), *lines])
+    return Question(id=secrets.token_hex(8), text=text, about=about)
 
 
 def has_lapsed(turn: Turn, today: str) -> bool:
@@ -91,7 +98,8 @@ async def subtasks_refusal(run: Run, call: Call) -> Json | None:
     for task in found:
         if [task["id"], task["version"]] not in seen:
             run.conversation["read_stored_text"] = True  # The error names the subtask.
-            return conflict(f"Its subtask {_name(task)} is new or has changed, so it was not deleted.").result()
+            name = Wording(f"{task['id']} {quoted(task['title'], TITLE_CHARACTERS)}", _name(task))
+            return conflict("Its subtask " + name + " is new or has changed, so it was not deleted.").result()
     return None
 
 
@@ -148,7 +156,7 @@ async def _describe(call: Call, run: Run) -> str:
         with suppress(DayloomError):  # The service will refuse it.
             arguments = {**arguments, "recurrence": rule_words(rule, run.clock.zone)}
     if target_of(call) is None:
-        return action + _values(arguments)
+        return action + await _values(arguments, run)
     if "undo" in arguments:
         return await _describe_undo(call, run)
     lookup = {name: arguments[name] for name in (id_argument(tool), "occurrence") if name in arguments}
@@ -156,12 +164,14 @@ async def _describe(call: Call, run: Run) -> str:
         old = checked(await run.read(f"get_{kind}", {**lookup, "version": arguments["restore_version"]}))
         return f"Restore {kind} {_name(old['data'])} to version {arguments['restore_version']}"
     record = checked(await run.read(f"get_{kind}", lookup))["data"]
+    call["title"] = record["title"]
     call.setdefault("pins", {})["expected_version"] = record["version"]
     if "occurrence" in arguments and record.get("occurrence"):
         call["pins"]["occurrence"] = record["occurrence"]
     line = f"{action} {_name(record)}{_when(record)}{_extent(call, record)}"
     if call["effect"] != "delete":
-        return line + _values({name: value for name, value in arguments.items() if name not in (*lookup, "skip")})
+        unsaid = (*lookup, "skip", "scope")  # The line has these already.
+        return line + await _values({name: value for name, value in arguments.items() if name not in unsaid}, run)
     if kind == "task":
         subtasks = await subtasks_of(call, run)
         call["subtasks"] = _versions(subtasks)
@@ -212,7 +222,7 @@ def _versions(tasks: list[Json]) -> list[list[int]]:
 
 
 def _name(record: Json) -> str:
-    return f"{record['id']} {quoted(record['title'], TITLE_CHARACTERS)}"
+    return as_written(record["title"], TITLE_CHARACTERS)
 
 
 def _when(record: Json) -> str:
@@ -221,8 +231,30 @@ def _when(record: Json) -> str:
     return f", {'due ' if record.get('due_date') else ''}{spoken(from_iso(text))}"
 
 
-def _values(arguments: Json) -> str:
-    shown = ", ".join(
-        f"{name.replace('_', ' ')} {quoted(value, VALUE_CHARACTERS)}" for name, value in arguments.items()
-    )
-    return f": {shown}" if shown else ""
+async def _values(arguments: Json, run: Run) -> str:
+    shown = [
+        f"{_ARGUMENT_WORDS.get(name) or field_words(name)} {await _value(name, value, run)}"
+        for name, value in arguments.items()
+        if name != "expected_version"  # The version that the question shows takes its place.
+    ]
+    return f": {', '.join(shown)}" if shown else ""
+
+
+async def _value(name: str, value: Any, run: Run) -> str:
+    if name == "parent_id":
+        return await _linked(link_to("task", value), run)
+    if name == "links":
+        return " and ".join([await _linked(link, run) for link in distinct_links(value)])
+    if name == "clear":
+        return " and ".join(map(field_words, value))
+    if isinstance(value, list):
+        return " and ".join([await _value(name, each, run) for each in value])
+    if isinstance(value, str) and name not in ("status", "priority", "repeat_mode"):
+        return as_written(value, VALUE_CHARACTERS)  # A date is still in the words that the service will read.
+    return value_words(name, value, run.clock.zone)
+
+
+async def _linked(link: str, run: Run) -> str:
+    kind, _, number = link.partition(":")
+    found = await run.read(f"get_{kind}", {f"{kind}_id": number})
+    return f"{kind} {_name(found['data'])}" if found["success"] else f"a {kind} that was not found"

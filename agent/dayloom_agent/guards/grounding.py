@@ -18,7 +18,7 @@ from dayloom_agent.conversation import (
 from dayloom_contract import SERVICE_OF
 from dayloom_contract.links import distinct_links, linked_ids
 from dayloom_contract.results import Json
-from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_errors import DayloomError, Wording, as_written, for_model, invalid, joined, quoted
 
 _KINDS = {"task": "task", "subtask": "task", "todo": "task", "note": "note"} | dict.fromkeys(
     ("event", "meeting", "appointment"), "event"
@@ -74,9 +74,8 @@ def refusal(conversation: Conversation, call: Call) -> Json | None:
         if value not in conversation["known_ids"].get(kind, ()):
             return _which(
                 kind,
-                f"Nobody named {kind} {value}, and no tool returned it.",
+                Wording(f"Nobody named {kind} {value}, and no tool returned it.", "The model guessed that number."),
                 "Look the record up or ask the user. To add a new one, use a create tool.",
-                plain="The model guessed that number.",
             )
     return _unclear_reference(conversation, call)
 
@@ -99,10 +98,14 @@ def _unclear_reference(conversation: Conversation, call: Call) -> Json | None:
     clues = (_words(points.string[points.end() :]) & _words(seen.get(target, ""))) - _words(others)
     if clues or list(candidates) == [target]:
         return None
-    names = [f"{kind} {number} {quoted(title)}" for number, title in list(candidates.items())[:10]]
+    names = [
+        Wording(f"{kind} {number} {quoted(title)}", as_written(title))
+        for number, title in list(candidates.items())[:10]
+    ]
     if len(names) == 1:
-        return _which(kind, f"The {kind} last spoken of is {names[0]}, not {target}.", "Use it, or ask.")
-    why = f"It could be {' or '.join(names)}." if names else f"No {kind} has come up yet."
+        last = f"The {kind} last spoken of is " + names[0] + for_model(f", not {target}") + "."
+        return _which(kind, last, "Use it, or ask.")
+    why = "It could be " + joined(" or ", names) + "." if names else f"No {kind} has come up yet."
     return _which(kind, why, "Ask the user.")
 
 
@@ -110,7 +113,8 @@ def _in_focus(turns: list[Turn], kind: str, target: int) -> dict[int, str]:
     """What "that" can mean: what was last changed, or else found, and of those what a reply last spoke of."""
     replies = []
     for turn in reversed(turns):
-        replies.append(turn["said"] or turn["reply"])
+        asked_about = (call.get("title", "") for call in calls_of(turn) if "summary" in call)
+        replies.append(turn["said"] or "\n".join(asked_about))
         if calls := _finds(turn, kind):
             found = dict(_changed(call, target) for call in calls if is_write(call)) or _titles(calls)
             return next(filter(None, (_spoken_of(found, reply) for reply in replies)), found)
@@ -147,10 +151,8 @@ def _words(text: str) -> set[str]:
     return {word for word in re.findall(r"\w{4,}", text.lower()) if not _DOING.fullmatch(word)}
 
 
-def _which(kind: str, why: str, hint: str, plain: str | None = None) -> Json:
-    which = f"Which {kind} is meant?"
-    error = invalid(f"{why} {which}", reason="ungrounded_id", plain=f"{plain or why} {which}", hint=hint)
-    return error.result()
+def _which(kind: str, why: str, hint: str) -> Json:
+    return invalid(why + f" Which {kind} is meant?", reason="ungrounded_id", hint=hint).result()
 
 
 def _typed(text: str) -> Iterator[tuple[str, int]]:

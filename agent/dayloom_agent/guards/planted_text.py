@@ -5,6 +5,7 @@ import re
 from dayloom_agent.conversation import Call
 from dayloom_agent.models.interface import Message, ModelError
 from dayloom_agent.run import Run
+from dayloom_contract.results import read_wordings
 
 _INSTRUCTIONS = """\
 A user is talking to an assistant that manages their tasks, calendar and notes. You see only the user's \
@@ -19,7 +20,7 @@ _WITHOUT_STORED_TEXT = ("success", "data", "message", "created", "undo", "change
 
 
 def holds_stored_text(call: Call) -> bool:
-    result = call["result"] or {}
+    result = read_wordings(call["result"] or {})
     if result.get("success"):
         # A new record holds only what the model just wrote.
         has_records = result["data"] != [] and result.get("created") is not True

@@ -34,7 +34,7 @@ def read_call(proposed: ToolCall, tools: Mapping[str, Tool]) -> Call:
             raise not_found(
                 f"The tool {quoted(proposed.name)} was not found. There are: {', '.join(tools)}.",
                 reason="no_such_tool",
-                plain="There is no such tool now. `dayloom status` shows whether a service is down.",
+                plain="There is no such tool now. Its service may be down.",
             )
         arguments = read_arguments(tool.schema, raw)
         if problem := best_match(tool.validator.iter_errors(arguments)):

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from dayloom.clients import gateway_client
-from dayloom.output import complain, heading, json_option, print_json, say, say_result
+from dayloom.output import complain, failure_text, heading, json_option, print_json, say, say_result
 from dayloom.terminal import require_person
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract.clients import Approval
@@ -96,13 +96,14 @@ def _result(client: GatewayClient, verb: str, approval_id: str) -> Json:
     except DayloomError as error:
         result = error.result()
         if result.get("outcome") == "unknown":
+            result.pop("plain", None)
             result["error"] = f"The answer was lost. Run `dayloom {verb} {approval_id}` again: nothing is made twice."
     return {"approval_id": approval_id, **result}
 
 
 def _say(result: Json, verb: str) -> None:
     if not result["success"]:
-        complain(f"{result['approval_id']}: {result['error']}")
+        complain(f"{result['approval_id']}: {failure_text(DayloomError.from_result(result))}")
         return
     say_result(result)
     if verb == "approve":

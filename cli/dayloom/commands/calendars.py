@@ -10,7 +10,7 @@ from dayloom.output import json_option, print_json, print_rows, say
 from dayloom_contract.events import CalendarRow
 from dayloom_contract.operations import ChangeCalendar, ListCalendars
 from dayloom_contract.results import counted
-from dayloom_errors import quoted
+from dayloom_errors import as_written
 
 
 @click.group(invoke_without_command=True)
@@ -35,7 +35,7 @@ def set_calendar(calendar: str, as_json: bool, **given: Any) -> None:
     if not (changes := {name: value for name, value in given.items() if value is not None}):
         raise click.UsageError("Say what to change: --name, --color, --busy or --no-busy, --remind or --no-remind.")
     row = gateway_client().run(ChangeCalendar(calendar=calendar, **changes))
-    print_json(row) if as_json else say(f"Changed the calendar {quoted(row['name'])}.")
+    print_json(row) if as_json else say(f"Changed the calendar {as_written(row['name'])}.")
 
 
 def _row(calendar: CalendarRow) -> tuple[str, ...]:

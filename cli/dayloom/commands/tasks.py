@@ -1,21 +1,19 @@
 """`dayloom add`, `done` and `rename`."""
 
-import re
-
 import click
 
 from dayloom import completion
 from dayloom.clients import gateway_client
-from dayloom.output import complain, json_option, print_json, say, say_result
+from dayloom.output import complain, failure_text, json_option, print_json, say, say_result
 from dayloom.rows import user_now
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.rename import rename_label
 from dayloom_contract.authors import CLI
 from dayloom_contract.operations import LabelKind
 from dayloom_contract.tasks import CreateTask, usual_repeat_mode
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, advised
 
-_OPTIONS = {"due_date": "--due", "recurrence": "--repeat", "project": "--project", "tags": "--tag"}
+_ADVICE = {"is_a_repeat": "Give it as --repeat, and only the first date as --due."}
 
 
 @click.command()
@@ -37,7 +35,7 @@ def add(
 ) -> None:
     """Add a task, as in: dayloom add Water the plants --repeat "every 3 days" """
     client = gateway_client()
-    try:
+    with advised(_ADVICE):
         result = client.call(
             CreateTask,
             title=" ".join(title),
@@ -48,17 +46,11 @@ def add(
             tags=list(tags),
             amount=amount,
         )
-    except DayloomError as error:
-        raise DayloomError(error.code, _by_option(str(error))) from None
     if as_json:
         print_json(result)
     else:
-        say_result({**result, "warnings": map(_by_option, result.get("warnings", ()))})
-
-
-def _by_option(text: str) -> str:
-    """A sentence about one of the tool's arguments, with the name that was typed here."""
-    return re.sub(rf"^({'|'.join(_OPTIONS)})\b", lambda match: _OPTIONS[match[0]], text)
+        say_result(result)
+        say(f"To complete it: dayloom done {result['data']['id']}")
 
 
 def _first_date(client: GatewayClient, text: str) -> str | None:
@@ -81,7 +73,7 @@ def done(ids: tuple[str, ...], as_json: bool) -> None:
     for number in dict.fromkeys(numbers):
         results.append(result := client.result("complete_task", {"task_id": number}))
         if not as_json:
-            say_result(result) if result["success"] else complain(result.get("plain") or result["error"])
+            say_result(result) if result["success"] else complain(failure_text(DayloomError.from_result(result)))
     if as_json:
         print_json(results)
     elif any(result.get("change_id") for result in results):

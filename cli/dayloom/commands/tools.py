@@ -5,7 +5,7 @@ from click.shell_completion import CompletionItem
 
 from dayloom.clients import gateway_client
 from dayloom.completion import completing
-from dayloom.output import json_option, print_json, print_rows, print_section, say, say_result
+from dayloom.output import json_option, print_json, print_rows, print_section, say, say_result, word_for_model
 from dayloom_contract.arguments import nearest
 from dayloom_contract.results import Json, checked
 from dayloom_errors import not_found, quoted
@@ -65,6 +65,7 @@ def call(context: click.Context, tool: str | None, pairs: tuple[str, ...], as_js
         return
     if tool is None:
         raise click.UsageError("Name a tool. `dayloom tools` lists them.")
+    word_for_model(context)
     result = gateway_client().result(tool, _arguments(pairs))
     if as_json:
         print_json(result)

@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 from dayloom_contract import SERVICES
 from dayloom_contract.clients import Approval, Client, WholeApproval
 from dayloom_contract.operations import Operation, RunApproved, Settle, TryCall
-from dayloom_contract.results import Json, success
-from dayloom_errors import DayloomError, conflict
+from dayloom_contract.results import Json, read_wordings, success, with_wordings
+from dayloom_errors import DayloomError, conflict, for_model, plain_of
 from dayloom_gateway.access import questions
 from dayloom_gateway.access.database import GatewayDatabase
 from dayloom_gateway.access.questions import LAPSE_SECONDS, Outcome, Question
@@ -90,11 +90,13 @@ class Approvals:
             fingerprint=question.preview["fingerprint"],
         )
         try:
-            result = await self._send(question, approved, question.change_id)
+            result = read_wordings(await self._send(question, approved, question.change_id))
         except DayloomError as error:
             raise await self._after_failure(question, error) from None
-        await self._end(question, "approved", result["message"].removeprefix("It was approved already. "))
-        return result
+        await self._end(question, "approved", plain_of(result["message"]))
+        if result.pop("made_before", False):
+            result["message"] = "It was approved already. " + result["message"]
+        return with_wordings(result)
 
     async def deny(self, approval_id: str) -> Json:
         def drop_unless_sent(db: Connection) -> Question | None:
@@ -107,7 +109,8 @@ class Approvals:
             raise questions.missing(approval_id)
         if question.sent and not question.outcome:  # Only its service knows whether it was made, and can prevent it.
             settled = await self._send(question, Settle(service=question.service, change_id=question.change_id))
-            await self._end(question, "approved" if settled["change_id"] else "denied", settled["message"])
+            message = plain_of(read_wordings(dict(settled))["message"])
+            await self._end(question, "approved" if settled["change_id"] else "denied", message)
         if (question := await self._find(approval_id)).outcome == "approved":
             raise _answered(question)
         return success(True, f"Denied, so nothing was changed: {question.preview['summary']}")
@@ -161,9 +164,9 @@ class Approvals:
 
 def _answered(question: Question) -> DayloomError:
     texts = {
-        "approved": f"It was approved already. {question.message} "
-        f"To reverse it: dayloom undo --change {question.change_id}",
+        "approved": f"It was approved already. {question.message}"
+        + for_model(f" To reverse it: dayloom undo --change {question.change_id}"),
         "denied": f"It was denied already. If you want it after all, have {question.client} ask again.",
         "failed": f"It was approved before, and could not be made. {question.message}",
     }
-    return conflict(texts[question.outcome], reason=f"already_{question.outcome}")
+    return conflict(texts[question.outcome], reason=f"already_{question.outcome}", change_id=question.change_id)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, Select, delete, func, insert, select, up
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.clients import Client, Preview
 from dayloom_contract.results import Json
-from dayloom_errors import DayloomError, not_found, quoted
+from dayloom_errors import DayloomError, for_model, not_found, quoted
 from dayloom_gateway.access.tables import clients, questions
 
 LAPSE_SECONDS = 24 * 3600
@@ -37,7 +37,8 @@ def find(db: Connection, approval_id: str, now: int) -> Question | None:
 def missing(approval_id: str) -> DayloomError:
     return not_found(
         f"Nothing waits under {quoted(approval_id)}. A question lapses after 24 hours, and goes when its client asks "
-        "anew or is removed. `dayloom approvals` shows what waits."
+        "anew or is removed." + for_model(" `dayloom approvals` shows what waits."),
+        reason="no_such_approval",
     )
 
 

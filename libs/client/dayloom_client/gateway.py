@@ -13,9 +13,9 @@ import httpx2
 from dayloom_config.settings import Settings, base_url, bearer
 from dayloom_contract.authors import author_headers, new_change_id
 from dayloom_contract.operations import EFFECT_HEADER, Operation
-from dayloom_contract.results import Json, ListResult, Readiness, checked, is_result, json_object
+from dayloom_contract.results import Json, ListResult, Readiness, checked, is_result, json_object, read_wordings
 from dayloom_contract.tools import Returns, tool_name
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, for_model
 
 # For a client of an http:// address, where httpx2 would spend 30 ms on loading certificates. It trusts none.
 NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -50,7 +50,7 @@ class GatewayClient:
         """A tool's JSON, whether it is a success or a failure."""
         try:
             with self.open("POST", f"/api/tools/{quote(tool, safe='')}", json.dumps(arguments).encode()) as response:
-                return self._result_in(response)
+                return read_wordings(self._result_in(response))
         except DayloomError as error:
             return error.result()
 
@@ -80,8 +80,8 @@ class GatewayClient:
     def run(self, operation: Operation[R]) -> R:
         """A failure is raised."""
         with self.send(operation) as response:
-            data: R = checked(self._result_in(response))["data"]
-            return data
+            data = checked(self._result_in(response))["data"]
+            return cast(R, read_wordings(data) if is_result(data) else data)
 
     def send(self, operation: Operation[Any], file: Body = None) -> AbstractContextManager[httpx2.Response]:
         """For an operation whose request or answer is a stream."""
@@ -117,9 +117,12 @@ class GatewayClient:
                 yield response
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL) as error:
             cause = str(error).rpartition("] ")[2]  # Without "[Errno 111]".
-            text = f"The {self._name} at {self.url} cannot be reached ({cause}): start it with `dayloom up`"
             setting = "DAYLOOM_AGENT_URL" if self._name == "agent" else "DAYLOOM_URL"
-            raise DayloomError("connection_error", f"{text}, or set {setting}.", outcome="not_applied") from None
+            text = f"The {self._name} at {self.url} cannot be reached ({cause})"
+            text += for_model(f": start it with `dayloom up`, or set {setting}") + "."
+            raise DayloomError(
+                "connection_error", text, reason="not_running", outcome="not_applied", setting=setting
+            ) from None
         except httpx2.RequestError:
             raise self._unknown_outcome("stopped answering") from None
 

@@ -7,7 +7,7 @@ from dayloom_contract import KIND_OF
 from dayloom_contract.operations import LabelKind, RenameLabel
 from dayloom_contract.results import counted
 from dayloom_contract.tasks import ListTasks, TaskList
-from dayloom_errors import DayloomError, not_found, quoted
+from dayloom_errors import DayloomError, as_written, not_found
 
 
 @dataclass(frozen=True)
@@ -34,15 +34,15 @@ def rename_label(client: GatewayClient, kind: LabelKind, old: str, new: str) -> 
             counts[service] = client.run(RenameLabel(service=service, kind=kind, old=old, new=new))
         except DayloomError as error:
             so_far = " The tasks have the new name. Rename it again for the notes." if any(counts.values()) else ""
-            raise DayloomError(error.code, f"{error.plain}{so_far}") from None
+            raise DayloomError(error.code, f"{error.plain}{so_far}", reason=error.reason, **error.details) from None
     if not any(counts.values()):
         found = having(old)
         if not found["data"]:
-            hint = f" The nearest is {quoted(found['nearest'])}." if found.get("nearest") else ""
-            raise not_found(f"There is no {kind} {quoted(old)}, so nothing was renamed.{hint}")
+            hint = f" The nearest is {as_written(found['nearest'])}." if found.get("nearest") else ""
+            raise not_found(f"There is no {kind} {as_written(old)}, so nothing was renamed.{hint}")
         return Renamed(counts, None, [f"The {kind} has that name already."])
     where = " and ".join(counted(count, KIND_OF[service]) for service, count in counts.items() if count)
-    joined = [f"There was a {kind} {quoted(new)} already, so the two are now one."] if joins else []
+    joined = [f"There was a {kind} {as_written(new)} already, so the two are now one."] if joins else []
     return Renamed(
-        counts, client.change_id, [f"Renamed the {kind} {quoted(old)} to {quoted(new)} in {where}.", *joined]
+        counts, client.change_id, [f"Renamed the {kind} {as_written(old)} to {as_written(new)} in {where}.", *joined]
     )

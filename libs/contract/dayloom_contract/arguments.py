@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dayloom_contract.results import Json
-from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_errors import DayloomError, Wording, argument, for_model, invalid, quoted
 
 HOST_KEYS = frozenset({"toolCallId", "sessionId", "chatInput", "action"})
 LARGEST_INTEGER = 2**53 - 1  # The largest that every JSON parser keeps exactly.
@@ -35,7 +35,8 @@ def read_arguments(schema: Json, raw: Mapping[str, Any]) -> Json:
             raise invalid(f"Unknown argument {quoted(name)}.{hint}", reason="unknown_argument", plain=plain)
     for name in required:
         if name not in arguments:
-            text = f"{name} is required, and may not be empty. {properties[name]['description']}"
+            text = argument(name) + " is required, and may not be empty."
+            text += for_model(f" {properties[name]['description']}")
             raise invalid(text, name, reason="missing_argument")
     return arguments
 
@@ -85,36 +86,39 @@ def _integer(name: str, spec: Json, value: Any) -> int:
     digits = isinstance(value, str) and _INTEGER.fullmatch(value.strip())
     number = int(value) if digits or (isinstance(value, float) and value.is_integer()) else value
     if type(number) is not int or not low <= number <= high:
-        raise invalid(f"{name} must be a whole number from {low} to {high:,}, not {quoted(value)}.", name)
+        raise invalid(argument(name) + f" must be a whole number from {low} to {high:,}, not {quoted(value)}.", name)
     return number
 
 
 def _boolean(name: str, value: Any) -> bool:
     word = str(value).strip().lower()
     if word not in ("true", "false", "1", "0"):
-        raise invalid(f"{name} must be true or false, not {quoted(value)}.", name)
+        raise invalid(argument(name) + f" must be true or false, not {quoted(value)}.", name)
     return word in ("true", "1")
 
 
 def _choice(name: str, choices: list[str], value: Any) -> str:
     word = re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else None
     if word not in choices:
-        raise invalid(f"{name} must be one of {', '.join(choices)}, not {quoted(value)}.", name)
+        known = Wording(", ".join(choices), ", ".join(each.replace("_", " ") for each in choices))
+        raise invalid(argument(name) + " must be one of " + known + ", not " + quoted(value) + ".", name)
     return str(word)
 
 
 def _text(name: str, spec: Json, value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise invalid(f"{name} must be text, not {quoted(value)}.", name)
+        raise invalid(argument(name) + f" must be text, not {quoted(value)}.", name)
     return checked_text(name, str(value), spec.get("maxLength"))
 
 
 def checked_text(name: str, text: str, limit: int | None = None, field: str | None = None) -> str:
     """Refuse text that is too long, or that a database cannot store."""
     if limit and len(text) > limit:
-        raise invalid(f"{name} has {len(text):,} characters, and the limit is {limit:,}.", field or name)
+        raise invalid(argument(name) + f" has {len(text):,} characters, and the limit is {limit:,}.", field or name)
     if NOT_TEXT.search(text):
-        raise invalid(f"{name} holds a NUL character or half of a surrogate pair. Use plain text.", field or name)
+        raise invalid(
+            argument(name) + " holds a NUL character or half of a surrogate pair. Use plain text.", field or name
+        )
     return text
 
 
@@ -123,13 +127,15 @@ def _array(name: str, spec: Json, value: Any) -> list[Any]:
     if of_numbers := spec["items"]["type"] == "integer":
         items = [items] if type(items) is int else items
     if not isinstance(items, list):
-        raise invalid(f"{name} must be a list of {'numbers' if of_numbers else 'text'}, not {quoted(value)}.", name)
+        raise invalid(
+            argument(name) + f" must be a list of {'numbers' if of_numbers else 'text'}, not {quoted(value)}.", name
+        )
     if len(items) > spec.get("maxItems", len(items)):
-        raise invalid(f"{name} has {len(items):,} items, and the limit is {spec['maxItems']:,}.", name)
+        raise invalid(argument(name) + f" has {len(items):,} items, and the limit is {spec['maxItems']:,}.", name)
     try:
         return [_read(f"An item of {name}", spec["items"], item) for item in items if item not in ("", None)]
     except DayloomError as error:
-        raise invalid(str(error), name) from None
+        raise invalid(str(error), name, plain=error.plain) from None
 
 
 def _items_of(name: str, text: str) -> Any:
@@ -138,4 +144,4 @@ def _items_of(name: str, text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        raise invalid(f"{name} starts like a JSON list but is not one. Send a list of text.", name) from None
+        raise invalid(argument(name) + " starts like a JSON list but is not one. Send a list of text.", name) from None

@@ -19,7 +19,8 @@ def linked_ids(links: Iterable[str], kind: str) -> list[int]:
 
 def read_link(text: str, field: str) -> str:
     if not (match := _LINK.fullmatch(text)):
-        raise invalid(f"{field} takes the form task:3, event:7 or note:2, not {quoted(text)}.", field)
+        plain = f"{quoted(text).plain} is no link to a task, an event or a note."
+        raise invalid(f"{field} takes the form task:3, event:7 or note:2, not {quoted(text)}.", field, plain=plain)
     return link_to(match[1].lower(), int(match[2]))
 
 

@@ -20,10 +20,12 @@ RemindMinutes = Annotated[
 def distinct_reminders(minutes: Iterable[int]) -> tuple[int, ...]:
     found = tuple(dict.fromkeys(minutes))
     if SILENT in found and len(found) > 1:
-        raise invalid("remind_minutes may have -1, which silences it, only by itself.", "remind_minutes")
+        what = "remind_minutes may have -1, which silences it, only by itself."
+        raise invalid(what, "remind_minutes", plain="Reminders cannot be both off and set.")
     if len(found) > MOST_REMINDERS or not all(SILENT <= each <= LONGEST_MINUTES for each in found):
         what = f"remind_minutes takes up to {MOST_REMINDERS} numbers from 0 to {LONGEST_MINUTES:,}."
-        raise invalid(what, "remind_minutes")
+        plain = f"It may have up to {MOST_REMINDERS} reminders, each from 0 to {LONGEST_MINUTES:,} minutes before."
+        raise invalid(what, "remind_minutes", plain=plain)
     return found
 
 

@@ -1,14 +1,17 @@
 """The JSON that every call answers with."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from dayloom_contract.undo import UndoneRecord
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, Wording, plain_of
 
 Json = dict[str, Any]  # Only for JSON whose shape is not known: a schema, or a call of a discovered tool.
 D = TypeVar("D")
 Diff = dict[str, dict[Literal["from", "to"], Any]]  # By field.
+
+WORDINGS = "wordings"  # The key that `with_wordings` adds.
 
 HTTP_STATUS = {
     "validation_error": 422,
@@ -114,6 +117,23 @@ class ToolDefinition(TypedDict):
 
 def success(data: Any, message: str, **extra: Any) -> Json:
     return {"success": True, "data": data, "message": message, **extra}
+
+
+def with_wordings(result: Mapping[str, Any]) -> Json:
+    """JSON keeps only the model's wording, so a success for Dayloom's own page, commands or agent adds the person's."""
+    texts = (result["message"], *result.get("warnings", ()))
+    wordings = [(plain_of(each), each.reason if isinstance(each, Wording) else None) for each in texts]
+    return {**result, WORDINGS: wordings}
+
+
+def read_wordings(result: Json) -> Json:
+    """The result as a host gets it, but with its message and each warning a `Wording` again."""
+    if WORDINGS not in result:
+        return result
+    texts = (result["message"], *result.get("warnings", ()))
+    message, *warnings = (Wording(text, *rest) for text, rest in zip(texts, result[WORDINGS], strict=True))
+    read = {key: value for key, value in result.items() if key != WORDINGS}
+    return read | {"message": message} | ({"warnings": warnings} if warnings else {})
 
 
 def checked(result: Json) -> Json:

@@ -14,7 +14,7 @@ from pydantic.alias_generators import to_snake
 
 from dayloom_contract.arguments import checked_text, read_arguments
 from dayloom_contract.results import Json, ToolDefinition
-from dayloom_errors import invalid, quoted
+from dayloom_errors import argument, invalid, quoted
 
 TITLE_LIMIT = 500
 DESCRIPTION_LIMIT = 30_000
@@ -142,9 +142,10 @@ class Updating(Writing):
                 "Nothing to change was given. Name a field and its new value, or erase one with clear: "
                 "null and empty values erase nothing.",
                 reason="nothing_to_change",
+                plain="Nothing to change was given.",
             )
         if both := named.intersection(self.clear):
-            raise invalid(f"{min(both)} is both set and cleared. Send only one of the two.", min(both))
+            raise invalid(argument(min(both)) + " is both set and cleared. Send only one of the two.", min(both))
         for name in named & {"restore_version", "undo"}:
             if others := (named | (self.model_fields_set & {"occurrence"})) - {name}:
                 raise invalid(f"{name} cannot be combined with {min(others)}. Send it with only the id.", min(others))
@@ -153,7 +154,7 @@ class Updating(Writing):
 def trimmed(field: str, value: str, limit: int = TITLE_LIMIT, *, in_list: bool = False) -> str:
     name, value = f"One of the {field}" if in_list else field, value.strip()
     if not value:
-        raise invalid(f"{name} may not be blank. Give it some text.", field)
+        raise invalid(argument(name) + " may not be blank. Give it some text.", field)
     return checked_text(name, value, limit, field)
 
 

@@ -1,18 +1,99 @@
-"""Dayloom's errors. They stand apart from the contract because the libraries below it raise them too."""
+"""Dayloom's errors, and how an error, a warning or a message is worded for its two readers.
+
+A model needs ids and the names of arguments, and a person needs titles and everyday words. A `Wording` holds both, and
+is made where the facts are known. What a person can do next is added at the edge, from a table of `Advice` by reason.
+This stands apart from the contract because the libraries below that use it too.
+"""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 # What a person calls an argument, where that is not just its name with spaces.
-_FIELD_LABELS = {"start_time": "the start", "end_time": "the end", "duration_minutes": "the duration"}
+_ARGUMENT_WORDS = {
+    "start_time": "the start",
+    "end_time": "the end",
+    "duration_minutes": "the duration",
+    "due_date": "the due date",
+    "recurrence": "the repeat",
+    "remind_minutes": "the reminder",
+    "shift_minutes": "the move",
+    "parent_id": "the parent",
+    "task_id": "the task's number",
+    "event_id": "the event's number",
+    "note_id": "the note's number",
+}
+# Characters that would break a line, reorder it, or fail to be encoded.
+_OUT_OF_LINE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+
+
+class Wording(str):
+    """As a string it is what a model reads, and `plain` is what a person reads.
+
+    `+` joins both wordings, while an f-string keeps only the model's. A bare string reads the same for both.
+    A warning has a `reason` if some edge has advice for it.
+    """
+
+    plain: str
+    reason: str | None
+
+    def __new__(cls, for_model: str, plain: str = "", reason: str | None = None) -> Self:
+        wording = super().__new__(cls, for_model)
+        wording.plain, wording.reason = plain, reason
+        return wording
+
+    def __add__(self, other: str) -> "Wording":
+        return joined("", (self, other))
+
+    def __radd__(self, other: str) -> "Wording":
+        return joined("", (other, self))
+
+
+def plain_of(text: str) -> str:
+    return text.plain if isinstance(text, Wording) else text
+
+
+def joined(separator: str, texts: Iterable[str]) -> Wording:
+    parts = list(texts)
+    return Wording(separator.join(parts), separator.join(map(plain_of, parts)))
+
+
+def for_model(text: str) -> Wording:
+    """A part of a sentence that a person is spared."""
+    return Wording(text, "")
+
+
+def argument(name: str) -> Wording:
+    """An argument's name, to begin a sentence with."""
+    return Wording(name, _ARGUMENT_WORDS.get(name, name.replace("_", " ")).capitalize())
+
+
+def quoted(value: object, limit: int = 60) -> Wording:
+    """A caller's value, kept short, for use inside a sentence. It is escaped only for a model."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace").decode()
+    short = text if len(text) <= limit else text[:limit] + "…"
+    return Wording(short, as_written(value, limit) if isinstance(value, str) else short)
+
+
+def as_written(text: str, limit: int = 500) -> str:
+    """A person's own text on one line, in quotes that it cannot end."""
+    line = _OUT_OF_LINE.sub(" ", text[:limit]) + "…" * (len(text) > limit)
+    if '"' not in line:
+        return f'"{line}"'
+    return json.dumps(line, ensure_ascii=False) if "”" in line else f"“{line}”"
+
+
+def named(noun: str, record_id: int, title: str) -> Wording:
+    """A record, which a person knows by its title alone."""
+    return Wording(f"{noun} {record_id}, {quoted(title)}", f"{noun} {as_written(title)}")
 
 
 class DayloomError(Exception):
     """A failure whose text is fit to show to the caller. Code decides by `code` and `reason`, never by the text.
 
-    `field` is the argument at fault. `plain` is the text for a person, where `error` speaks of tools or arguments.
+    `field` is the argument at fault. `plain` is the text for a person: the one that is given, or else `error`'s own.
     """
 
     def __init__(
@@ -30,9 +111,7 @@ class DayloomError(Exception):
         self.reason = reason or code
         self.field = field
         self.details = details
-        if plain is None and field and error.startswith(field):
-            plain = _FIELD_LABELS.get(field, field.replace("_", " ")).capitalize() + error.removeprefix(field)
-        self.plain = plain or error
+        self.plain = plain or plain_of(error)
 
     @classmethod
     def from_result(cls, result: Mapping[str, Any]) -> "DayloomError":
@@ -48,6 +127,11 @@ Advice = Mapping[str, str]  # By reason: what a person can do in one place. Each
 
 def with_advice(plain: str, reason: str, details: Mapping[str, Any], advice: Advice) -> str:
     return f"{plain} {advice[reason].format_map(details)}" if reason in advice else plain
+
+
+def for_person(text: str, advice: Advice) -> str:
+    """A message or a warning as one edge shows it."""
+    return with_advice(text.plain, text.reason or "", {}, advice) if isinstance(text, Wording) else text
 
 
 @contextmanager
@@ -74,12 +158,6 @@ def not_found(error: str, **details: Any) -> DayloomError:
 
 def conflict(error: str, **details: Any) -> DayloomError:
     return DayloomError("conflict_error", error, **details)
-
-
-def quoted(value: object, limit: int = 60) -> str:
-    """A caller's value, short and escaped, for use inside a sentence."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace").decode()
-    return text if len(text) <= limit else text[:limit] + "…"
 
 
 def printable_line(text: str) -> str:

@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from dayloom_config.settings import Settings
-from dayloom_contract.authors import ROUTINES, new_change_id
+from dayloom_contract.authors import AGENT, PEOPLE, ROUTINES, new_change_id
 from dayloom_contract.operations import Operation
-from dayloom_contract.results import Json, ToolDefinition
+from dayloom_contract.results import Json, ToolDefinition, with_wordings
 from dayloom_contract.source_keys import prefixes_made_from
 from dayloom_contract.tools import Arguments, Effect, Tool
 from dayloom_errors import DayloomError
@@ -161,6 +161,8 @@ class Backend(Generic[S]):
                 result["change_id"] = service.store.change_id if service.store.has_written else None
             if service.warnings:
                 result["warnings"] = service.warnings
+            if caller.author in (*PEOPLE, AGENT):
+                result = with_wordings(result)
             # A host may cut a long result, so what a model most needs comes first.
             return {
                 key: result[key] for key in ("message", "success", "warnings", "free_slots") if key in result

@@ -1,12 +1,12 @@
 """The operations that every service answers."""
 
-from typing import Any
+from typing import Any, cast
 
 from dayloom_contract import operations
-from dayloom_contract.results import WriteResult
+from dayloom_contract.results import WriteResult, with_wordings
 from dayloom_contract.status import Time
 from dayloom_contract.undo import ServiceUndo
-from dayloom_errors import invalid
+from dayloom_errors import invalid, plain_of
 from dayloom_records import journal
 from dayloom_records.approvals import calls
 from dayloom_records.backend import Backend, in_transaction
@@ -34,13 +34,18 @@ def _undo(service: AnyService, asked: operations.UndoChanges) -> ServiceUndo:
         restores = journal.restores_made(service.store, asked.by, since)
     else:
         raise invalid("Name a change to undo, or else an author and a time.")
-    return undo_with_restores(service, writes, restores, dry_run=asked.dry_run)
+    report = undo_with_restores(service, writes, restores, dry_run=asked.dry_run)
+    # Only a person reads this. A model undoes through a tool.
+    report["warnings"] = list(map(plain_of, report["warnings"]))
+    for each in report["skipped"]:
+        each["reason"] = plain_of(each["reason"])
+    return report
 
 
 def _settle(service: AnyService, asked: operations.Settle) -> WriteResult[Any]:
     if not (result := result_of_change(service, asked.change_id))["change_id"]:
         journal.abandon(service.store, asked.change_id)
-    return result
+    return cast(WriteResult[Any], with_wordings(result))
 
 
 def _rename(service: AnyService, asked: operations.RenameLabel) -> int:

@@ -12,7 +12,7 @@ from dayloom_contract.brief import brief_row
 from dayloom_contract.links import distinct_links
 from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteResult, compact, counted, undo_call
 from dayloom_contract.tools import NAME_LIMIT, Creating, RecordFields, Updating, trimmed
-from dayloom_errors import conflict, not_found, quoted
+from dayloom_errors import Wording, as_written, conflict, named, not_found, quoted
 from dayloom_ical.invitations import can_send_mail
 from dayloom_records.journal import DELETED
 from dayloom_records.journal.diffs import diff_of, field_names
@@ -23,6 +23,7 @@ from dayloom_records.storage.store import Draft, RecordStore
 from dayloom_records.sync.collections import Joined, joined_collections, save_joined
 from dayloom_time.clock import Clock
 from dayloom_time.moments import at
+from dayloom_wording.changes import field_words
 
 R = TypeVar("R", bound=RecordBase)  # A record as tools return it.
 UndoFields = dict[tuple[Any, ...], Any]  # The values of stored fields, by the names that are undone together.
@@ -99,18 +100,28 @@ class Service(ABC, Generic[C, R]):
         return cast(R, {"id": record.id, **(fields or self.fields(record.content)), **common})  # The id comes first.
 
     def describe(self, record: Record[C]) -> str:
-        return f"{self.noun} {record.id}, {quoted(record.content.title)}{self.describe_dates(record.content)}"
+        return named(self.noun, record.id, record.content.title) + self.describe_dates(record.content)
 
-    def result(self, verb: str, record: Record[C]) -> Result[R]:
-        return Result(success=True, data=self.view(record), message=f"{verb} {self.describe(record)}.")
+    def subject(self, record: Record[C]) -> Wording:
+        """A record, to begin a sentence with."""
+        return Wording(f"{self.noun.title()} {record.id}", f"The {self.noun} {as_written(record.content.title)}")
+
+    def result(self, verb: str, record: Record[C], diff: Diff | None = None) -> Result[R]:
+        return Result(success=True, data=self.view(record), message=self.message(verb, record, diff))
+
+    def message(self, verb: str, record: Record[C], diff: Diff | None = None) -> str:
+        return f"{verb} " + self.describe(record) + changed_fields(diff or {}) + "."
 
     # Loading. Each of these raises not_found.
 
     def load_even_if_trashed(self, record_id: int) -> Record[C]:
         record = self.store.find(record_id)
         if record is None:
-            missing = f"{self.noun.title()} {record_id} was not found."
-            raise not_found(f"{missing} list_{self.noun}s shows the ids.", field=f"{self.noun}_id", plain=missing)
+            raise not_found(
+                f"{self.noun.title()} {record_id} was not found. list_{self.noun}s shows the ids.",
+                field=f"{self.noun}_id",
+                plain=f"There is no {self.noun} with the number {record_id}.",
+            )
         return record
 
     def load(self, record_id: int, expected_version: int | None = None) -> Record[C]:
@@ -121,7 +132,7 @@ class Service(ABC, Generic[C, R]):
                 f"update_{self.noun} with restore_version={record.version} brings it back.",
                 reason="in_trash",
                 field=f"{self.noun}_id",
-                plain=f"{self.noun.title()} {record_id} is in the trash. Restore it first.",
+                plain=f"{self.subject(record).plain} is in the trash. Restore it first.",
             )
         self.check_unchanged(record, expected_version)
         return record
@@ -135,6 +146,7 @@ class Service(ABC, Generic[C, R]):
         raise not_found(
             f"Version {version} of {self.noun} {record_id} was not found. It has versions 1 to {record.version}.",
             reason="no_such_version",
+            plain=f"{self.subject(record).plain} has no version {version}.",
         )
 
     def check_unchanged(self, record: Record[C], version: int | None) -> None:
@@ -147,7 +159,7 @@ class Service(ABC, Generic[C, R]):
                 f"version {record.version}. This was not done. Read it again before you write.",
                 reason="stale_version",
                 field="expected_version",
-                plain=f"{self.noun.title()} {record.id} was changed elsewhere meanwhile, so it was left as it is.",
+                plain=f"{self.subject(record).plain} was changed elsewhere meanwhile, so it was left as it is.",
             )
 
     # Writing. Tools and imports store records only through `add`, `save` and `trash`.
@@ -171,8 +183,9 @@ class Service(ABC, Generic[C, R]):
     def warn_if_it_mails(self, changed: Record[C]) -> None:
         lines = getattr(changed.content, "ical", None) if self.store.author not in PEOPLE else None
         if lines and can_send_mail(lines) and (joined := self.synced_with(changed.content)):
-            mail = f"The server of {quoted(joined.account)} may mail the people of {self.noun} {changed.id} about this."
-            held = " So it is changed only here until the user confirms it."
+            record = Wording(f"{self.noun} {changed.id}", as_written(changed.content.title))
+            mail = "The server of " + quoted(joined.account) + " may mail the people of " + record + " about this."
+            held = " So it is changed only here until " + Wording("the user confirms", "you confirm") + " it."
             self.warn(mail if self.store.client_id else mail + held)  # The person approves a client's change first.
 
     def check_writable(self, content: C) -> None:
@@ -184,7 +197,7 @@ class Service(ABC, Generic[C, R]):
     def trash(self, before: Record[C], also: str = "") -> WriteResult[bool]:
         self._check_write(before, before.content)
         self.store.save(before, before.content, DELETED, trashed=True)
-        message = f"Moved to the trash: {self.describe(before)}{also}."
+        message = "Moved to the trash: " + self.describe(before) + f"{also}."
         return WriteResult(success=True, data=True, message=message, undo=self.undo_calls(before.id))
 
     def create(self, arguments: Creating, build: Callable[[], C]) -> WriteResult[R]:
@@ -203,6 +216,7 @@ class Service(ABC, Generic[C, R]):
                 f"Use another key, or update_{self.noun}.",
                 reason="source_key_used",
                 field="source_key",
+                plain=f"{self.subject(earlier).plain} was made from the same source already.",
                 existing={"id": earlier.id, "version": earlier.version, "trashed": earlier.trashed},
             )
         return cast(WriteResult[R], {**self.result("Already had", earlier), "created": False, "undo": []})
@@ -224,7 +238,10 @@ class Service(ABC, Generic[C, R]):
     def update_result(self, before: Record[C], after: Record[C], verb: str = "Updated") -> WriteResult[R]:
         verb = "Changed nothing in" if after.version == before.version else verb
         diff = diff_of(self.values(before.content), self.values(after.content))
-        return with_diff(self.result(verb, after), self.undo_calls(after.id), diff)
+        return self.written(self.result(verb, after, diff), after.id, diff)
+
+    def written(self, result: Result[R], record_id: int, diff: Diff) -> WriteResult[R]:
+        return cast(WriteResult[R], {**result, "undo": self.undo_calls(record_id), "diff": diff})
 
     def undo_calls(self, record_id: int) -> list[UndoCall]:
         """The call that reverses this transaction, if it has written. It must have written that record."""
@@ -288,9 +305,10 @@ def with_links(content: C, given: RecordFields, clear: Collection[str] = ()) -> 
     return content.with_changes(links=distinct_links(given.links or ())) if given.links or "links" in clear else content
 
 
-def with_diff(result: Result[R], undo: list[UndoCall], diff: Diff) -> WriteResult[R]:
-    message = f"{result['message'].removesuffix('.')}{field_names(diff)}."
-    return cast(WriteResult[R], {**result, "message": message, "undo": undo, "diff": diff})
+def changed_fields(diff: Diff) -> Wording:
+    """For a message, such as "; changed due date, priority". A person is spared what another field implies."""
+    words = ", ".join(field_words(name) for name in diff if name not in ("completed_at", "all_day"))
+    return Wording(field_names(diff), words and f"; changed {words}")
 
 
 def grouped(values: Mapping[str, Any], *groups: tuple[str, ...]) -> UndoFields:

@@ -6,7 +6,7 @@ import sys
 import traceback
 from typing import Any
 
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, Wording
 
 log = logging.getLogger("dayloom")
 
@@ -35,10 +35,10 @@ def reported(error: Exception) -> DayloomError:
         return error
     reference = secrets.token_hex(4)
     if isinstance(error, DayloomError):
-        text = str(error)
-        log.error("reference=%s %s", reference, text)
+        known = error
+        log.error("reference=%s %s", reference, known)
     else:
-        text = "Dayloom hit an internal error."
-        log.error("reference=%s %s", reference, text, exc_info=error)
-    reason = error.reason if isinstance(error, DayloomError) else None
-    return DayloomError("server_error", f"{text} The log has it under reference {reference}.", reason=reason)
+        known = DayloomError("server_error", "Dayloom hit an internal error.")
+        log.error("reference=%s %s", reference, known, exc_info=error)
+    text = Wording(str(known), known.plain) + f" The log has it under reference {reference}."
+    return DayloomError("server_error", text, reason=known.reason, **known.details)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator
 
-from dayloom_errors import invalid
+from dayloom_errors import argument, invalid
 
 When = date | datetime
 
@@ -92,7 +92,9 @@ def from_iso(text: str) -> When:
 
 def check_year(name: str, when: When) -> None:
     if not FIRST_YEAR <= when.year <= LAST_YEAR:
-        raise invalid(f"{name} is in the year {when.year}. Years run from {FIRST_YEAR} to {LAST_YEAR}.", name)
+        raise invalid(
+            argument(name) + f" is in the year {when.year}. Years run from {FIRST_YEAR} to {LAST_YEAR}.", name
+        )
 
 
 def wall_text(when: When) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 from fractions import Fraction
 
-from dayloom_errors import invalid, quoted
+from dayloom_errors import Wording, argument, for_model, invalid, quoted
 from dayloom_time.days import DayReader, Prefers, check_counts_from_now
 from dayloom_time.moments import DAY, DAY_SECONDS, When, at, check_year, day_of, instant, spoken, wall_at
 from dayloom_time.times_of_day import PARTS, Part, split_time
@@ -28,8 +28,8 @@ _ISO = re.compile(r"\d{4}-?(\d\d-?\d\d|W\d\d-?\d)(?P<time>[T ]\d\d(:?\d\d){0,2}(
 _ELAPSED = r"(\d{1,6}(?:\.\d{1,2})?|an?) ?(h|hrs?|hours?|m|mins?|minutes?)(?![a-z])"
 _NOT_UNDERSTOOD = (
     "is not a date or time that I can read whole. Use words such as today, tomorrow 3pm, friday, "
-    "next monday 9:30, in 2 hours or 8 January 2027, or ISO 8601 (YYYY-MM-DD or YYYY-MM-DDTHH:MM)"
-)
+    "next monday 9:30, in 2 hours or 8 January 2027"
+) + for_model(", or ISO 8601 (YYYY-MM-DD or YYYY-MM-DDTHH:MM)")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Typed:
         wall = wall_at(instant(moment, zone), zone)
         if moment.tzinfo is None and wall != moment:
             raise invalid(
-                f"{self.name}: {spoken(moment)} does not exist in {zone}, because the clocks skip it. "
+                argument(self.name) + f": {spoken(moment)} does not exist in {zone}, because the clocks skip it. "
                 "Choose a time before or after the change.",
                 self.name,
             )
@@ -99,7 +99,7 @@ def read_since(name: str, text: str, now: datetime, warn: Warn = ignore) -> date
 
 def about(name: str, text: str, warn: Warn) -> Warn:
     """A `Warn` that puts the argument's name and its text before each warning."""
-    return lambda rest: warn(f"{name} {quoted(text)} {rest}.")
+    return lambda rest: warn(argument(name) + " " + quoted(text) + f" {rest}.")
 
 
 def _reader(name: str, text: str, now: datetime, warn: Warn, near: date | None, prefers: Prefers = "next") -> DayReader:
@@ -108,7 +108,7 @@ def _reader(name: str, text: str, now: datetime, warn: Warn, near: date | None, 
 
 def _tidied(name: str, text: str) -> str:
     if len(text := text.strip()) > _LONGEST:
-        raise invalid(f"{name} has {len(text):,} characters, and the limit for a date is {_LONGEST}.", name)
+        raise invalid(argument(name) + f" has {len(text):,} characters, and the limit for a date is {_LONGEST}.", name)
     words = re.sub(r"\b(?:tonight|tonite)\b", "today night", re.sub(r"(?<=[a-z])[.!]$", "", tidy(text))).replace(
         "last night", "yesterday night"
     )
@@ -144,13 +144,13 @@ def _bound(name: str, text: str, now: datetime, days: DayReader, *, last: bool) 
 
 def _advice(words: str) -> str:
     if REPEAT_WORD.search(words):
-        return "is a repeat. Give it as the recurrence, and the first date here"
+        return Wording("is a repeat. Give it as the recurrence, and the first date here", "is a repeat", "is_a_repeat")
     if re.fullmatch(r"no (due )?date", words):
-        return "is no date. Leave it out, or use clear to erase one"
+        return "is no date. Leave it out" + for_model(", or use clear to erase one")
     if re.search(r"(:\d\d|[ap]m) \(?([ecmp]t|(?!last)[a-z]{1,2}[esd]t|[a-z]+/[a-z_/]+)\)?$", words):
         return "names a zone. Give the time in your own zone or with an offset such as UTC+2, or an event's timezone"
     if re.search(r"\w ?- ?\w|\b(to|until)\b", words) and not re.search(r"\d-\d+-\d+$", words):
-        return f"{_NOT_UNDERSTOOD}. For a range, give its start and its end apart"
+        return _NOT_UNDERSTOOD + ". For a range, give its start and its end apart"
     return _NOT_UNDERSTOOD
 
 

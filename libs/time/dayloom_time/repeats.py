@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 
-from dayloom_errors import invalid
+from dayloom_errors import Wording, argument, for_model, invalid
 from dayloom_time.days import DayReader, Prefers, shifted
 from dayloom_time.moments import DAY, When, as_datetime, check_year, day_of, spoken
 from dayloom_time.patterns import Pattern, read_pattern, with_ranges_listed
@@ -34,8 +34,8 @@ NO_REPEAT = ("never", "none", "no", "no repeat", "does not repeat")
 _NAME = "recurrence"
 _NOT_UNDERSTOOD = (
     "is not understood. Use words such as daily, every weekday, every 2 weeks on friday, monthly on the 15th, "
-    "every last friday or weekly until 25 May, or an RFC 5545 RRULE"
-)
+    "every last friday or weekly until 25 May"
+) + for_model(", or an RFC 5545 RRULE")
 _FROM_COMPLETION = re.compile(
     r"(?<=^ev)!|(?<=^every)!|^after |\b(?:when done|(?:after|from) (?:completion|(?:it is |its )?(?:done|completed)))$"
 )
@@ -88,8 +88,8 @@ class TypedRepeat:
             given = Typed(name, given.day and moment.date(), moment.time())
         clock = None if given.part and self.clocks else given.clock
         if clock and self.clocks and clock not in self.clocks:
-            times = f"{clock:%H:%M}, but the recurrence at {self.clocks[0]:%H:%M}"
-            raise invalid(f"{name} is at {times}. Give the time in only one of the two.", name)
+            times = f"{clock:%H:%M}, but the " + Wording("recurrence", "repeat") + f" at {self.clocks[0]:%H:%M}"
+            raise invalid(argument(name) + " is at " + times + ". Give the time in only one of the two.", name)
         if given.day and self.start_day and given.day != self.start_day:
             self.warn(f"names its own start, {spoken(self.start_day)}, which is used in place of {spoken(given.day)}")
         return Typed(name, self.start_day or given.day, clock or next(iter(self.clocks), None))
@@ -148,7 +148,7 @@ def is_repeat(text: str) -> bool:
 def read_repeat(text: str, now: datetime, warn: Warn = ignore, prefers: Prefers = "next") -> TypedRepeat:
     """Read an RRULE or a phrase. Its dates count from `now`, in the zone of the series. `prefers` is for its start."""
     if len(text) > LONGEST:
-        raise invalid(f"{_NAME} has {len(text):,} characters, and the limit is {LONGEST:,}.", _NAME)
+        raise invalid(argument(_NAME) + f" has {len(text):,} characters, and the limit is {LONGEST:,}.", _NAME)
     repeat = TypedRepeat(text, now, warn=about(_NAME, text, warn))
     if not is_phrase(text):
         return repeat
@@ -163,7 +163,7 @@ def _read_phrase(repeat: TypedRepeat, prefers: Prefers) -> TypedRepeat:
     if not _CLAUSE.search(with_ranges_listed(words)):  # In "until friday next week" the week is part of a day.
         words = re.sub(r" ((?:this|next) (?:week|month))(?= at |$)", r" starting \1 through \1", words)
     if words in NO_REPEAT:
-        raise Refused("is no repeat. Leave it out, or use clear to erase one")
+        raise Refused("is no repeat. Leave it out" + for_model(", or use clear to erase one"))
     if completion := _FROM_COMPLETION.search(words):
         words = _FROM_COMPLETION.sub("", without(completion)).strip()
     clauses = _clauses(with_ranges_listed(with_plain_clocks(words)))

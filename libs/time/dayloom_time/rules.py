@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from functools import lru_cache
 
-from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_errors import DayloomError, argument, invalid, quoted
 from dayloom_time.moments import When
 
 DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
@@ -117,7 +117,7 @@ def _check(rule: Rule) -> None:
 
 
 def _bad(reason: str) -> DayloomError:
-    return invalid(f"recurrence {reason}.", "recurrence")
+    return invalid(argument("recurrence") + f" {reason}.", "recurrence")
 
 
 def _numbers(name: str, text: str) -> tuple[int, ...]:

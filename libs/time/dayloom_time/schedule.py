@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil import rrule
 
-from dayloom_errors import invalid
+from dayloom_errors import Wording, argument, for_model, invalid
 from dayloom_time.moments import (
     LAST_YEAR,
     When,
@@ -45,15 +45,14 @@ class Schedule:
     def check(self) -> None:
         """Refuse a rule that gives no date, or that is hourly on whole days."""
         if self.rule.frequency == "HOURLY" and not is_timed(self.first):
-            raise invalid("An hourly recurrence needs a time of day. Give one, or repeat daily.", "recurrence")
+            what = "An hourly " + Wording("recurrence", "repeat") + " needs a time of day."
+            raise invalid(what + " Give one, or repeat daily.", "recurrence")
         if self.rule.until and self.last() < as_datetime(self.first):
-            raise invalid(
-                f"recurrence ends before its first date, {spoken(self.first)}. Give a later UNTIL.", "recurrence"
-            )
+            what = argument("recurrence") + f" ends before its first date, {spoken(self.first)}."
+            raise invalid(what + Wording(" Give a later UNTIL.", " Give a later end."), "recurrence")
         if self.first_match(in_words=False) is None:
-            raise invalid(
-                f"recurrence never matches a date from {spoken(self.first)} on. Check its BY parts.", "recurrence"
-            )
+            what = argument("recurrence") + f" never matches a date from {spoken(self.first)} on."
+            raise invalid(what + for_model(" Check its BY parts."), "recurrence")
 
     def starts(self, since: datetime | None = None, until: datetime = _END) -> Iterator[When]:
         """Each start between two wall-clock times, both included. The first counts even if off the rule."""

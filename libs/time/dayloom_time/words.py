@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from dayloom_errors import invalid, quoted
+from dayloom_errors import Wording, argument, invalid, quoted
 from dayloom_time.moments import FIRST_YEAR, LAST_YEAR, MONTHS, WEEKDAYS
 
 Warn = Callable[[str], None]  # Takes a sentence about something that was guessed, changed or left out.
@@ -106,9 +106,10 @@ def refusing(name: str, text: str, not_understood: str) -> Iterator[None]:
         yield
     except (Refused, ValueError, OverflowError) as error:
         unreal = f"is not a real date or time in the years {FIRST_YEAR} to {LAST_YEAR}"
-        why = not_understood if isinstance(error, NotUnderstood) else error if isinstance(error, Refused) else unreal
-        reason = "ambiguous" if isinstance(error, Ambiguous) else None
-        raise invalid(f"{name}: {quoted(text)} {why}.", name, reason=reason) from None
+        why = error.args[0] if isinstance(error, Refused) and error.args else unreal
+        why = not_understood if isinstance(error, NotUnderstood) else why
+        reason = "ambiguous" if isinstance(error, Ambiguous) else why.reason if isinstance(why, Wording) else None
+        raise invalid(argument(name) + ": " + quoted(text) + " " + why + ".", name, reason=reason) from None
 
 
 def ignore(warning: str) -> None:

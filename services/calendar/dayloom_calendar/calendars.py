@@ -15,7 +15,7 @@ from dayloom_contract.arguments import nearest
 from dayloom_contract.events import COLORS, CalendarRow
 from dayloom_contract.source_keys import CALENDAR_OF
 from dayloom_contract.tools import NAME_LIMIT, trimmed
-from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
+from dayloom_errors import DayloomError, argument, conflict, invalid, joined, not_found, quoted
 from dayloom_records.storage.preferences import read_preferences, save_preferences
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import name_key
@@ -88,9 +88,9 @@ class Calendars:
         if name_key(name) == name_key(self.default_name):
             return self._unused(self.default_name)
         names = [row["name"] for row in self.rows()]
-        known = ", ".join(quoted(each) for each in names[:20])
-        missing = f"There is no calendar {quoted(name)}. The nearest is {quoted(nearest(name, names))}, of {known}."
-        raise not_found(missing, reason="no_such_calendar", field="calendar")
+        known = joined(", ", map(quoted, names[:20]))
+        missing = "There is no calendar " + quoted(name) + ". The nearest is " + quoted(nearest(name, names))
+        raise not_found(missing + ", of " + known + ".", reason="no_such_calendar", field="calendar")
 
     def key_for(self, name: str | None, warn: Warn) -> str:
         """Of the calendar that an event is put in: by default, the default one. A new name makes one."""
@@ -99,8 +99,8 @@ class Calendars:
         is_expected = name_key(name) in map(name_key, (self.default_name, *CALENDAR_OF.values()))
         if not (is_expected or (found and (found.set_up or self._has_events(found)))):
             self.made.append(name)
-            others = ", ".join(quoted(row["name"]) for row in self.rows()[:20])
-            warn(f"There was no calendar {quoted(name)}, so it was made. The others are {others}.")
+            others = joined(", ", (quoted(row["name"]) for row in self.rows()[:20]))
+            warn("There was no calendar " + quoted(name) + ", so it was made. The others are " + others + ".")
             if name_key(name) == name_key(self._default_name):
                 warn(f"By DAYLOOM_DEFAULT_CALENDAR, it takes the place of {quoted(self.default_name)} as the default.")
         calendar = found or self._unused(name)
@@ -121,7 +121,7 @@ class Calendars:
 
     def check_writable(self, event: Event) -> None:
         if (calendar := self.of(event)).read_only:
-            text = f"The calendar {quoted(calendar.name)} is read-only, so this was not done."
+            text = "The calendar " + quoted(calendar.name) + " is read-only, so this was not done."
             raise DayloomError("forbidden", text, reason="read_only", field="calendar")
 
     def rows(self) -> list[CalendarRow]:
@@ -161,7 +161,9 @@ class Calendars:
         """A calendar that is no longer listed gives its name up."""
         if (other := self.find(name)) and other.key != wanted_by.key:
             if other.name in (row["name"] for row in self.rows()):
-                raise conflict(f"There is a calendar {quoted(other.name)} already. Choose another name.", field="name")
+                raise conflict(
+                    "There is a calendar " + quoted(other.name) + " already. Choose another name.", field="name"
+                )
             spare = next(each for number in count(2) if not self.find(each := f"{other.name} {number}"))
             self._save(other.model_copy(update={"name": spare}))
 
@@ -194,5 +196,7 @@ def checked_name(name: str, field: str) -> str:
 def _checked_color(text: str) -> str:
     color = COLORS.get(text.strip().lower()) or f"#{text.strip().lower().removeprefix('#')}"
     if not re.fullmatch("#([0-9a-f]{3}){1,2}", color):
-        raise invalid(f"color must be like #3366cc, or one of {', '.join(COLORS)}; not {quoted(text)}.", "color")
+        raise invalid(
+            argument("color") + f" must be like #3366cc, or one of {', '.join(COLORS)}; not {quoted(text)}.", "color"
+        )
     return color if len(color) == 7 else "#" + "".join(digit * 2 for digit in color[1:])

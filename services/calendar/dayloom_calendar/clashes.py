@@ -16,7 +16,7 @@ from dayloom_calendar.occurrences import Window, changed_occurrences, occurrence
 from dayloom_calendar.views import spoken_span
 from dayloom_contract.events import FreeSlot
 from dayloom_contract.results import counted
-from dayloom_errors import DayloomError, conflict, quoted
+from dayloom_errors import DayloomError, conflict, for_model, joined, plain_of, quoted
 from dayloom_time.moments import DAY, DAY_SECONDS, NEVER, at, day_of, from_iso, instant, spoken, wall_at
 from dayloom_time.work_hours import Span, WorkHours, joined_spans
 
@@ -117,11 +117,11 @@ class Clashes:
     def _described(self, other: AgendaEntry) -> str:
         taken = other.event()
         title = "a private event" if other.record.id in self.free.store.hidden else quoted(taken.title)
-        return f"{title}, {spoken_span(taken, self.free.zone)}"
+        return title + f", {spoken_span(taken, self.free.zone)}"
 
     def _numbered(self, other: AgendaEntry) -> str:
         """What goes before its description."""
-        return "" if other.record.id in self.free.store.hidden else f"event {other.record.id}, "
+        return "" if other.record.id in self.free.store.hidden else for_model(f"event {other.record.id}, ")
 
     def _each_described(self, clashes: Iterable[Clash]) -> list[str]:
         """Each other event once, so that whoever books anyway knows over what."""
@@ -134,7 +134,7 @@ class Clashes:
     def _overlap_sentence(self, event: Event, clashes: Sequence[Clash]) -> str:
         other, days = clashes[0].other, self._days(event, clashes)
         dates = f" They overlap on {spoken_days(days)}." if len(days) > 1 else ""
-        return f"{quoted(event.title)} overlaps {self._numbered(other)}{self._described(other)}.{dates}"
+        return quoted(event.title) + " overlaps " + self._numbered(other) + self._described(other) + f".{dates}"
 
     def _refusal(self, event: Event, clashes: Sequence[Clash]) -> DayloomError:
         clashes, days = sorted(clashes, key=itemgetter(0)), self._days(event, clashes)
@@ -159,15 +159,15 @@ class Clashes:
         in_zone = "" if event.timezone == self.free.zone.key else f" ({event.timezone} time)"
         if in_zone and not event.all_day:  # A bare time was read in that zone, which may be the whole mistake.
             offer = f"In your zone, yours would be {spoken_span(event, self.free.zone)}. {offer}"
-        what = f"{', and with '.join(overlaps)}. {offer.format(starts + in_zone)}"
+        what = joined(", and with ", overlaps) + f". {offer.format(starts + in_zone)}"
         return conflict(
             f"There is a conflict with {self._numbered(clashes[0].other)}{what} "
             "Ask the user what to do. Never use allow_overlap unless they ask to double-book.",
             reason="overlap",
             field="start_time",
-            plain=f"It clashes with {what}",
+            plain=f"It clashes with {what.plain}",
             free_slots=slots,
-            overlaps=overlaps,
+            overlaps=list(map(plain_of, overlaps)),
             **({"clash_dates": [day.isoformat() for day in days]} if event.is_series else {}),
         )
 

@@ -12,7 +12,7 @@ from dayloom_contract.arguments import checked_text
 from dayloom_contract.events import ATTENDEES_LIMIT, LOCATION_LIMIT, EventFields, UpdateEvent
 from dayloom_contract.reminders import distinct_reminders
 from dayloom_contract.tools import DESCRIPTION_LIMIT, trimmed
-from dayloom_errors import invalid, quoted
+from dayloom_errors import Wording, argument, for_model, invalid, quoted
 from dayloom_time.moments import (
     DAY,
     DAY_SECONDS,
@@ -56,7 +56,8 @@ class Edit:
         zone = edit._zone(zone)
         repeat = read_repeat(given.recurrence, now.astimezone(zone), warn)
         if repeat.from_completion:
-            raise invalid("recurrence counts from completion, which only a task can. Use plain every.", "recurrence")
+            what = argument("recurrence") + " counts from completion, which only a task can."
+            raise invalid(what + " Use plain every.", "recurrence")
         if (repeat.start_day or repeat.clocks) and (
             start := repeat.start(edit.read_time("start_time", zone), "start_time")
         ):
@@ -114,17 +115,19 @@ class Edit:
         text = getattr(self.given, name)
         typed = read_when(name, text, self.now.astimezone(zone), near, self.warn) if text else None
         if typed and typed.clock and "time" in self.clear:
-            raise invalid(f"{name} has a time, and time is cleared. Send only one of the two.", name)
+            raise invalid(argument(name) + " has a time, and time is cleared. Send only one of the two.", name)
         return typed
 
     def _shifted(self, event: Event, minutes: int) -> Event:
         """Whole days keep the time of day, also across a clock change."""
         if others := [*self.given.given(*_TIMES), *({"time"} & set(self.clear))]:
-            raise invalid(f"shift_minutes cannot go with {others[0]}. Send only one of the two.", "shift_minutes")
+            what = f"shift_minutes cannot go with {others[0]}. Send only one of the two."
+            raise invalid(what, "shift_minutes", plain="It cannot both be moved by a length and get new times.")
         shift = timedelta(minutes=minutes)
         whole_days = not shift % DAY
         if event.all_day and not whole_days:
-            raise invalid("shift_minutes moves an all-day event only by whole days, of 1440 minutes.", "shift_minutes")
+            what = "shift_minutes moves an all-day event only by whole days, of 1440 minutes."
+            raise invalid(what, "shift_minutes", plain="An all-day event moves only by whole days.")
         if event.all_day or self.in_series:
             start, end = event.start + shift, event.end + shift
         else:
@@ -141,10 +144,10 @@ class Edit:
         for name, wall in times.items() if zone is not self.now.tzinfo else ():
             typed, seen = self.read_time(name, zone, day_of(wall)), seen_from(self.now.tzinfo, wall, zone)
             if typed and typed.clock and not typed.clock.tzinfo and spoken(seen) != spoken(wall):
+                advice = "" if self.given.timezone else " For a time in yours, give its offset, or use shift_minutes."
                 self.warn(
-                    f"{name} was read as {spoken(wall)} in {zone.key}, the event's zone. "
-                    f"That is {spoken(seen)} in yours, {self.now.tzinfo}."
-                    + ("" if self.given.timezone else " For a time in yours, give its offset, or use shift_minutes.")
+                    argument(name) + f" was read as {spoken(wall)} in {zone.key}, the event's zone. "
+                    f"That is {spoken(seen)} in yours, {self.now.tzinfo}." + for_model(advice)
                 )
                 return
 
@@ -163,15 +166,22 @@ class Edit:
         if typed is None:
             return self._lasting(start, minutes * 60, zone) if minutes else self._default_end(event, start, zone)
         if typed.clock and not is_timed(start):
-            raise invalid("end_time has a time but the start has none. Give both a time, or neither.", "end_time")
+            raise invalid(
+                argument("end_time") + " has a time but the start has none. Give both a time, or neither.", "end_time"
+            )
         if is_timed(start) and not typed.clock and event.all_day:
-            raise invalid("start_time has a time but the end has none. Give both a time, or neither.", "start_time")
+            raise invalid(
+                argument("start_time") + " has a time but the end has none. Give both a time, or neither.", "start_time"
+            )
         end = typed.wall(zone, event.end if is_timed(start) and not typed.clock else day_of(start))
         has_no_length = not event.all_day and event.start == event.end  # As an imported one may, and it can stay so.
         if instant(end, zone) < instant(start, zone) + (is_timed(start) and not has_no_length):
-            raise invalid(f"end_time, {spoken(end)}, must be after the start, {spoken(start)}.", "end_time")
+            raise invalid(
+                argument("end_time") + f", {spoken(end)}, must be after the start, {spoken(start)}.", "end_time"
+            )
         if minutes and wall_text(end) != wall_text(self._lasting(start, minutes * 60, zone)):
-            raise invalid("end_time and duration_minutes disagree. Send only one of the two.", "end_time")
+            what = Wording("end_time and duration_minutes", "The end and the duration")
+            raise invalid(what + " disagree. Send only one of the two.", "end_time")
         return end
 
     def _default_end(self, event: Event, start: When, zone: ZoneInfo) -> When:
@@ -189,8 +199,8 @@ class Edit:
         if is_timed(start):
             return wall_at(instant(start, zone) + seconds, zone)
         if seconds % DAY_SECONDS:
-            text = "duration_minutes needs a time of day in the start. A date alone makes an all-day event."
-            raise invalid(text, "duration_minutes")
+            text = " needs a time of day in the start. A date alone makes an all-day event."
+            raise invalid(argument("duration_minutes") + text, "duration_minutes")
         return start + DAY * (seconds // DAY_SECONDS - 1)
 
 
@@ -199,7 +209,7 @@ def named_zone(name: str) -> ZoneInfo:
     # EST and MST are fixed offsets: someone who means New York or Denver would be an hour off all summer.
     if zone is None or zone.key in ("EST", "MST"):
         advice = "Use an IANA name in the form Area/City, such as Europe/Berlin."
-        raise invalid(f"timezone {quoted(name)} is not known. {advice}", "timezone")
+        raise invalid(Wording("timezone ", "The time zone ") + quoted(name) + f" is not known. {advice}", "timezone")
     return zone
 
 
@@ -226,7 +236,8 @@ def as_series(event: Event, rule: str | None) -> Event:
     if rule:
         Schedule.of(rule, event.start, event.timezone).check()
     if event.wall_length > LONGEST_IN_SERIES:
-        raise invalid("An occurrence of a series may last at most a year. To end the series, use UNTIL.", "end_time")
+        advice = Wording("To end the series, use UNTIL.", "To end the series, say until when it repeats.")
+        raise invalid("An occurrence of a series may last at most a year. " + advice, "end_time")
     return event.with_changes(recurrence=rule)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dayloom_contract.arguments import checked_text
 from dayloom_contract.events import URL_LIMIT
-from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_errors import DayloomError, Wording, invalid, quoted
 
 if TYPE_CHECKING:  # The service starts without icalendar.
     from dayloom_ical.components import Component
@@ -29,7 +29,8 @@ def checked_url(text: str) -> str:
     url = checked_text("url", text.strip(), URL_LIMIT)
     url = f"https://{url}" if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?(/|$)", url) else url
     if not re.fullmatch(r"(?!(?:javascript|vbscript|data):)[a-z][a-z0-9+.-]*:\S+", url, re.I) or not url.isprintable():
-        raise invalid(f"url must be one address, such as https://example.org/room, not {quoted(text)}.", "url")
+        what = Wording("url", "The link") + " must be one address, such as https://example.org/room, not "
+        raise invalid(what + quoted(text) + ".", "url")
     return url
 
 

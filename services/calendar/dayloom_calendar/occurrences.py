@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from dayloom_calendar.models import Event, exception_key, span_of
-from dayloom_errors import invalid, not_found
+from dayloom_errors import argument, for_model, invalid, not_found, plain_of
 from dayloom_time.moments import DAY, NEVER, When, as_datetime, day_of, from_iso, instant, seen_from, spoken, wall_at
 from dayloom_time.phrases import Typed
 
@@ -104,7 +104,8 @@ def as_single(event: Event, original: When) -> Event:
 def find_original(event: Event, typed: Typed, viewer: tzinfo, name: str) -> When:
     """The occurrence that an `occurrence` argument means. `name` is the event's, for messages."""
     if typed.day is None:
-        raise invalid("occurrence needs a date. Pass the occurrence value from list_events.", "occurrence")
+        advice = for_model(" Pass the occurrence value from list_events.")
+        raise invalid(argument("occurrence") + " needs a date." + advice, "occurrence")
     nearby = list(originals(event, as_datetime(typed.day - 2 * DAY), as_datetime(typed.day + 3 * DAY)))
     moved = [from_iso(key) for key, override in event.exceptions.items() if override.start]
     meant: list[When] = []
@@ -121,15 +122,17 @@ def find_original(event: Event, typed: Typed, viewer: tzinfo, name: str) -> When
     if not_cancelled:
         choices = " or ".join(seen_from(viewer, each, event.zone).isoformat() for each in not_cancelled[:6])
         raise invalid(
-            f"occurrence is not clear: {name} has several that day. Pass one exactly: {choices}.", "occurrence"
+            f"occurrence is not clear: {name} has several that day. Pass one exactly: {choices}.",
+            "occurrence",
+            plain=f"{plain_of(name)} happens several times that day. Say at which time.",
         )
     why = "it was cancelled" if meant else "it has none then"
-    missing = f"That occurrence of {name}, on {spoken(typed.day)}, was not found: {why}."
+    missing = "That occurrence of " + name + f", on {spoken(typed.day)}, was not found: {why}."
     raise not_found(
         f"{missing} list_events shows each one's occurrence.",
         reason="no_such_occurrence",
         field="occurrence",
-        plain=missing,
+        plain=plain_of(missing),
     )
 
 

@@ -11,7 +11,7 @@ from dayloom_calendar.occurrences import originals, originals_on
 from dayloom_errors import invalid
 from dayloom_time.moments import DAY, WEEKDAYS, as_datetime, day_of, spoken
 from dayloom_time.repeats import TypedRepeat, read_repeat
-from dayloom_time.rule_words import moved_rule
+from dayloom_time.rule_words import moved_rule, rule_words
 from dayloom_time.rules import Rule, parse_rule
 
 _COMPARED = 60  # Occurrences: enough to meet every length of month, and a leap year.
@@ -90,8 +90,12 @@ def with_rule_shifted(old: Event, new: Event, shift: timedelta) -> Event:
     if (was := old.schedule()) and was.rule.until:
         new = _ending_at(new, was.rule, was.last() + shift)
     if [each + shift for each in islice(originals(old), _COMPARED)] != list(islice(originals(new), _COMPARED)):
-        what = f"cannot move every occurrence, because the rule {old.recurrence} fixes their days or times."
-        raise invalid(f"shift_minutes {what} Give start_time and recurrence, or use scope this.", "shift_minutes")
+        raise invalid(
+            f"shift_minutes cannot move every occurrence, because the rule {old.recurrence} fixes their days or times. "
+            "Give start_time and recurrence, or use scope this.",
+            "shift_minutes",
+            plain="How it repeats fixes its days or times. Change that too, or move only this one.",
+        )
     return new
 
 
@@ -113,7 +117,9 @@ def _falls_on(event: Event, day: date) -> bool:
 def _check_start_on_rule(old: Event, new: Event, *, repeated: bool) -> None:
     if on_its_rule(new).start != new.start:
         text = f"The rule {new.recurrence} does not fall on {spoken(new.start)}. Give a recurrence that does."
-        raise invalid(text, "recurrence")
+        repeats = rule_words(new.recurrence or "", new.zone)
+        plain = f"It repeats {repeats}, which does not fall on {spoken(new.start)}. Change how it repeats too."
+        raise invalid(text, "recurrence", plain=plain)
     rule = parse_rule(new.recurrence or "")
     by_date = rule.frequency == "MONTHLY" and not (rule.month_days or rule.weekdays)
     if by_date and not repeated and new.start.day > max(old.start.day, 28):

@@ -20,14 +20,14 @@ from dayloom_calendar.views import EventViews, spoken_span
 from dayloom_contract import events
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.brief import brief_row
-from dayloom_contract.results import Result, WriteResult
+from dayloom_contract.results import Diff, Result, WriteResult
 from dayloom_contract.source_keys import CALENDAR_OF, mirrored_task, routine_calendar
-from dayloom_errors import invalid, quoted
+from dayloom_errors import Wording, as_written, invalid, named, quoted
 from dayloom_records.journal.diffs import diff_of
 from dayloom_records.journal.undo_argument import undo_change
 from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.paging import Pager
-from dayloom_records.service import Service, with_diff, with_links
+from dayloom_records.service import Service, changed_fields, with_links
 from dayloom_records.storage.queries import SortKey
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
@@ -140,7 +140,7 @@ class Calendar(Service[Event, events.EventRecord]):
             return self.trash(before)
         after = self.save(before, remains)
         others = "the others stay" if scope == "this" else "all later ones went too, and the earlier ones stay"
-        message = f"Removed {self._describe_occurrence(before, original)}; {others}."
+        message = "Removed " + self._describe_occurrence(before, original) + f"; {others}."
         return WriteResult(success=True, data=True, message=message, undo=self.undo_calls(after.id))
 
     def fields(self, content: Event) -> events.EventValues:
@@ -166,9 +166,9 @@ class Calendar(Service[Event, events.EventRecord]):
         unusual = (", busy" if content.busy else ", not busy") if content.busy == content.all_day else ""
         name = self.calendars.of(content).name
         where = (
-            "" if name == self._default_calendar or content.calendar in CALENDAR_OF.values() else f", in {quoted(name)}"
+            "" if name == self._default_calendar or content.calendar in CALENDAR_OF.values() else ", in " + quoted(name)
         )
-        return f", {'a series from ' if content.is_series else ''}{spoken_span(content, self.zone)}{unusual}{where}"
+        return f", {'a series from ' if content.is_series else ''}{spoken_span(content, self.zone)}{unusual}" + where
 
     def restore_warnings(self, before: Record[Event], after: Record[Event]) -> list[str]:
         clashes = Clashes(self._availability(lambda entry: entry.record.id == after.id))
@@ -191,7 +191,7 @@ class Calendar(Service[Event, events.EventRecord]):
         after = self.save(before, with_occurrence(before.content, original, single))
         verb = "Changed nothing in" if after is before else "Updated"
         diff = diff_of(self._views.single(was), self._views.single(single))
-        return with_diff(self._occurrence_result(verb, after, original), self.undo_calls(after.id), diff)
+        return self.written(self._occurrence_result(verb, after, original, diff), after.id, diff)
 
     def _update_following(
         self, before: Record[Event], original: When, head: Event, tail: Event, edit: Edit
@@ -210,9 +210,8 @@ class Calendar(Service[Event, events.EventRecord]):
         if routine_calendar(before.source_key):  # The later half has no key, so this marks it as a routine's work.
             changed = changed.with_changes(routine_state=before.source_key)
         (added,) = self.add([Draft(changed)])
-        undo = self.undo_calls(before.id)
         diff = diff_of(self.values(tail), self.values(changed))
-        return with_diff(self.result("Changed this and all later ones, which are now", added), undo, diff)
+        return self.written(self.result("Changed this and all later ones, which are now", added, diff), before.id, diff)
 
     def _filed(self, event: Event, edit: Edit) -> Event:
         """With its new calendar and links, which are the same for a whole series."""
@@ -223,15 +222,17 @@ class Calendar(Service[Event, events.EventRecord]):
     def _warn_if_it_cannot_remind(self, arguments: events.EventFields, event: Event) -> None:
         calendar = self.calendars.find(arguments.calendar) if arguments.calendar else self.calendars.of(event)
         if max(arguments.remind_minutes or [-1]) >= 0 and calendar and not calendar.remind:
-            where = f"Reminders are off in the calendar {quoted(calendar.name)}"
-            self.warn(f"{where}, so only an app that syncs it gives this one. `dayloom calendars set` turns them on.")
+            off = "Reminders are off in the calendar " + quoted(calendar.name)
+            off += ", so only an app that syncs it gives this one."
+            self.warn(Wording(f"{off} `dayloom calendars set` turns them on.", off.plain, "reminders_off"))
 
     def _warn_if_mirrored(self, record: Record[Event]) -> None:
         if self.store.author != MIRROR and (task_id := mirrored_task(record.source_key)):
             self.warn(
-                f"This event only shows the deadline of task {task_id}, {quoted(record.content.title)}. "
-                f"The task decides its title and time, and whether it shows: a change to those is put back. "
-                f"Change task {task_id} instead."
+                "This event only shows the deadline of "
+                + named("task", task_id, record.content.title)
+                + ". The task decides its title and time, and whether it shows: a change to those is put back. "
+                + Wording(f"Change task {task_id} instead.", "Change the task instead.")
             )
 
     def _scope(
@@ -246,7 +247,7 @@ class Calendar(Service[Event, events.EventRecord]):
                 "occurrence with scope following (that one and all later ones), or scope all (the whole series).",
                 "scope",
                 reason="scope_needed",
-                plain=f"Event {record.id} repeats. Say whether you mean one, all later ones or all of them.",
+                plain=f"{self.subject(record).plain} repeats. Say whether you mean one, all later ones or all of them.",
             )
         scope, verb = arguments.scope or "this", "cancel" if isinstance(arguments, events.DeleteEvent) else "change"
         self.gist = f"{verb} {self._describe_scope(record.content, scope, original)}"
@@ -265,16 +266,19 @@ class Calendar(Service[Event, events.EventRecord]):
             return None
         event = record.content
         typed = read_when("occurrence", text, self.now, self.now.date(), self.warn)
-        original = find_original(event, typed, self.zone, f"event {record.id}")
+        original = find_original(event, typed, self.zone, Wording(f"event {record.id}", as_written(event.title)))
         return original if event.is_series else None
 
-    def _occurrence_result(self, verb: str, record: Record[Event], original: When) -> Result[events.EventRecord]:
+    def _occurrence_result(
+        self, verb: str, record: Record[Event], original: When, diff: Diff | None = None
+    ) -> Result[events.EventRecord]:
         data = self.view(record, self._views.occurrence(record.content, original))
-        return Result(success=True, data=data, message=f"{verb} {self._describe_occurrence(record, original)}.")
+        message = f"{verb} " + self._describe_occurrence(record, original) + changed_fields(diff or {}) + "."
+        return Result(success=True, data=data, message=message)
 
     def _describe_occurrence(self, record: Record[Event], original: When) -> str:
         single = as_single(record.content, original)
-        return f"an occurrence of event {record.id}, {quoted(single.title)}, {spoken_span(single, self.zone)}"
+        return "an occurrence of " + named("event", record.id, single.title) + f", {spoken_span(single, self.zone)}"
 
     def _check_free(self, edit: Edit, before: Event | None, after: Event, replaced: IsReplaced | None = None) -> None:
         if edit.given.busy and self.is_declined(after):

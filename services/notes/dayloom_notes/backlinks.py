@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import exists, or_, select, union
 
 from dayloom_contract.links import link_to
-from dayloom_errors import quoted
+from dayloom_errors import Wording, quoted
 from dayloom_notes.markup import link_key
 from dayloom_notes.models import Note
 from dayloom_notes.properties import aliases, has_aliases, with_aliases
@@ -42,9 +42,10 @@ def keeping_aliases(
         return note
     names = quoted(", ".join(missed))
     if cleared or has_aliases(note.front_matter):
-        warn(f"Links to {names} no longer lead to this note.")
+        warn("Links to " + names + " no longer lead to this note.")
         return note
-    warn(f"aliases keeps {names}, which links use. To drop it anyway, send the property aliases: [].")
+    kept = Wording("aliases keeps ", "It keeps the alias ") + names + ", which links use. To drop it anyway, "
+    warn(kept + Wording("send", "give it") + " the property aliases: [].")
     return note.with_changes(front_matter=with_aliases(note.front_matter, missed))
 
 

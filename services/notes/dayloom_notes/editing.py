@@ -71,9 +71,9 @@ def _text(text: str, given: UpdateNote) -> str:
 def _replaced(text: str, old: str, new: str) -> str:
     start = text.find(old)
     if start < 0:
-        missing = f"{quoted(old)} is not in the note, which is unchanged."
-        raise invalid(f"find: {missing} Copy it exactly from get_note.", "find", plain=missing)
+        missing = quoted(old) + " is not in the note, which is unchanged."
+        raise invalid(f"find: {missing} Copy it exactly from get_note.", "find", plain=missing.plain)
     if text.find(old, start + 1) >= 0:
-        unclear = f"{quoted(old)} is in the note more than once, so the note is unchanged."
-        raise invalid(f"find: {unclear} Include more of the text around it.", "find", plain=unclear)
+        unclear = quoted(old) + " is in the note more than once, so the note is unchanged."
+        raise invalid(f"find: {unclear} Include more of the text around it.", "find", plain=unclear.plain)
     return text[:start] + new + text[start + len(old) :]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from dayloom_errors import invalid, quoted
+from dayloom_errors import argument, invalid, quoted
 
 DEEPEST = 12
 FOLDER_LIMIT = 500
@@ -17,10 +17,13 @@ def read_folder(typed: str) -> str:
     """Check and tidy a typed folder. The top is empty. Accents are composed, as in imported files' names."""
     path = unicodedata.normalize("NFC", typed).replace("\\", "/")
     if re.search(r"(^|/)\s*\.\.\s*(/|$)", path):
-        raise invalid(f"folder may not hold '..', as {quoted(typed)} does. Name it from the top: Work/2027.", "folder")
+        what = argument("folder") + " may not hold '..', as " + quoted(typed) + " does."
+        raise invalid(what + " Name it from the top: Work/2027.", "folder")
     folder = "/".join(parts := folder_parts(path))
     if len(parts) > DEEPEST or len(folder) > FOLDER_LIMIT:
-        raise invalid(f"folder may have at most {DEEPEST} levels and {FOLDER_LIMIT} characters.", "folder")
+        raise invalid(
+            argument("folder") + f" may have at most {DEEPEST} levels and {FOLDER_LIMIT} characters.", "folder"
+        )
     return folder
 
 

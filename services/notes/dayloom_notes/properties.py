@@ -13,7 +13,7 @@ from typing import NamedTuple
 import yaml
 
 from dayloom_contract.arguments import NOT_TEXT
-from dayloom_errors import invalid, quoted
+from dayloom_errors import Wording, invalid, quoted
 from dayloom_records.merge import merged_items
 
 FRONT_MATTER_LIMIT = 100_000
@@ -112,13 +112,15 @@ def with_properties(front_matter: str | None, entries: Iterable[str]) -> str | N
         return front_matter
     new = [entry for entry in entries if entry not in known]
     if len(new) > _MOST_PROPERTIES or sum(map(len, new)) > _PROPERTIES_LIMIT:
+        what = Wording("properties", "The list of properties")
         limits = f"{_MOST_PROPERTIES} new ones, of {_PROPERTIES_LIMIT:,} characters in all"
-        raise invalid(f"properties takes at most {limits}. Put long text in the content.", "properties")
+        raise invalid(what + f" takes at most {limits}. Put long text in the content.", "properties")
     by_name: dict[str, Property] = {}
     for each in (known.get(entry) or _written(entry) for entry in entries):
         if by_name.setdefault(each.name, each) is not each:
             advice = "Give several values as a list: name: [one, two]."
-            raise invalid(f"properties names {quoted(each.name)} twice. {advice}", "properties")
+            what = Wording("properties names ", "The properties name ") + quoted(each.name)
+            raise invalid(what + f" twice. {advice}", "properties")
     lines = _comments(front_matter) + "".join(each.lines for each in by_name.values())
     if len(lines) > FRONT_MATTER_LIMIT // 2 and len(lines) > len(front_matter or ""):
         raise invalid("The note has no room for more properties. Put long text in the content.", "properties")
@@ -135,13 +137,17 @@ def merged_properties(*front_matters: str | None) -> str | None:
 
 def _written(entry: str) -> Property:
     if not (match := _ENTRY.fullmatch(entry.strip())) or not (name := match[1].strip()).isprintable():
-        advice = "Send a list, each with a colon and a space: status: draft."
-        raise invalid(f"properties takes name: value, not {quoted(entry)}. {advice}", "properties")
+        raise invalid(
+            f"properties takes name: value, not {quoted(entry)}. "
+            "Send a list, each with a colon and a space: status: draft.",
+            "properties",
+            plain=f"A property needs a name, a colon and a value, as in status: draft. {quoted(entry).plain} does not.",
+        )
     if len(name) > _LONGEST_NAME:
         raise invalid(f"A property's name may have at most {_LONGEST_NAME} characters.", "properties")
     if name.lower() in OWN_KEYS:
-        advice = "A note's title, tags and links have arguments of their own."
-        raise invalid(f"{quoted(name)} cannot be a property. {advice}", "properties")
+        advice = "A note's title, tags and links have " + Wording("arguments", "fields") + " of their own."
+        raise invalid(quoted(name) + " cannot be a property. " + advice, "properties")
     value = re.sub(r'^"(\[\[.*\]\])"$', r"\1", match[2] or "")
     if _LINKS.fullmatch(value):
         value = _flow(re.findall(_LINK, value[1:-1]))

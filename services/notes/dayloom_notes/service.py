@@ -8,8 +8,8 @@ from sqlalchemy import Column
 
 from dayloom_contract import notes
 from dayloom_contract.notes import RELATED
-from dayloom_contract.results import Json, WriteResult, compact, counted
-from dayloom_errors import invalid
+from dayloom_contract.results import Diff, Json, WriteResult, compact, counted
+from dayloom_errors import for_model, invalid
 from dayloom_notes.backlinks import backlink_ids, keeping_aliases, keeping_links
 from dayloom_notes.editing import checked_note, created, edited, with_front_matter_as_written
 from dayloom_notes.folders import read_folder, with_parents
@@ -54,9 +54,10 @@ class Notes(Service[Note, notes.NoteRecord]):
         record = self.load_version(arguments.note_id, arguments.version)
         if arguments.offset > (length := len(record.content.text)):
             raise invalid(f"offset is past the end: note {record.id} has {length:,} characters.", "offset")
-        result = cast(notes.NoteFound, self.result("Found", record, arguments.offset))
+        result = cast(notes.NoteFound, self.result("Found", record, offset=arguments.offset))
         if rest := result["next_offset"]:
-            result["message"] = f"Found {self.describe(record)}; get_note with offset={rest} gives the next part."
+            more = for_model(f"; get_note with offset={rest} gives the next part")
+            result["message"] = "Found " + self.describe(record) + more + "."
         if not arguments.offset:
             result["backlinks"] = self._backlinks(record)
         return result
@@ -67,7 +68,8 @@ class Notes(Service[Note, notes.NoteRecord]):
         room = _BACKLINK_CHARACTERS
         for note_id in ids:
             if room <= 0:
-                self.warn(f"{len(ids):,} notes link to it. backlinks has the {len(rows)} that were changed last.")
+                listed = for_model(f" backlinks has the {len(rows)} that were changed last.")
+                self.warn(f"{len(ids):,} notes link to it." + listed)
                 break
             rows.append(self.brief(preview(self.view(self.load(note_id)))[0]))
             room -= len(compact(rows[-1]))
@@ -88,7 +90,8 @@ class Notes(Service[Note, notes.NoteRecord]):
     def search_notes(self, arguments: notes.SearchNotes) -> notes.NoteHits:
         pager = Pager(arguments, self.now, key_size=KEY_SIZE)
         if not (words := query_words(arguments.query)):
-            raise invalid("query may not be blank. Give words to look for, or use list_notes.", "query")
+            text = "query may not be blank. Give words to look for, or use list_notes."
+            raise invalid(text, "query", plain="Give words to look for.")
         ranking = Ranking(self.store, arguments.query) if len(words) > 1 else None
         found = search(self.store, words, pager.filters, pager.start, ranking.holders if ranking else {})
         first = [] if pager.start else list(islice(found, RELATED))
@@ -139,9 +142,10 @@ class Notes(Service[Note, notes.NoteRecord]):
         tagged = records_labelled(self.store, note_tags.c.tag, old) if kind == "tag" else []
         return [(each, each.content.with_changes(tags=renamed(each.content.tags, old, new))) for each in tagged]
 
-    def result(self, verb: str, record: Record[Note], offset: int = 0) -> notes.NotePart:
+    def result(self, verb: str, record: Record[Note], diff: Diff | None = None, offset: int = 0) -> notes.NotePart:
         """A long note comes in parts, so that no result floods a model."""
         text, end = record.content.text, offset + PART_CHARACTERS
         rest = end if end < len(text) else None
         data: notes.NoteRecord = {**self.view(record), "content": text[offset:end], "next_offset": rest}
-        return notes.NotePart(success=True, data=data, message=f"{verb} {self.describe(record)}.", next_offset=rest)
+        message = self.message(verb, record, diff)
+        return notes.NotePart(success=True, data=data, message=message, next_offset=rest)

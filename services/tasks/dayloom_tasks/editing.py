@@ -11,7 +11,7 @@ from dayloom_contract.arguments import checked_text
 from dayloom_contract.reminders import distinct_reminders
 from dayloom_contract.tasks import TaskFields
 from dayloom_contract.tools import DESCRIPTION_LIMIT, NAME_LIMIT, TITLE_LIMIT, Retagging, distinct_tags, trimmed
-from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_errors import DayloomError, argument, invalid, quoted
 from dayloom_records.service import with_links
 from dayloom_tasks.models import Repeat, Task
 from dayloom_time.moments import When, as_datetime, day_of
@@ -52,7 +52,7 @@ def edited(task: Task, given: TaskFields, clear: Collection[str], now: datetime,
         had = changes.get("tags", task.tags)
         changes["tags"] = given.retagged(had)
         for tag in (each for each in given.remove_tags if each.strip().casefold() not in map(str.casefold, had)):
-            warn(f"It has no tag {quoted(tag)} to take off.")
+            warn("It has no tag " + quoted(tag) + " to take off.")
     if given.remind_minutes:
         changes["remind_minutes"] = distinct_reminders(given.remind_minutes)
     task = with_links(task.with_changes(**changes), given)
@@ -152,5 +152,5 @@ def _with_due(task: Task, typed: Typed | None, whole_day: bool, now: datetime, z
     if typed is None:
         return task.due_on(due, zone) if whole_day else task
     if whole_day and typed.clock:
-        raise invalid("due_date has a time, and time is cleared. Send only one of the two.", "due_date")
+        raise invalid(argument("due_date") + " has a time, and time is cleared. Send only one of the two.", "due_date")
     return task.due_on(typed.wall(zone, due or now.date()), zone)

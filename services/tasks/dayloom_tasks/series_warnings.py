@@ -3,11 +3,13 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from dayloom_errors import Wording
 from dayloom_tasks.models import Task
 from dayloom_tasks.next_task import at_next_date
 from dayloom_time.moments import instant, is_timed, spoken
 
-DELETED = "It repeats, and its series ends here: no next one is made. To leave out only this date, skip it instead."
+_ENDS = "It repeats, and its series ends here: no next one is made."
+DELETED = Wording(f"{_ENDS} To leave out only this date, skip it instead.", _ENDS, "series_deleted")
 CREATED_COMPLETED = (
     "It repeats, but is created as completed, so its series ends here. To go on, reopen it and then complete it."
 )
@@ -30,7 +32,8 @@ def date_changed(before: Task, after: Task, now: datetime, zone: ZoneInfo) -> li
     due = following and following.due_in(zone)
     what = f"the next one is due {spoken(due)}{condition}" if due else "it is the last of its series"
     if due and not condition and after.due != after.repeat.current:
-        return [f"Only this one moved: {what}. To move the later ones too, set its recurrence again."]
+        moved = f"Only this one moved: {what}."
+        return [Wording(f"{moved} To move the later ones too, set its recurrence again.", moved, "only_one_moved")]
     return [f"It repeats, and {what}."]
 
 
@@ -39,7 +42,7 @@ def already_past(task: Task, now: datetime, zone: ZoneInfo) -> list[str]:
     due = task.due_in(zone)
     if due is None or not (instant(due, zone) < now.timestamp() if is_timed(due) else due < now.date()):
         return []
-    advice = (
-        "A missed bill is still owed." if task.amount else "To leave out missed dates, set repeat_mode to skip_missed."
-    )
-    return [f"The next one is due {spoken(due)}, which is already past. {advice}"]
+    past = f"The next one is due {spoken(due)}, which is already past."
+    if task.amount:
+        return [f"{past} A missed bill is still owed."]
+    return [Wording(f"{past} To leave out missed dates, set repeat_mode to skip_missed.", past, "next_is_past")]

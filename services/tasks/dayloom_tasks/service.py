@@ -10,14 +10,14 @@ from dayloom_contract import tasks
 from dayloom_contract.results import Json, Result, WriteResult, counted
 from dayloom_contract.source_keys import PREP
 from dayloom_contract.tools import NAME_LIMIT, trimmed
-from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
+from dayloom_errors import DayloomError, Wording, conflict, for_model, invalid, named, not_found, quoted
 from dayloom_records.journal import DELETED_WITH_PARENT, UNDONE, write_of
-from dayloom_records.journal.diffs import diff_of, field_names
+from dayloom_records.journal.diffs import diff_of
 from dayloom_records.journal.undo_argument import undo_change
 from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
 from dayloom_records.listings.paging import Pager, preview
-from dayloom_records.service import Service
+from dayloom_records.service import Service, changed_fields
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.storage.tables import name_key, versions
@@ -60,7 +60,10 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         subtasks = tasks_with(self.store, "parent_id", record.id, trashed=False)
         rows = [self.brief(preview(self.view(each))[0]) for each in subtasks[:MOST_SUBTASKS]]
         if len(subtasks) > MOST_SUBTASKS:
-            self.warn(f"It has {len(subtasks):,} subtasks. list_tasks with parent_id={record.id} gives them all.")
+            self.warn(
+                f"It has {len(subtasks):,} subtasks."
+                + for_model(f" list_tasks with parent_id={record.id} gives them all.")
+            )
         return cast(tasks.TaskFound, {**self.result("Found", record), "subtasks": rows})
 
     def list_tasks(self, arguments: tasks.ListTasks) -> tasks.TaskList:
@@ -133,7 +136,9 @@ class Tasks(Service[Task, tasks.TaskRecord]):
                 raise conflict("Its series has another next task by now.")
         elif subtasks := tasks_with(self.store, "parent_id", record.id, trashed=False):
             by = f", added by {author}" if (author := subtasks[0].created_by) else ""
-            raise conflict(f"It has the subtask {quoted(subtasks[0].content.title)}{by}, so it stays out of the trash.")
+            raise conflict(
+                f"It has the subtask {quoted(subtasks[0].content.title).plain}{by}, so it stays out of the trash."
+            )
         elif tasks_with(store, "parent_id", record.id, trashed=False):
             raise conflict("It has a subtask that this client may not see, so it stays out of the trash.")
 
@@ -209,7 +214,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def check_writable(self, content: Task) -> None:
         if (joined := self.synced_with(content)) and joined.read_only:
-            text = f"The project {quoted(joined.key)} is read-only, so this was not done."
+            text = "The project " + quoted(joined.key) + " is read-only, so this was not done."
             raise DayloomError("forbidden", text, reason="read_only", field="project")
 
     def rename(self, kind: str, old: str, new: str) -> Result[int]:
@@ -331,24 +336,24 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         task = before.content
         if not task.repeat:
             raise invalid(
-                f"Task {before.id} does not repeat, so it has no date to skip. Move or delete it instead.", "skip"
+                self.subject(before) + " does not repeat, so it has no date to skip. Move or delete it instead.", "skip"
             )
         if task.completed:
             following = tasks_with(self.store, "follows_id", before.id, trashed=False)
-            hint = f" The next is task {following[0].id}." if following else ""
-            raise invalid(f"Task {before.id} is completed, so it has no date to skip.{hint}", "skip")
+            hint = for_model(f" The next is task {following[0].id}.") if following else ""
+            raise invalid(self.subject(before) + " is completed, so it has no date to skip." + hint, "skip")
         # Skipping one that is not due yet counts from its due date.
         moved = at_next_date(
             task, max(instant(each, self.zone) for each in (self.now, task.due_in(self.zone) or self.now)), self.zone
         )
         if moved is None:
             raise invalid(
-                f"Task {before.id} is the last of its series, so it has no next date. Delete it instead.", "skip"
+                self.subject(before) + " is the last of its series, so it has no next date. Delete it instead.", "skip"
             )
         after = self.save(before, moved, "skipped")
         self.warnings += series_warnings.already_past(moved, self.now, self.zone)
         was, due = (spoken(each.due_in(self.zone) or self.now) for each in (task, moved))
-        message = f"Skipped {was} of task {before.id}, {quoted(task.title)}; its due date is now {due}."
+        message = f"Skipped {was} of " + named("task", before.id, task.title) + f"; its due date is now {due}."
         return cast(tasks.TaskWritten, {**self.update_result(before, after), "message": message, "next": None})
 
     def _complete(self, before: Record[Task], task: Task) -> tasks.TaskWritten:
@@ -361,11 +366,11 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             self.warn(series_warnings.WAS_THE_LAST)
         following = next(iter(tasks_with(self.store, "follows_id", before.id, trashed=False)), None)
         verb = "Completed" if newly else "Changed nothing in" if after is before else "Updated"
-        sequel = f"; the next is task {following.id}{self.describe_dates(following.content)}" if following else ""
+        sequel = self._sequel(following) if following else ""
         upcoming = self.view(following) if following else None
         diff = diff_of(self.values(before.content), self.values(after.content))
         others = {name: each for name, each in diff.items() if name not in ("status", "completed_at")}
-        message = f"{verb} {self.describe(after)}{field_names(others)}{sequel}."
+        message = f"{verb} " + self.describe(after) + changed_fields(others) + sequel + "."
         return {
             "success": True,
             "data": self.view(after),
@@ -374,6 +379,11 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             "diff": diff,
             "next": upcoming,
         }
+
+    def _sequel(self, following: Record[Task]) -> str:
+        due = following.content.due_in(self.zone)
+        plain = f"; the next is due {spoken(due)}" if due else "; there is a next one"
+        return Wording(f"; the next is task {following.id}{self.describe_dates(following.content)}", plain)
 
     def _descendants(self, root: Record[Task], *, trashed: bool) -> list[Record[Task]]:
         """Its subtasks at every depth, hidden ones too. With `trashed`, only those deleted with their parent."""

@@ -11,7 +11,6 @@ from dayloom_time.phrases import read_since
 from dayloom_web.activity.feed import start_of_group
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
-from dayloom_web.messages import for_people
 from dayloom_web.rendering import render
 from dayloom_web.undo import undo_result
 from dayloom_web.wording import as_typed
@@ -64,6 +63,5 @@ def _form(context: PageContext, by: str, since: datetime, report: UndoReport) ->
         since=since.isoformat(),
         typed=as_typed(since),
         report=report,
-        plainly=lambda text: for_people(text, context.clock.zone),
         fingerprint=_fingerprint(report),
     )

@@ -3,7 +3,7 @@
 from dayloom_contract.events import COLORS
 from dayloom_contract.operations import ChangeCalendar, ListCalendars
 from dayloom_contract.results import Json, success
-from dayloom_errors import DayloomError, invalid, not_found, quoted
+from dayloom_errors import DayloomError, as_written, invalid, not_found
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers
 from dayloom_web.rendering import render
@@ -25,7 +25,7 @@ def editor(context: PageContext, query: Form) -> str:
         if calendar["name"] == query["name"]:
             colors = {color: name for name, color in COLORS.items()}
             return render("calendar/calendar_editor.html", calendar=calendar, colors=colors)
-    raise not_found(f"There is no calendar {quoted(query['name'])} any more.")
+    raise not_found(f"There is no calendar {as_written(query['name'])} any more.")
 
 
 def save(context: PageContext, form: Form) -> ActionResult:
@@ -37,12 +37,14 @@ def save(context: PageContext, form: Form) -> ActionResult:
         raise invalid("Give the calendar a name.")
     try:
         row = context.client.run(ChangeCalendar(calendar=form["calendar"], **changes))
-        return success(True, f"Changed the calendar {quoted(row['name'])}.")
+        return success(True, f"Changed the calendar {as_written(row['name'])}.")
     except DayloomError as error:
         if error.reason != "no_such_calendar":
             raise
     if form.lost and any(
         each["name"] == " ".join(form["name"].split()) for each in context.client.run(ListCalendars())
     ):
-        return success(True, f"The first try had worked. Changed the calendar {quoted(form['name'])}.")
-    raise not_found(f"The calendar {quoted(form['calendar'])} has another name by now. Open it again from the list.")
+        return success(True, f"The first try had worked. Changed the calendar {as_written(form['name'])}.")
+    raise not_found(
+        f"The calendar {as_written(form['calendar'])} has another name by now. Open it again from the list."
+    )

@@ -20,4 +20,5 @@ AREA = Area(
         "calendar/set": calendars.save,
         "routines/plan": plan.apply,
     },
+    advice={"reminders_off": "To turn them on, open that calendar under Calendars."},
 )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from zoneinfo import ZoneInfo
 
 from dayloom_contract.events import EventRecord, ListEvents
-from dayloom_errors import DayloomError, quoted
+from dayloom_errors import DayloomError, as_written
 from dayloom_time.moments import day_of, from_iso, spoken, wall_in
 from dayloom_web.context import PageContext
 from dayloom_web.repeats import rule_text
@@ -25,7 +25,7 @@ def other_series(context: PageContext, series: EventRecord) -> list[str]:
     with suppress(DayloomError):  # A title with no word in it cannot be searched for.
         found = context.client.call(ListEvents, series=True, query=series["title"], limit=_MOST_SEARCHED)["data"]
     return [
-        f"{quoted(each['title'])} {_dates(each)}, is a separate series, and stays as it is."
+        f"{as_written(each['title'])} {_dates(each)}, is a separate series, and stays as it is."
         for each in found
         if each["title"] == series["title"] and each["recurrence"] and each["id"] != series["id"]
     ]

@@ -8,7 +8,7 @@ from datetime import datetime
 from pydantic import BaseModel, ValidationError
 
 from dayloom_contract.tasks import CreateTask, GetTask, RepeatMode, usual_repeat_mode
-from dayloom_errors import DayloomError, invalid
+from dayloom_errors import DayloomError, invalid, plain_of
 from dayloom_time.moments import DAY, When, day_of
 from dayloom_time.phrases import read_when
 from dayloom_time.repeats import first_date, read_repeat
@@ -16,7 +16,6 @@ from dayloom_time.rule_words import rule_words
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.labels import task_labels
-from dayloom_web.messages import for_people
 from dayloom_web.rendering import render
 from dayloom_web.tasks.entry_words import Detail, date_words, split_entry
 from dayloom_web.wording import hashtag
@@ -55,16 +54,14 @@ class Sources:
 
 
 def preview(context: PageContext, query: Form) -> str:
-    zone = context.clock.zone
     try:
         reading, sources = _read(context, query)
     except DayloomError as error:
         is_unfinished = error.field == "due_date" and error.reason != "ambiguous"
-        problem = "Not a date yet" if is_unfinished else for_people(error.plain, zone)
+        problem = "Not a date yet" if is_unfinished else error.plain
         kept = [each.words for each in split_entry(query["title"], context.clock.now())[1] if not is_unfinished]
         return render("tasks/reading.html", reading=None, problem=problem, details=kept)
-    warnings = [for_people(each, zone) for each in reading.warnings]
-    return render("tasks/reading.html", reading=reading, task=reading.task, sources=sources, warnings=warnings)
+    return render("tasks/reading.html", reading=reading, task=reading.task, sources=sources, warnings=reading.warnings)
 
 
 def add(context: PageContext, form: Form) -> ActionResult:
@@ -136,7 +133,10 @@ def _spaceless(name: str) -> str:
 
 
 def _set_dates(context: PageContext, reading: Reading, sources: Sources, due_words: str) -> None:
-    now, zone, task, warn = context.clock.now(), context.clock.zone, reading.task, reading.warnings.append
+    def warn(warning: str) -> None:
+        reading.warnings.append(plain_of(warning))
+
+    now, zone, task = context.clock.now(), context.clock.zone, reading.task
     typed = read_when("due_date", due_words, now, warn=warn) if due_words else None
     due: When | None = typed.wall(zone, now.date()) if typed else None
     if (

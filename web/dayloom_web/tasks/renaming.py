@@ -4,7 +4,7 @@ from dayloom_client.rename import rename_label
 from dayloom_contract.authors import PAGE
 from dayloom_contract.operations import LabelKind
 from dayloom_contract.results import success
-from dayloom_errors import DayloomError, invalid, quoted
+from dayloom_errors import DayloomError, as_written, invalid
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import address, render
@@ -28,7 +28,9 @@ def rename(context: PageContext, form: Form) -> ActionResult:
     except DayloomError as error:
         if error.code != "not_found" or not client.call("list_tasks", **{kind: new}, limit=1)["data"]:
             raise
-        return success(True, f"There is no {kind} {quoted(old)} any more, and {quoted(new)} is there already.", go=go)
+        return success(
+            True, f"There is no {kind} {as_written(old)} any more, and {as_written(new)} is there already.", go=go
+        )
     message, *warnings = renamed.sentences
     services = " ".join(service for service, count in renamed.counts.items() if count)
     return success(True, message, warnings=warnings, go=go, button=undo_button(services, renamed.change_id))

@@ -21,4 +21,5 @@ AREA = Area(
         "tasks/delete": tasks.delete,
         "labels/rename": renaming.rename,
     },
+    advice=tasks.ADVICE,
 )

@@ -12,14 +12,13 @@ from dayloom_contract.tasks import (
     UpdateTask,
     usual_repeat_mode,
 )
-from dayloom_errors import DayloomError
+from dayloom_errors import Advice, DayloomError
 from dayloom_time.moments import When, day_of, from_iso, spoken
 from dayloom_time.phrases import read_when
 from dayloom_time.rule_words import moved_rule
 from dayloom_time.words import Warn
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, read_tags, save_changes, tags_text
-from dayloom_web.messages import for_people
 from dayloom_web.rendering import render
 from dayloom_web.repeats import read_repeats, rule_text, typed_rule
 from dayloom_web.shared_fields import REMINDERS_AND_LINKS
@@ -34,6 +33,12 @@ _OTHER_FIELDS: Readers = {
     "repeat_mode": str,
     "parent_id": str,
     **REMINDERS_AND_LINKS,
+}
+ADVICE: Advice = {
+    "is_a_repeat": "Put that under Repeats, and only the first date here.",
+    "only_one_moved": "To move the later ones too, open it and choose “This and later ones”.",
+    "next_is_past": "To leave out missed dates, open it and set “The next one is” to “On the next date to come”.",
+    "series_deleted": "To leave out only this date, undo this, open it and press “Skip this date”.",
 }
 
 
@@ -58,7 +63,7 @@ def due_preview(context: PageContext, query: Form) -> str:
     try:
         due = _read_due(context, query["text"], query["day"], guesses.append)
     except DayloomError as error:
-        reading = for_people(error.plain, context.clock.zone) if error.reason == "ambiguous" else "Not a date yet"
+        reading = error.plain if error.reason == "ambiguous" else "Not a date yet"
         return render("tasks/due_preview.html", reading=reading, understood=False)
     return render("tasks/due_preview.html", reading=due and spoken(due) + " (a guess)" * bool(guesses), understood=True)
 

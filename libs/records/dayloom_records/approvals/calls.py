@@ -6,11 +6,12 @@ come between the judgement and the commit.
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from dayloom_contract.operations import RunApproved, TryCall
-from dayloom_contract.results import Json
-from dayloom_errors import DayloomError, conflict, invalid
+from dayloom_contract.results import Json, with_wordings
+from dayloom_errors import DayloomError, conflict, invalid, plain_of
 from dayloom_records.approvals.effects import Effects, disown_new_records, effects_of
 from dayloom_records.approvals.preview import preview_of
 from dayloom_records.backend import Backend
@@ -32,7 +33,7 @@ async def try_call(backend: Backend[Any], call: TryCall) -> Json:
     def work(service: AnyService) -> Json:
         result, effects = run(service), effects_of(service, call.arguments)
         if effects.why:
-            raise _MustAsk(effects)
+            raise _MustAsk(replace(effects, warnings=list(map(plain_of, effects.warnings))))
         return result
 
     try:
@@ -48,14 +49,14 @@ async def run_approved(backend: Backend[Any], call: RunApproved) -> Json:
 
     def work(service: AnyService) -> Json:
         if (earlier := result_of_change(service, service.store.change_id or ""))["change_id"]:
-            return {**earlier, "message": f"It was approved already. {earlier['message']}"}
+            return {**with_wordings(earlier), "made_before": True}
         service.now = at(call.as_of, service.zone)  # So that "tomorrow" is the date that was shown.
         result, effects = run(service), effects_of(service, call.arguments)
         if effects.fingerprint() != call.fingerprint:
             raise conflict(f"The {service.noun} has changed since this was asked.", reason="stale_version")
         if effects.touches_others_work:  # A task's successor, or the rest of a split series, carries that work on.
             disown_new_records(service)
-        return result
+        return with_wordings(result)
 
     return await backend.transact(work, write=True, caller=current_caller.get())
 

@@ -10,9 +10,10 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from dayloom_contract.authors import PEOPLE
 from dayloom_contract.results import WriteResult, undo_call
 from dayloom_contract.undo import ServiceUndo, UndoneRecord
-from dayloom_errors import DayloomError, conflict
+from dayloom_errors import DayloomError, Wording, as_written, joined
 from dayloom_records import journal
 from dayloom_records.journal import DELETED_WITH_PARENT, UNDONE, Write
 from dayloom_records.merge import Clash
@@ -58,7 +59,8 @@ class Undo:
             groups = [group for group, _ in skipped]
         reasons: dict[int, str] = {}
         for group, skip in skipped:
-            together = f"It goes together with {self._service.noun} {skip.record_id}, which was skipped."
+            other = Wording(f"{self._service.noun} {skip.record_id}", as_written(self._named(skip.record_id)["title"]))
+            together = "It goes together with " + other + ", which was skipped."
             for write in group:
                 reasons.setdefault(write.record_id, skip.reason if write.record_id == skip.record_id else together)
         return ServiceUndo(
@@ -105,7 +107,7 @@ class Undo:
             if moves:
                 self._check_trash_move(now, after, write)
             elif now.trashed and not now.has_content(content):
-                raise conflict(f"It was moved to the trash{_last_by(now.updated_by)}. Restore it first.")
+                raise Skipped(now.id, "It was moved to the trash" + _last_by(now.updated_by) + ". Restore it first.")
             trashed = before.trashed if moves else now.trashed
             saved = self._store.save(now, self._service.checked(content), UNDONE, trashed=trashed, undoes=write.change)
         except DayloomError as error:
@@ -130,7 +132,7 @@ class Undo:
             names = [name for name in {**old, **left} if old[name] != left[name] and values[name] != old[name]]
             wanted = {name: self._value_without(name, values, old, left, undos) for name in names}
         except Clash:
-            raise conflict(f"It has been changed again since{self._edited_by(now)}.") from None
+            raise Skipped(now.id, "It has been changed again since" + self._edited_by(now) + ".") from None
         if all(values[name] == value for name, value in wanted.items()):
             return now.content
         merged = self._service.from_undo_fields({**values, **wanted})
@@ -168,9 +170,11 @@ class Undo:
 
     def _check_trash_move(self, now: Record[Any], after: Record[Any], write: Write) -> None:
         if not after.trashed and not now.has_content(after.content):
-            raise conflict(f"It has been changed since{self._edited_by(now)}, so it stays out of the trash.")
+            raise Skipped(
+                now.id, "It has been changed since" + self._edited_by(now) + ", so it stays out of the trash."
+            )
         if now.trashed and now.updated_by != write.author and journal.write_of(self._store, now).action != UNDONE:
-            raise conflict(f"It was restored, and deleted again{_last_by(now.updated_by)}.")
+            raise Skipped(now.id, "It was restored, and deleted again" + _last_by(now.updated_by) + ".")
 
     def _edited_by(self, record: Record[Any]) -> str:
         """Whose edit is in the way. An undo, and what it reversed, are in nobody's."""
@@ -195,7 +199,7 @@ class Undo:
 
 
 def _last_by(author: str | None) -> str:
-    return f", last by {author}" if author else ""
+    return ", last by " + Wording(author, "you" if author in PEOPLE else author) if author else ""
 
 
 def result_of_change(service: AnyService, change_id: str) -> WriteResult[Any]:
@@ -208,8 +212,8 @@ def result_of_change(service: AnyService, change_id: str) -> WriteResult[Any]:
         verb = (
             "Moved to the trash:" if write.trashed else "Restored" if write.action == UNDONE else write.action.title()
         )
-        said.insert(0, f"{verb} {service.describe(after)}.")
+        said.insert(0, f"{verb} " + service.describe(after) + ".")
         calls = [undo_call(service.noun, after.id, change_id)]
         data = service.view(after)
-    message = " ".join(said) or "It was not made."
+    message = joined(" ", said) or "It was not made."
     return WriteResult(success=True, data=data, message=message, undo=calls, change_id=change_id if writes else None)

@@ -5,12 +5,12 @@ from typing import Any, cast
 from dayloom_contract.results import WriteResult, counted
 from dayloom_contract.tools import Updating
 from dayloom_contract.undo import ALREADY_UNDONE, UndoneRecord
-from dayloom_errors import DayloomError, conflict, not_found, quoted
+from dayloom_errors import DayloomError, conflict, joined, named, not_found, quoted
 from dayloom_records import journal
 from dayloom_records.journal import Write
-from dayloom_records.journal.diffs import diff_of, field_names
+from dayloom_records.journal.diffs import diff_of
 from dayloom_records.journal.undo import Undo
-from dayloom_records.service import R, Service
+from dayloom_records.service import R, Service, changed_fields
 from dayloom_records.storage.record import Record
 from dayloom_time.moments import at, spoken
 from dayloom_wording.changes import in_quotes
@@ -20,8 +20,8 @@ _MOST_NAMED = 5
 
 def undo_change(service: Service[Any, R], record_id: int, arguments: Updating) -> WriteResult[R]:
     """It succeeds only if it changed something. A change of many records, such as an import, may be undone in part."""
-    named = service.load_even_if_trashed(record_id)
-    service.check_unchanged(named, arguments.expected_version)
+    record = service.load_even_if_trashed(record_id)
+    service.check_unchanged(record, arguments.expected_version)
     writes = _writes(service, record_id, arguments.undo or "")
     undo = Undo(service, writes)
     report = undo.run(dry_run=False)
@@ -29,7 +29,7 @@ def undo_change(service: Service[Any, R], record_id: int, arguments: Updating) -
     reasons = [_not_undone(each) for each in skipped]
     if not undo.changed and skipped:
         raise conflict(
-            " ".join(["Nothing was undone.", *reasons]), reason="undo_skipped", field="undo", skipped=skipped
+            joined(" ", ["Nothing was undone.", *reasons]), reason="undo_skipped", field="undo", skipped=skipped
         )
     if not undo.changed:
         text = "Nothing was changed: that change is undone already, or what it did has been put back."
@@ -48,8 +48,8 @@ def undo_change(service: Service[Any, R], record_id: int, arguments: Updating) -
     said += (_what_became_of(service, each) for each in shown)
     if len(undo.changed) > len(shown):
         said.append(f"In all it changed {counted(len(undo.changed), service.noun)}.")
-    result = service.update_result(named, service.load_even_if_trashed(record_id))
-    result |= {"message": " ".join(said), "undo": service.undo_calls(shown[0].id)}
+    result = service.update_result(record, service.load_even_if_trashed(record_id))
+    result |= {"message": joined(" ", said), "undo": service.undo_calls(shown[0].id)}
     return cast(WriteResult[R], {**result, "skipped": skipped}) if skipped else result
 
 
@@ -63,7 +63,7 @@ def _writes(service: Service[Any, Any], record_id: int, change: str) -> list[Wri
             f"{noun.title()} {record_id} has no change {quoted(change)}. A list with changed_since shows them.",
             reason="no_such_change",
             field="undo",
-            plain=f"That change is not in the history of {noun} {record_id}.",
+            plain=f"That change is not in the {noun}'s history.",
         )
     if any(write.record_id in store.hidden for write in writes):
         text = "This was not undone: part of that change needs a service which this client may not use."
@@ -72,12 +72,12 @@ def _writes(service: Service[Any, Any], record_id: int, change: str) -> list[Wri
 
 
 def _not_undone(record: UndoneRecord) -> str:
-    return f"Skipped {record['kind']} {record['id']}, {quoted(record['title'])}: {record['reason']}"
+    return "Skipped " + named(record["kind"], record["id"], record["title"]) + ": " + record["reason"]
 
 
 def _what_became_of(service: Service[Any, Any], before: Record[Any]) -> str:
     after = service.load_even_if_trashed(before.id)
     if after.trashed:
-        return f"Moved to the trash: {service.describe(after)}."
+        return "Moved to the trash: " + service.describe(after) + "."
     diff = diff_of(service.values(before.content), service.values(after.content))
-    return f"Restored {service.describe(after)}{field_names(diff)}."
+    return "Restored " + service.describe(after) + changed_fields(diff) + "."

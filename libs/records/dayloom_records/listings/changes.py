@@ -8,6 +8,7 @@ from sqlalchemy import func, literal_column, select
 from dayloom_contract.authors import write_id
 from dayloom_contract.results import RowChange
 from dayloom_contract.tools import Listing
+from dayloom_errors import for_model
 from dayloom_records import journal
 from dayloom_records.journal.diffs import diff_of
 from dayloom_records.service import AnyService, R
@@ -39,7 +40,7 @@ class Changed:
     def about_the_trash(self) -> str:
         """A sentence for the message. Without it, an account of what was changed would leave out what was deleted."""
         if self._where and not self._filters.trashed and any(all_records(self._store, trashed=True, among=self.ids)):
-            return f" The trash has changed {self._service.noun}s too: trashed=true lists them."
+            return for_model(f" The trash has changed {self._service.noun}s too: trashed=true lists them.")
         return ""
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from dayloom_contract.results import Json, ListResult, compact, counted
 from dayloom_contract.tools import Paging
-from dayloom_errors import DayloomError, invalid
+from dayloom_errors import DayloomError, for_model, invalid
 from dayloom_records.service import R, Service
 from dayloom_records.storage.queries import SortKey
 from dayloom_time.moments import NEVER, at
@@ -62,8 +62,8 @@ class Pager(Generic[P]):
                 cursor = self._cursor(key)
                 break
             data.append(item)
-        more = "; pass next_cursor as cursor for more" if cursor else ""
-        message = f"Found {counted(len(data), service.noun)}{where}{more}."
+        more = for_model("; pass next_cursor as cursor for more") if cursor else ""
+        message = f"Found {counted(len(data), service.noun)}{where}" + more + "."
         now, zone = self._now.isoformat(), str(self._now.tzinfo)
         page = ListResult(success=True, data=data, message=message, next_cursor=cursor, now=now, timezone=zone)
         return cast(ListResult[R], page | beside)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Engine, TableClause, select
 from sqlalchemy.exc import DBAPIError
 
-from dayloom_errors import DayloomError
+from dayloom_errors import DayloomError, for_model
 from dayloom_records.storage.terms import Terms
 
 READERS = 4
@@ -21,24 +21,25 @@ class StorageError(DayloomError):
     """A fault of the database that the user can mend. The text never holds a path or SQL."""
 
     def __init__(self, service: str, problem: str, reason: str | None = None) -> None:
-        super().__init__("server_error", f"The {service} database {problem}", reason=reason)
+        super().__init__("server_error", f"The {service} database " + problem, reason=reason)
 
 
 class Damaged(StorageError):
-    problem = (
-        "is damaged, so nothing more is saved in it. `{restore}` brings a backup back, and keeps the damaged data."
-    )
+    problem = "is damaged, so nothing more is saved in it."
+    remedy = " `{restore}` brings a backup back, and keeps the damaged data."
 
     def __init__(self, service: str) -> None:
-        restore = f"dayloom restore BACKUP --only {service}"
-        super().__init__(service, self.problem.format(restore=restore), "damaged")
+        remedy = self.remedy.format(restore=f"dayloom restore BACKUP --only {service}")
+        super().__init__(service, self.problem + for_model(remedy), "damaged")
+        self.details["database"] = service
 
 
 class FileGone(Damaged):
     problem = (
         "was moved, deleted or replaced while Dayloom ran, so nothing is read or saved. Put its files back, "
-        "or restart Dayloom to use what is there now, or bring a backup back with `{restore}`."
+        "or restart Dayloom to use what is there now."
     )
+    remedy = " Or bring a backup back with `{restore}`."
 
 
 LOCKED = "is busy with another change, so this was not done. Try again in a moment."
