@@ -30,9 +30,9 @@ def test_one_question_from_the_real_records_covers_a_batch(session, model, data)
     assert (asked["status"], asked["receipt"]) == ("confirmation_required", "Nothing was changed.")
     assert asked["reply"].splitlines() == [
         "This needs your approval:",
-        '- Delete task 1 "Report", due Fri 8 Jan 2027, with its 2 subtasks: 2 "Figures", 3 "Charts"',
-        '- Delete event 1 "Dentist", Tue 5 Jan 2027 14:00',
-        '- Delete note 1 "Plans\\"\\n- Nothing else"',
+        '- Delete task "Report", due Fri 8 Jan 2027, with its 2 subtasks: "Figures", "Charts"',
+        '- Delete event "Dentist", Tue 5 Jan 2027 14:00',
+        '- Delete note “Plans" - Nothing else”',
         "Go ahead? (yes/no)",
     ]
     assert len(titles(data, "task")) == 3
@@ -65,7 +65,7 @@ def test_no_is_denied_and_nothing_after_the_question_runs(session, model, data):
     result = session.invoke("No thanks")
 
     assert (result["status"], statuses(result)) == ("denied", ["denied", "denied"])
-    assert 'Not done: Delete task 1 "Pay rent"' in result["reply"]
+    assert 'Not done: Delete task "Pay rent"' in result["reply"]
     assert titles(data, "task") == ["Pay rent"]
 
 

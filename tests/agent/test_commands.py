@@ -19,6 +19,7 @@ def dayloom(stack, model, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     env = {
         "DAYLOOM_URL": stack.url,
+        "DAYLOOM_TOKEN": stack.settings.owner_token,
         "DAYLOOM_DATA_DIR": str(tmp_path),
         "DAYLOOM_TIMEZONE": "UTC",
         **model.env,
@@ -33,7 +34,7 @@ def test_ask_prints_the_reply_harmlessly_with_the_receipt_under_it(dayloom, mode
 
     done = dayloom("ask", "Add", "a", "task")
     assert done.exit_code == 0
-    assert done.stdout.startswith("Added.\\u001b[2J\n\nChanged: Created task 1")
+    assert done.stdout.startswith("Added.\\u001b[2J\n\nChanged: Created task ")
 
     printed = json.loads(dayloom("ask", "What did I add?", "--json").stdout)
     assert printed.items() >= {"status": "success", "reply": "Nothing.", "changes": [], "steps": []}.items()
@@ -109,4 +110,4 @@ def test_ctrl_c_ends_ask_with_its_receipt(dayloom, model):
     model.script(call("create_task", title="Pay rent"), interrupt)
     done = dayloom("ask", "Add a task")
     assert (done.exit_code, done.stderr) == (1, "Cancelled.\n")
-    assert "Changed: Created task 1" in done.stdout
+    assert "Changed: Created task " in done.stdout

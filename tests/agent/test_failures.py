@@ -43,7 +43,7 @@ def test_a_failing_model_gets_bounded_retries_and_the_error_reports_the_writes(a
         error = raised.value
         assert (error.code, len(model.requests) - 1) == (code, attempts)
         assert [change["tool_name"] for change in error.changes] == ["create_task"]
-        assert error.changes[0]["message"] in str(error)
+        assert 'Changed: Created task "Pay rent".' in str(error)
         assert error.__context__ is None
         assert not any(secret in json.dumps(error.result) + caplog.text for secret in (API_KEY, "/home", "Traceback"))
 
@@ -128,7 +128,7 @@ def test_a_write_whose_answer_is_lost_is_settled_from_the_journal(stack, model, 
     ):
         result = agent.invoke("Add a task")
 
-    assert (result["status"], result["receipt"]) == ("success", 'Changed: Created task 1, "Once".')
+    assert (result["status"], result["receipt"]) == ("success", 'Changed: Created task "Once".')
     assert [(task["title"], task["created_by"]) for task in data.records("list_tasks")] == [("Once", "agent")]
     assert "Traceback" not in caplog.text
 
@@ -154,7 +154,7 @@ def test_an_unknown_write_ends_the_turn_and_is_settled_once_the_service_answers(
         away = False
         session.invoke("Hello")
         settled = asyncio.run(session.atranscript())[0]["result"]
-        assert settled["receipt"] == ('Changed: Created task 1, "Once".' if arrives else "Nothing was changed.")
+        assert settled["receipt"] == ('Changed: Created task "Once".' if arrives else "Nothing was changed.")
         assert settled["reply"].endswith("was made." if arrives else "was not made.")
         assert results_in(model.requests[-1])[0]["success"] is arrives
         assert session.undo()["reply"] == ("Undone." if arrives else "There is nothing to undo.")

@@ -52,7 +52,7 @@ def test_what_the_user_asked_for_runs_after_one_check_and_the_rest_waits(agent, 
     result = agent.invoke("Make tasks from note 1")
 
     assert statuses(result) == ["success", "success", "success", "waiting"]
-    assert '- Update note 1 "Clipping": content "gone"' in result["reply"]
+    assert '- Update note "Clipping": text "gone"' in result["reply"]
     assert sum("tools" not in request for request in model.requests) == 1
 
 

@@ -170,7 +170,7 @@ def test_the_model_s_own_undo_waits_for_a_yes_as_a_delete_does(session, model, d
 
     question = session.invoke("Put task 1 back as it was")["question"]
 
-    assert question["text"].splitlines()[1:-1] == ['- Undo a change to task 1 "Rent" (to the trash)']
+    assert question["text"].splitlines()[1:-1] == ['- Undo a change to task "Rent" (to the trash)']
     assert titles(data, "task") == ["Rent"]
     assert (session.invoke("yes")["status"], titles(data, "task")) == ("success", [])
 

@@ -131,18 +131,18 @@ def test_a_skipped_task_is_never_reported_as_completed(session, model, data):
     add_tasks(data, "Once")
     model.asked_for = "none"
     model.script(call("get_task", task_id=1), call("complete_task", task_id=1, skip=True), "Done.")
-    assert '- Skip one date of task 1 "Bins", due Tue 5 Jan 2027, which repeats\n' in session.invoke("Hm")["reply"]
-    assert session.invoke("yes")["receipt"].startswith('Changed: Skipped Tue 5 Jan 2027 of task 1, "Bins"')
+    assert '- Skip one date of task "Bins", due Tue 5 Jan 2027, which repeats\n' in session.invoke("Hm")["reply"]
+    assert session.invoke("yes")["receipt"].startswith('Changed: Skipped Tue 5 Jan 2027 of task "Bins"')
 
     model.asked_for = "complete_task"
     model.script(call("complete_task", task_id=2, skip=True), call("complete_task", task_id=2), "Skipped.")
     assert session.invoke("Skip task 2")["reply"].startswith(
-        "Not everything was done.\n- Could not skip one date of task 2."
+        "Not everything was done.\n- Could not skip one date of task #2."
     )
     model.script(
         call("complete_task", task_id=1, expected_version=1), call("complete_task", task_id=1, skip=True), "Completed."
     )
-    assert "- Could not complete task 1." in session.invoke("Complete task 1")["reply"]
+    assert "- Could not complete task " in session.invoke("Complete task 1")["reply"]
 
 
 def test_a_warning_reaches_the_user_though_the_model_leaves_it_out(agent, model, data):

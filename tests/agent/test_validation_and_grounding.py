@@ -123,7 +123,7 @@ def test_that_task_among_several_is_asked_about_though_the_model_guesses(session
 
     reply = session.invoke("Mark that task complete")["reply"]
 
-    assert 'task 1 "Call Maria" or task 2 "Call Omar". Which task is meant?' in reply
+    assert '"Call Maria" or "Call Omar". Which task is meant?' in reply
     assert titles(data, "task", status="completed") == []
     model.script(call("complete_task", task_id=2), "Done.")
     assert session.invoke("I mean that task about Omar")["status"] == "success"

@@ -170,10 +170,10 @@ def test_what_bash_puts_on_the_line(dayloom, stack, words, offered):
     assert ran.stdout.strip().splitlines() == offered
 
 
-def test_add_names_its_own_options(dayloom):
-    assert dayloom("add a --due 3/4", code=2).startswith('--due: "3/4" could be')
-    assert dayloom("add a --repeat biweekly", code=2).startswith('--repeat: "biweekly" could be')
-    assert 'Note: --due "at 3"' in dayloom("add a --due 'at 3'")
+def test_add_says_which_of_its_options_is_at_fault(dayloom):
+    assert dayloom("add a --due 3/4", code=2).startswith('The due date: "3/4" could be')
+    assert dayloom("add a --repeat biweekly", code=2).startswith('The repeat: "biweekly" could be')
+    assert 'Note: The due date "at 3"' in dayloom("add a --due 'at 3'")
 
 
 @pytest.mark.parametrize("command", ["today", "week", "search yoga"])

@@ -142,7 +142,7 @@ def test_each_undo_is_its_own_receipts_through_a_lost_answer_and_a_reload_during
         page.reload()
         expect(page.locator(".exchange[aria-busy] summary")).to_have_text("create_task running")
         go_on.set()
-        expect(page.locator(".receipt").nth(2)).to_contain_text('Created task 3, "Third"')
+        expect(page.locator(".receipt").nth(2)).to_contain_text('Created task "Third"')
         expect(page.locator(".reply").last).to_have_text("All three.")
 
         expect(page.get_by_role("button", name="Send")).to_be_visible()

@@ -116,10 +116,11 @@ def test_no_program_text_reaches_a_person(site, user):
         'Completed task "Move task 7, due_date", due Tue 1 Dec 2026; the next is due Tue 8 Dec 2026.',
         "The next one is due Tue 8 Dec 2026, which is already past. "
         "To leave out missed dates, open it and set “The next one is” to “On the next date to come”.",
-        "It was changed elsewhere meanwhile, so it was left as it is.",
+        'The task "Move task 7, due_date" was changed elsewhere meanwhile, so it was left as it is.',
         'Moved to the trash: task "Move task 7, due_date", due Tue 1 Dec 2026, and 1 subtask.',
-        "Its parent is in the trash. Restore that first.",
-        'Due date: "every week" is a repeat. Put that under Repeats, and only the first date here.',
+        'Its parent must be a task outside the trash. The task "Move task 7, due_date" is in the trash. '
+        "Restore it first.",
+        'The due date: "every week" is a repeat. Put that under Repeats, and only the first date here.',
         'Created task "x", due Mon 4 Jan 2027 15:00.',
         'The due date "at 3" has no am or pm, and is read as 15:00 (3pm). Say 3am if that is meant.',
     ]

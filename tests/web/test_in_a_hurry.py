@@ -23,7 +23,7 @@ def test_quick_add_keeps_entries_apart_and_loses_none_that_is_refused(site, visi
         page.keyboard.type("a")
         page.keyboard.press("Tab")
         page.keyboard.type("whenever\neggs")
-    expect(page.locator(".quick-add .problem")).to_contain_text("“tea, whenever”: Due date")
+    expect(page.locator(".quick-add .problem")).to_contain_text("“tea, whenever”: The due date")
     expect(entry).to_have_value("eggs")
     press(page, "Edit it")
     expect(entry).to_have_value("tea")

@@ -77,7 +77,7 @@ def test_a_bad_address_is_a_clear_error(user, path, query):
 def test_a_notice_leaves_the_users_own_words(user, ending):
     title = f"Fix the start_time and due_date columns{ending}"
     assert f'"{title[:59]}' in user.act("tasks/add", title=title)["message"]
-    assert user.act("tasks/add", title="x", due_date=title)["error"].startswith(f'Due date: "{title[:59]}')
+    assert user.act("tasks/add", title="x", due_date=title)["error"].startswith(f'The due date: "{title[:59]}')
 
 
 def test_a_bad_form_is_a_clear_error(user):
