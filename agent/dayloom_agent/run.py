@@ -13,7 +13,7 @@ from dayloom_agent.models.interface import Message, Model, ModelError, Reply
 from dayloom_agent.request import Request
 from dayloom_agent.result import ToolStatus
 from dayloom_agent.session_store import SessionStore
-from dayloom_agent.settling import load_settled
+from dayloom_agent.unknown_writes import load_settled
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.results import Json, success
 from dayloom_contract.undo import ALREADY_UNDONE

@@ -22,8 +22,8 @@ from dayloom_agent.request import Request, SessionKey
 from dayloom_agent.result import AgentExecutionError, AgentResult, Exchange, Question
 from dayloom_agent.run import Run
 from dayloom_agent.session_store import SessionStore
-from dayloom_agent.settling import true_transcript
 from dayloom_agent.turn import take_turn
+from dayloom_agent.unknown_writes import true_transcript
 from dayloom_config.settings import Settings
 from dayloom_contract.results import Json
 from dayloom_errors import StartupError

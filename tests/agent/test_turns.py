@@ -30,6 +30,7 @@ def test_one_tool_takes_two_model_calls_with_the_same_start(agent, model, data):
         "tool_result": step["tool_result"] | {"success": True},
         "tool_error": None,
     }
+    assert change["message"] == step["tool_result"]["message"]
     assert result["receipt"] == 'Changed: Created task "Pay rent", due Fri 8 Jan 2027.'
     assert result["usage"] == {"model_calls": 2, "input_tokens": 200, "output_tokens": 20}
     first, second = model.requests

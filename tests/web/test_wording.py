@@ -121,7 +121,7 @@ def test_a_host_and_a_script_get_the_models_wording_alone(site, dayloom):
     ("text", "in_quotes"),
     [
         ("C:\\jo_ann", '"C:\\jo_ann"'),
-        ("one\r\ntwo\u202e", '"one two "'),
+        ("one\r\ntwo\u202e", '"one two\\u202e"'),
         ('a" and "b', '“a" and "b”'),
         ('a” and "b', '"a” and \\"b"'),
     ],

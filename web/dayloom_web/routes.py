@@ -35,9 +35,9 @@ from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.live import Live
+from dayloom_web.lost_answers import made_already
 from dayloom_web.notes.routes import AREA as NOTES
 from dayloom_web.rendering import render
-from dayloom_web.retrying import made_already
 from dayloom_web.search.routes import AREA as SEARCH
 from dayloom_web.settings.routes import AREA as SETTINGS
 from dayloom_web.settings.routes import shell_values

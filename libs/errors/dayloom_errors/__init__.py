@@ -25,8 +25,9 @@ _ARGUMENT_WORDS = {
     "event_id": "the event's number",
     "note_id": "the note's number",
 }
-# Characters that would break a line, reorder it, or fail to be encoded.
-_OUT_OF_LINE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+_BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
+# Characters that would act on a terminal, reorder a line, or fail to be encoded. They are shown by their numbers.
+_HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Wording(str):
@@ -79,7 +80,8 @@ def quoted(value: object, limit: int = 60) -> Wording:
 
 def as_written(text: str, limit: int = 500) -> str:
     """A person's own text on one line, in quotes that it cannot end."""
-    line = _OUT_OF_LINE.sub(" ", text[:limit]) + "…" * (len(text) > limit)
+    line = _HIDDEN.sub(lambda match: f"\\u{ord(match[0]):04x}", _BREAKS.sub(" ", text[:limit]))
+    line += "…" * (len(text) > limit)
     if '"' not in line:
         return f'"{line}"'
     return json.dumps(line, ensure_ascii=False) if "”" in line else f"“{line}”"
