@@ -13,7 +13,7 @@ from dayloom_agent.models.interface import Message, Model, ModelError, Reply
 from dayloom_agent.request import Request
 from dayloom_agent.result import ToolStatus
 from dayloom_agent.session_store import SessionStore
-from dayloom_agent.settling import load_settled
+from dayloom_agent.unknown_writes import load_settled
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.results import Json, success
 from dayloom_contract.undo import ALREADY_UNDONE
@@ -83,7 +83,7 @@ class Run:
             try:
                 lost, result = None, await self.gateway.settle(call["tool"], call["change_id"])
             except DayloomError:
-                self.finish(call, "unknown", {**result, "change_id": call["change_id"]})
+                self.finish(call, "unknown", report.unanswered(call, result))
                 # Were the model to go on, it might make the same change a second time.
                 raise DayloomError(
                     result["code"], "I stopped, because I could not tell whether a change was made."
