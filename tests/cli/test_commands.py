@@ -70,8 +70,8 @@ def test_history_and_trash(dayloom):
     dayloom("call create_task title=Rent")
     dayloom("call delete_note note_id=1")
     lines = dayloom("history notes 1").stdout.splitlines()
-    assert [lines[number].split()[7] for number in (1, 2, 4)] == ["deleted", "updated", "created"]
-    assert r'text: "lentils" → "lentils\n\nsalt"' in lines[3]
+    assert [lines[number].split()[-6] for number in (1, 2, 4)] == ["deleted", "changed", "added"]
+    assert 'text: "lentils" → "lentils↵↵salt"' in lines[3]
     assert len(json.loads(dayloom("history --json").stdout)) == 4
 
     hint = dayloom("trash").stdout.splitlines()[-1].partition("dayloom ")[2]

@@ -56,19 +56,21 @@ def test_history_reads_like_a_statement(stack, dayloom, claude, time):
     dayloom(f"undo --change {moved['change_id']}")
     text = dayloom("history").stdout
     for part in (
-        f'Tue 5 Jan 2027 08:00  claude  {moved["change_id"]}  updated task 1, "Rent" (version 2, undone since)',
+        f'{moved["change_id"]}  changed task 1, "Rent" (version 2, undone since)',
         "due date: Fri 8 Jan 2027 → Mon 11 Jan 2027 17:00",
         "priority: medium → high",
         'undid a change to task 1, "Rent"',
         "cancelled the occurrence on Wed 6 Jan 2027 21:00",
-        'the occurrence on Thu 7 Jan 2027 21:00, location: as the series → "Lake"',
+        'the occurrence on Thu 7 Jan 2027 21:00, place: none → "Lake"',
         "repeats: every day → every day until Fri 8 Jan 2027",
         "start: Mon 4 Jan 2027 21:00 → Mon 4 Jan 2027 20:00",
     ):
         assert text.count(part) == 1, part
+    assert ("08:00  claude  " in text, "08:00  You, in a terminal (cli)  " in text) == (True, True)
     assert (text.count("cancelled"), "FREQ" in text) == (1, False)
     (item,) = json.loads(dayloom("history tasks --by claude --json").stdout)
     assert (item["by"], item["change_id"], item["diff"]) == ("claude", moved["change_id"], moved["diff"])
+    assert "differences" not in item
     assert sorted(item["changed"]) == ["due_date", "duration_minutes", "priority"]
     assert {each["by"] for each in json.loads(dayloom("history --since today --json").stdout)} == {"claude", "cli"}
     assert "The authors are: api, claude, cli." in dayloom("history --by cluade").stdout

@@ -66,9 +66,7 @@ def test_side_effects_count(owner, claude):
     claude.call("create_task", title="Trip")
     owner.call("create_task", title="Passport", parent_id=1)
 
-    assert (
-        claude.asks("delete_task", task_id=1)["summary"] == 'Delete task 1, "Trip". Delete its subtask 2, "Passport".'
-    )
+    assert claude.asks("delete_task", task_id=1)["summary"] == 'Delete task 1, "Trip". Delete subtask 2, "Passport".'
     owner.call("delete_task", task_id=1)
     assert "Passport" in claude.asks("update_task", task_id=1, restore_version=1)["summary"]
 
@@ -121,14 +119,14 @@ def test_its_own_work_goes_by_its_id_and_not_by_its_name(owner, claude):
 
 def test_a_routine_s_key_and_a_new_calendar_wait(owner, claude):
     for key in ("prep:1", " Mirror:1", "plan:x"):
-        assert "source key" in claude.asks("create_task", title="A", source_key=key)["summary"]
+        assert "key: " in claude.asks("create_task", title="A", source_key=key)["summary"]
     asked = [
         claude.asks("create_event", title="Ferry", start_time=f"{day} 9am", calendar="Trips") for day in ("tue", "wed")
     ]
 
     assert asked[0]["summary"] == (
         'Make the calendar "Trips". '
-        'Create the event "Ferry" (start: Tue 5 Jan 2027 09:00; end: Tue 5 Jan 2027 10:00; calendar: "Trips").'
+        'Add the event "Ferry" (start: Tue 5 Jan 2027 09:00; end: Tue 5 Jan 2027 10:00; calendar: "Trips").'
     )
     assert [each["name"] for each in owner.json("calendars")] == ["Personal"]
     owner.command(f"approve {asked[0]['approval_id']} {asked[1]['approval_id']}")
@@ -142,8 +140,8 @@ def test_a_routine_s_key_and_a_new_calendar_wait(owner, claude):
         ("delete_event", {"occurrence": "18 jan", "scope": "following"}, "until"),
         ("delete_event", {"scope": "all"}, 'Delete event 1, "Standup", a series from Mon 4 Jan 2027 09:00'),
         ("update_event", {"occurrence": "11 jan", "shift_minutes": 60}, "→ Mon 11 Jan 2027 10:00"),
-        ("update_event", {"occurrence": "18 jan", "scope": "following", "title": "Sync"}, 'Create the event "Sync"'),
-        ("complete_task", {}, 'Create the task "Rent" (due date: Fri 5 Feb 2027'),
+        ("update_event", {"occurrence": "18 jan", "scope": "following", "title": "Sync"}, 'Add the event "Sync"'),
+        ("complete_task", {}, 'Add the task "Rent" (due date: Fri 5 Feb 2027'),
     ],
 )
 def test_the_summary_says_which_part_of_a_series(owner, claude, tool, arguments, words):
@@ -197,11 +195,11 @@ def test_a_task_s_summary_names_its_parent_and_leaves_no_change_untold(owner, cl
 
     assert change(parent_id=2) == 'parent: none → task 2, "Junk"'
     assert change(remove_tags=["t19"], add_tags=["x"]) == 'tags: loses "t19", and gains "x"'
-    assert change(clear=["tags"]).endswith('"t14" and 5 more')
+    assert change(clear=["tags"]).endswith('"t14" and 5 more items')
     assert change(recurrence="weekly").startswith("only details that Dayloom does not show")
 
 
-def test_a_long_text_is_shown_from_its_first_difference_to_its_last(owner, claude):
+def test_a_long_text_is_shown_by_its_changed_places(owner, claude):
     text = "\n".join(f"Line {number}" for number in range(500))
     owner.call("create_note", title="Long", content=text)
 
@@ -209,9 +207,22 @@ def test_a_long_text_is_shown_from_its_first_difference_to_its_last(owner, claud
     claude.asks("update_note", note_id=1, find="Line 250", replace="Half")
     both = claude.asks("update_note", note_id=1, content=text.replace("Line 3\n", "A\n").replace("Line 450", "Hidden"))
 
-    assert added["summary"] == r'Change note 1, "Long" (text: adds "\n\nMore" at the end).'
+    assert added["summary"] == 'Change note 1, "Long" (text: "…Line 499" → "…Line 499↵↵More").'
     assert "Hidden" in both["summary"]
-    assert [each["has_details"] for each in owner.json("approvals")] == [False, False, True]
+    assert [each["has_details"] for each in owner.json("approvals")] == [False, False, False]
+
+
+def test_only_the_person_is_told_the_title_of_a_linked_record(owner):
+    owner.call("create_note", title="Diagnosis", content="Text")
+    owner.call("create_task", title="Call")
+
+    asked = owner.add(options="--services tasks").asks("update_task", task_id=1, links=["note:1"])
+
+    assert asked["summary"] == 'Change task 1, "Call" (links: gains note 1).'
+    assert "Diagnosis" not in str(asked)
+    assert 'links: gains note 1, "Diagnosis"' in owner.command("approvals").stdout
+    owner.approve(asked)
+    assert 'links: gains note 1, "Diagnosis"' in owner.command("history").stdout
 
 
 def test_stored_text_stays_text(owner, claude):
@@ -220,7 +231,7 @@ def test_stored_text_stays_text(owner, claude):
 
     shown = owner.command("approvals").stdout.splitlines()[1]
 
-    assert shown == r'  Change note 1, "Plan" (text: "Text" → "x\"). Nothing else changes.\n\u001b[2J\u202eabc").'
+    assert shown == r'  Change note 1, "Plan" (text: "Text" → "x\"). Nothing else changes.↵\u001b[2J\u202eabc").'
 
 
 def test_a_warning_shows_a_title_s_hidden_letters(owner, claude):
@@ -244,14 +255,19 @@ def test_what_a_summary_cuts_short_can_be_seen_whole(owner, claude):
     owner.call("create_task", title="Parent")
     for number in range(7):
         owner.call("create_task", title=f"Part {number}", parent_id=1)
-    note = claude.asks("update_note", note_id=1, content="\n".join(["First", *lines[1:400], *lines[401:]]))
+    note = claude.asks("update_note", note_id=1, content="\n".join(["First", *lines[1:400], *lines[450:]]))
     task = claude.asks("delete_task", task_id=1)
 
-    assert "the text goes from 4,389 to 4,379 characters" in note["summary"]
+    assert note["summary"].endswith(" and 250 more characters).")
     assert task["summary"].endswith("In all it changes 8 tasks.")
     assert f"dayloom approvals {note['approval_id']}" in owner.command("approvals").stdout
     details = [each.strip() for each in owner.json(f"approvals {note['approval_id']}")["details"]]
-    assert details[1:] == ["text:", '- "Line 0"', '+ "First"', '- "Line 400"']
+    assert details[1:] == [
+        "text:",
+        '"Line 0…" → "First…"',
+        'after "…Line 399↵":',
+        *(f'- "{each}↵"' for each in lines[400:450]),
+    ]
     assert "Part 6" in owner.command(f"approvals {task['approval_id']}").stdout
 
 
@@ -273,7 +289,7 @@ def test_the_person_is_notified_once_and_a_flood_is_one_message(owner, claude, p
 
     claude.asks("delete_task", task_id=1)
     where = f"Answer at {stack.address('agent')}/activity or with `dayloom approvals`."
-    assert phone.messages(1) == [['claude asks: Delete task 1, "Mine".', "", where]]
+    assert phone.messages(1) == [['claude asks: Delete the task "Mine".', "", where]]
     stack.stop("agent")
     for number in range(30):
         claude.asks("update_task", task_id=1, title=f"Title {number}")

@@ -24,7 +24,7 @@ def test_a_write_names_its_author_its_change_and_its_diff(tasks):
     assert next(iter(updated)) == "message"
     assert updated["message"].endswith("; changed description, due date.")
     assert updated["diff"]["due_date"] == {"from": None, "to": "2027-01-08"}
-    assert updated["diff"]["description"] == {"from": "…" + "a" * 40, "to": "…" + "a" * 40 + " and more"}
+    assert updated["diff"]["description"] == {"from": "…" + "a" * 30, "to": "…" + "a" * 30 + " and more"}
     assert (updated["data"]["created_by"], updated["data"]["updated_by"]) == ("ann", "bob")
     assert tasks.get_task(task_id=1, version=1)["data"]["updated_by"] == "ann"
     assert len({created["change_id"], updated["change_id"], None}) == 3

@@ -232,9 +232,9 @@ def test_the_digest_comes_once_a_day_with_what_assistants_changed_since_the_last
         *("Events:", "15:00 · Dentist · Mill Lane", ""),
         *("Due today:", "Rent · 900 EUR", ""),
         *("Overdue:", "Tax · Fri 1 Jan 2027", ""),
-        *("Changed by assistants:", "claude created the event Dentist"),
+        *("Changed by assistants:", "claude added the event Dentist"),
     ]
-    assert on_page(stack)[0].endswith("claude created the event Dentist")
+    assert on_page(stack)[0].endswith("claude added the event Dentist")
     stack.stop("agent")
     at(stack, hours=2)
     claude("delete_task", task_id=1)

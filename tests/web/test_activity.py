@@ -51,14 +51,51 @@ def test_changes_are_grouped_by_author_and_time_and_say_from_and_to(site, user):
 
     latest, earlier, first = groups(user)
 
-    assert latest[0] == "claude Today 10:05"
+    assert latest[0] == "claude · Today 10:05"
     assert "Completed the task <b>Rent</b>" in latest[1]
     assert "Added the task <b>Rent</b> due Tue 9 Feb 2027" in latest[1]
-    assert earlier[0] == "claude Today 09:00–09:05"
+    assert earlier[0] == "claude · Today 09:00–09:05"
     assert "Cancelled the occurrence on Tue 12 Jan 2027 07:00" in earlier[1]
-    assert "Repeats: every month Due: Fri 8 Jan 2027 → Sat 9 Jan 2027" in earlier[2]
-    assert (first[0], len(first)) == ("You Today 08:00", 3)
+    assert "Due date: Fri 8 Jan 2027 → Sat 9 Jan 2027 Repeats: every month" in earlier[2]
+    assert (first[0], len(first)) == ("You · Today 08:00", 3)
     assert groups(user, by="page") == [first]
+
+
+def test_every_view_shows_each_edit_to_a_long_note_and_no_other(site, user):
+    lines = [f"Line {number} of the plan." for number in range(6000)]
+    note = by(site, "page", "create_note", title="Plan", content="\n".join(lines))
+    lines[3], lines[30], lines[5555] = "Line 3 of the new plan.", "Line 30 of a plan.", "Line 5555 of the map."
+    by(site, "claude", "update_note", note_id=note["id"], content="\n".join(lines))
+
+    def marked(view, **query):
+        page = html.fromstring(user.view(view, **query).text)
+        return page.xpath("//del/text()"), page.xpath("//ins/text()")
+
+    went, came = ["the", "plan"], ["new ", "a", "map"]
+    assert marked("activity/feed") == marked("notes/history", id=note["id"]) == (went, came)
+    assert marked("notes/version", id=note["id"], wanted=1) == (came, went)
+
+
+def test_links_and_parents_are_shown_by_their_titles_even_from_the_trash(site, user):
+    made(site, "note", title="Packing list", content="x")
+    for title in ("Trip", "Pack"):
+        made(site, "task", title=title)
+    by(site, "page", "update_task", task_id=2, parent_id=1, links=["note:1"])
+    site.client.call("delete_note", note_id=1)
+    asking_host(site, "claude").result("update_task", {"task_id": 2, "clear": ["links"]})
+
+    assert 'Parent: the task "Trip" Links: the note "Packing list"' in text_of(user.view("tasks/history", id=2))
+    assert 'Change the task "Pack" (links: loses the note "Packing list").' in text_of(user.view("approvals/list"))
+    site.stop("notes")
+    assert "Links: a note that cannot be found" in text_of(user.view("activity/feed"))
+
+
+def test_a_group_that_is_drawn_in_part_is_headed_by_its_end(site, user):
+    for _ in range(21):
+        later(site, minutes=1)
+        by(site, "claude", "create_task", title="One more")
+
+    assert groups(user)[0][0] == "claude · Today until 08:21"
 
 
 def test_an_import_is_one_row_that_hides_nothing_older_and_is_undone_and_redone_whole(site, user):
@@ -233,7 +270,7 @@ def test_approvals_arrive_on_every_view_and_are_answered_singly_or_together(site
     press(page, "Answer several…")
     click(page.locator("#editor").get_by_role("button", name="Approve"))
     expect(page.locator(".toast").first).to_contain_text("Approved 2 changes. 1 could not be made.")
-    expect(page.locator(".toast .warning")).to_contain_text('Complete task "Stale"')
+    expect(page.locator(".toast .warning")).to_contain_text('Complete the task "Stale"')
     assert [stored(site, "task", each)["status"] == "completed" for each in tasks] == [False, True, False, True]
 
     click(page.locator(".toast").first.get_by_role("button", name="Undo"))

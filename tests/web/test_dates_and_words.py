@@ -2,11 +2,10 @@
 
 import html
 import re
-from datetime import UTC, timedelta
+from datetime import timedelta
 
 import pytest
 
-from dayloom_web.differences import Difference, differences
 from tests.support.stack import MONDAY_MORNING
 from tests.web.helpers import Visitor, edit_series, made, stored
 
@@ -145,10 +144,4 @@ def test_a_conflict_shows_the_other_sides_change_wherever_in_a_long_note_it_is(s
     note = made(site, "note", title="Long", content="".join(f"Line {number} of many.\n" for number in range(3000)))
     site.client.call("update_note", note_id=note["id"], append="Their <b>line")
     choices = user.act("notes/save", ["content"], id=note["id"], version=1, title="Long", content="Mine")["choices"]
-    assert re.findall(r"<ins>\s*(.*?)</ins>", choices) == ["Their &lt;b&gt;line"]
-
-
-def test_a_difference_in_a_long_line_is_cut_down_to_its_words():
-    old, new = ({"content": f"{'a ' * 100}{word} {'b ' * 100}"} for word in ("Tuesday", "Thursday"))
-    before, after = "…" + "a " * 30, " b" * 30 + "…"
-    assert list(differences(old, new, UTC)) == [Difference("Text", "Tuesday", "Thursday", before, after)]
+    assert re.findall(r"<ins>\s*(.*?)</ins>", choices) == ["↵Their &lt;b&gt;line"]

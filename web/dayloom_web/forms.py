@@ -10,12 +10,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
+from dayloom_client.history import layout_for
 from dayloom_contract.arguments import read_arguments
 from dayloom_contract.results import Json, RecordBase, compact, success
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_web.context import PageContext
-from dayloom_web.differences import differences
 from dayloom_web.rendering import render
+from dayloom_wording.comparison import compare
 
 Readers = Mapping[str, Callable[[str], Any]]
 ActionResult = Mapping[str, object]  # A tool's result, and what the page's scripts need beside it.
@@ -79,10 +80,12 @@ def save_changes(
         if error.reason != "stale_version":
             raise
     newer = latest()
-    changed = list(differences(record, newer, context.clock.zone))
+    changed = compare(record, newer, context.clock.zone)
     raise conflict(
         f"This {kind} was changed elsewhere meanwhile, so nothing was saved. What you typed is still here.",
-        choices=render("newer.html", kind=kind, newer=newer, differences=changed),
+        choices=render(
+            "newer.html", kind=kind, newer=newer, differences=changed, layout=layout_for(context.client, changed)
+        ),
     )
 
 

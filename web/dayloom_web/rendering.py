@@ -8,12 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dayloom_contract.results import compact, counted
 from dayloom_time.moments import from_iso, spoken, spoken_minutes
 from dayloom_time.reminders import MOST_REMINDERS
-from dayloom_web.activity.words import author_words, deed_words
-from dayloom_web.differences import in_diff
 from dayloom_web.markdown import markdown, plain
 from dayloom_web.messages import without_backticks
-from dayloom_web.reminder_words import reminder_choices
-from dayloom_web.wording import hashtag, hours_text, relative_day
+from dayloom_web.wording import hashtag, hours_text, relative_day, reminder_choices
+from dayloom_wording.changes import author_words, capitalized, deed, visible
+from dayloom_wording.layout import left_out_words
 
 
 def address(path: str, **query: Any) -> str:
@@ -33,9 +32,10 @@ _templates.globals |= {"address": address, "hours_text": hours_text}
 _templates.globals |= {"reminder_choices": reminder_choices, "MOST_REMINDERS": MOST_REMINDERS}
 _templates.filters |= {
     "author": author_words,
+    "capitalized": capitalized,
     "compact": compact,
-    "deed": deed_words,
-    "in_diff": in_diff,
+    "deed": deed,
+    "left_out": left_out_words,
     "counted": counted,
     "duration": spoken_minutes,
     "hashtag": hashtag,
@@ -44,6 +44,7 @@ _templates.filters |= {
     "relative_day": relative_day,
     "plain": plain,
     "spoken": spoken,
+    "visible": visible,
     "without_backticks": without_backticks,
 }
 

@@ -1,8 +1,13 @@
-"""Dates and tags, as the page words them."""
+"""Dates, tags and reminders, as the page words them."""
 
+from collections.abc import Iterable
 from datetime import date, datetime, time
 
 from dayloom_time.moments import DAY, When, day_of, is_timed
+from dayloom_time.reminders import SILENT
+from dayloom_wording.changes import capitalized, reminder_words
+
+_USUAL_REMINDERS = (0, 5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 360, 720, *(1_440 * n for n in (1, 2, 3, 7, 14, 28)))
 
 
 def day_and_month(day: date) -> str:
@@ -37,3 +42,8 @@ def hours_text(start: datetime, end: datetime) -> tuple[str, str]:
     if end.date() > start.date() and end.time() > time():
         return f"{start:%a %H:%M}", f"{end:%a %H:%M}"
     return f"{start:%H:%M}", f"{end:%H:%M}"
+
+
+def reminder_choices(own: Iterable[int]) -> dict[int, str]:
+    """The times that the Reminders field offers: the usual ones, and any other that the record has."""
+    return {minutes: capitalized(reminder_words(minutes)) for minutes in sorted({*_USUAL_REMINDERS, *own} - {SILENT})}

@@ -10,7 +10,9 @@ from dayloom.clients import gateway_client
 from dayloom.output import complain, heading, json_option, print_json, say, say_result
 from dayloom.terminal import require_person
 from dayloom_client.gateway import GatewayClient
+from dayloom_client.history import layout_for
 from dayloom_contract.clients import Approval
+from dayloom_contract.differences import Description, differences_in
 from dayloom_contract.operations import Approve, Deny, GetApproval, ListApprovals
 from dayloom_contract.results import Json, counted
 from dayloom_errors import DayloomError
@@ -23,14 +25,16 @@ from dayloom_time.moments import spoken_iso
 def approvals(approval_id: str | None, as_json: bool) -> None:
     """Show the changes that wait for your approval, oldest first, or every line of one."""
     client = gateway_client()
-    found: Any = client.run(GetApproval(approval_id=approval_id)) if approval_id else _waiting(client)
+    whole = client.run(GetApproval(approval_id=approval_id)) if approval_id else None
+    found, details = ([whole], whole["details"]) if whole else (_waiting(client), [])
     if as_json:
-        print_json(found)
+        items = [{name: value for name, value in each.items() if name != "brief"} for each in found]
+        lines = layout_for(client, differences_in(details), with_ids=True).lines(details)
+        print_json({**items[0], "details": list(lines)} if whole else items)
     elif not found:
         say("Nothing waits for your approval.")
     else:
-        for each in [found] if approval_id else found:
-            _print(each, found["details"] if approval_id else None)
+        _print(client, found, details)
         say("To answer: dayloom approve ID…, or dayloom deny ID…. Both take --all.")
 
 
@@ -84,8 +88,7 @@ def _all_ids(client: GatewayClient, verb: str, name: str | None, as_json: bool) 
     if not as_json and not waiting:
         say(f"Nothing {f'from {name} ' if name else ''}waits for your approval.")
     elif not as_json and verb == "approve" and sys.stdin.isatty():
-        for each in waiting:
-            _print(each)
+        _print(client, waiting, [])
         click.confirm(f"Approve {counted(len(waiting), 'change')}?", abort=True, err=True)
     return [each["approval_id"] for each in waiting]
 
@@ -113,13 +116,17 @@ def _waiting(client: GatewayClient) -> list[Approval]:
     return client.run(ListApprovals())["approvals"]
 
 
-def _print(approval: Approval, details: Sequence[str] | None = None) -> None:
-    heading(f"{approval['approval_id']} from {approval['client']}, {spoken_iso(approval['asked_at'])}")
-    lines = [*(details or [approval["summary"]]), *(f"Note: {each}" for each in approval["warnings"])]
-    if approval["has_details"] and details is None:
-        lines.append(f"This is cut short. To see all of it: dayloom approvals {approval['approval_id']}")
-    if approval["unfinished"]:
-        lines.append("You approved this, but the answer was lost. Approve it again: it is made only once.")
-    for line in [*lines, f"Why you are asked: {' '.join(approval['why'])}"]:
-        say(f"  {line}")
-    say()
+def _print(client: GatewayClient, found: Sequence[Approval], details: Description) -> None:
+    """`details` are those of the only one."""
+    layout = layout_for(client, differences_in(details, *(each["brief"] for each in found)), with_ids=True)
+    for approval in found:
+        heading(f"{approval['approval_id']} from {approval['client']}, {spoken_iso(approval['asked_at'])}")
+        lines = list(layout.lines(details)) or [layout.summary(approval["brief"])]
+        lines += (f"Note: {each}" for each in approval["warnings"])
+        if approval["has_details"] and not details:
+            lines.append(f"This is cut short. To see all of it: dayloom approvals {approval['approval_id']}")
+        if approval["unfinished"]:
+            lines.append("You approved this, but the answer was lost. Approve it again: it is made only once.")
+        for line in [*lines, f"Why you are asked: {' '.join(approval['why'])}"]:
+            say(f"  {line}")
+        say()

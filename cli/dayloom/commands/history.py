@@ -2,20 +2,20 @@
 
 import sys
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
-from zoneinfo import ZoneInfo
+from datetime import datetime
 
 import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_rows, say, say_how_many_more
-from dayloom_client.history import authors, latest_changes, who_there_is
+from dayloom_client.history import authors, latest_changes, layout_for, who_there_is
 from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry, trash_fingerprint
-from dayloom_contract.operations import EmptyTrash, GetTime, ListDeletedOccurrences, ListTrash
+from dayloom_contract.operations import EmptyTrash, ListDeletedOccurrences, ListTrash
 from dayloom_contract.results import counted
 from dayloom_time.moments import spoken_iso
-from dayloom_wording.changes import details, headline
+from dayloom_wording.changes import author_words, deed
+from dayloom_wording.layout import Layout
 
 _CAUSES = {"deleted": "Deleted:", "undone": "Left over from an undo:", "routine": "Left over from routines:"}
 
@@ -34,10 +34,13 @@ def history(
     client, services = gateway_client(), (service,) if service else SERVICES
     changes = latest_changes(client, services, limit=limit + 1, record_id=record_id, by=by, since=since)
     if as_json:
-        print_json(changes[:limit])
+        print_json([{name: value for name, value in each.items() if name != "differences"} for each in changes[:limit]])
     elif changes:
-        zone = ZoneInfo(client.run(GetTime(service=services[0]))["timezone"])
-        print_rows([("When", "Who", "Change", "What"), *(row for each in changes[:limit] for row in _rows(each, zone))])
+        differences = (each for change in changes[:limit] for each in change.get("differences", ()))
+        layout = layout_for(client, differences, with_ids=True)
+        print_rows(
+            [("When", "Who", "Change", "What"), *(row for each in changes[:limit] for row in _rows(each, layout))]
+        )
         if changes[limit:]:
             say("There are older ones: raise --limit.")
         say("To reverse one: dayloom undo --change CHANGE")
@@ -67,9 +70,15 @@ def trash(empty: bool, occurrences: bool, as_json: bool) -> None:
         _print_trash(records, len(client.run(ListDeletedOccurrences())))
 
 
-def _rows(change: HistoryEntry, zone: tzinfo) -> Iterator[tuple[str, ...]]:
-    yield *_when_and_who(change), change["change_id"], headline(change)
-    yield from (("", "", "", f"· {line}") for line in details(change["diff"], zone))
+def _rows(change: HistoryEntry, layout: Layout) -> Iterator[tuple[str, ...]]:
+    if change["kind"] == "restore":
+        what, notes = f"restored {change['title']} from a backup", []
+    else:
+        verb, noun = deed(change)
+        what, notes = f"{verb} {layout.record(noun, change['id'], change['title'])}", [f"version {change['version']}"]
+    notes += ["undone since"] if change["undone"] else []
+    yield *_when_and_who(change), change["change_id"], f"{what} ({', '.join(notes)})" if notes else what
+    yield from (("", "", "", f"· {layout.line(each)}") for each in change.get("differences", ()))
 
 
 def _print_trash(records: list[TrashEntry], occurrences: int) -> None:
@@ -127,4 +136,6 @@ def _empty(records: list[TrashEntry], as_json: bool) -> None:
 
 
 def _when_and_who(entry: Entry) -> tuple[str, str]:
-    return spoken_iso(entry["at"]), entry["by"] or "unknown"
+    """An author's name stands beside the words for it, since --by takes the name."""
+    name, words = entry["by"], author_words(entry["by"])
+    return spoken_iso(entry["at"]), words if name in (None, words) else f"{words} ({name})"

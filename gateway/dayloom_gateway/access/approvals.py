@@ -150,6 +150,7 @@ class Approvals:
             approval_id=question.id,
             client=question.client,
             summary=preview["summary"],
+            brief=preview.get("brief", [preview["summary"]]),  # An earlier release stored only sentences.
             has_details=preview["has_details"],
             why=preview["why"],
             warnings=preview["warnings"],

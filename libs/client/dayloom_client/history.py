@@ -1,14 +1,19 @@
 """Reading the three services' journals as one."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from dayloom_client.gateway import GatewayClient
-from dayloom_contract import SERVICES
+from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.authors import part_of_second
+from dayloom_contract.differences import Difference
 from dayloom_contract.history import HistoryEntry
-from dayloom_contract.operations import ListAuthors, ListHistory
+from dayloom_contract.links import linked_ids
+from dayloom_contract.operations import GetTitles, ListAuthors, ListHistory
+from dayloom_errors import DayloomError
+from dayloom_wording.layout import Layout
 
 
 def latest_changes(
@@ -24,6 +29,18 @@ def latest_changes(
     asked = (ListHistory(service=each, limit=limit, record_id=record_id, by=by, since=since) for each in services)
     histories = list(map(client.run, asked))
     return list(heapq.merge(*histories, key=moment, reverse=True))
+
+
+def layout_for(client: GatewayClient, differences: Iterable[Difference], *, with_ids: bool = False) -> Layout:
+    """It knows the titles of the records that these link to, but for those of a service that is down."""
+    places = (place for each in differences if each["holds"] == "links" for place in each["places"])
+    links = {link for place in places for link in (place["removed"], place["added"])}
+    titles: dict[str, str] = {}
+    for service, kind in KIND_OF.items():
+        if ids := linked_ids(links, kind):
+            with suppress(DayloomError):
+                titles |= client.run(GetTitles(service=service, ids=tuple(ids)))
+    return Layout(titles, with_ids)
 
 
 def moment(change: HistoryEntry) -> tuple[datetime, float]:

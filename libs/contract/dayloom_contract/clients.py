@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypedDict, get_args
 
+from dayloom_contract.differences import Description
+
 Access = Literal["read", "ask", "write"]
 ACCESS_LEVELS: tuple[Access, ...] = get_args(Access)
 ACCESS_WORDS: dict[Access, str] = {
@@ -37,8 +39,9 @@ class NewClient(ClientRow):
 class Preview(TypedDict):
     """What a call would change, as its service found by running it and rolling back."""
 
-    summary: str  # One line. It cuts long text and long lists short.
-    details: list[str]  # Lines that leave nothing out. Empty if the summary has it all.
+    summary: str  # `brief` on one line, for the client. It has ids, and no title from another service.
+    brief: Description  # For the person. It cuts long text and long lists short.
+    details: Description  # It leaves nothing out. Empty if `brief` has it all.
     why: list[str]  # Why the person must be asked, as sentences.
     warnings: list[str]
     as_of: int  # The time from which its dates were read.
@@ -51,6 +54,7 @@ class Approval(TypedDict):
     approval_id: str
     client: str
     summary: str
+    brief: Description
     has_details: bool
     why: list[str]
     warnings: list[str]
@@ -60,7 +64,7 @@ class Approval(TypedDict):
 
 
 class WholeApproval(Approval):
-    details: list[str]
+    details: Description
 
 
 class Waiting(TypedDict):

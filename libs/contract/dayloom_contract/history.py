@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from dayloom_contract.authors import MIRROR
+from dayloom_contract.differences import Difference
 from dayloom_contract.results import Diff
 
 # Why a record is in the trash: someone deleted it, or it is what an undo or a routine left behind.
@@ -37,7 +38,8 @@ class HistoryEntry(Entry):
     action: str
     trashed: bool  # Whether it left the record in the trash.
     changed: list[str]  # The fields that differ from the version before.
-    diff: Diff
+    diff: Diff  # For programs.
+    differences: NotRequired[list[Difference]]  # For a person. A restore has none.
     change_id: str
     undone: bool  # Whether an undo has reversed it since.
     redo: bool  # Whether it undid an undo, and so made the first change again.

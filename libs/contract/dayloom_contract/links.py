@@ -13,6 +13,11 @@ def link_to(kind: str, record_id: int) -> str:
     return f"{kind}:{record_id}"
 
 
+def kind_and_id(link: str) -> tuple[str, int]:
+    kind, _, record_id = link.partition(":")
+    return kind, int(record_id)
+
+
 def linked_ids(links: Iterable[str], kind: str) -> list[int]:
     return [int(link.partition(":")[2]) for link in links if link.startswith(f"{kind}:")]
 

@@ -13,6 +13,7 @@ from pydantic.alias_generators import to_snake
 
 from dayloom_contract.arguments import checked_text
 from dayloom_contract.clients import Access, ClientRow, NewClient, Waiting, WholeApproval
+from dayloom_contract.differences import Difference
 from dayloom_contract.events import CalendarRow, ShownEvents
 from dayloom_contract.history import Change, DeletedOccurrence, HistoryEntry, NewChanges, TrashEntry
 from dayloom_contract.notes import MOST_LINK_TARGETS
@@ -94,6 +95,19 @@ class ListHistory(_OfAnyService[list[HistoryEntry]]):
     record_id: Count | None = None
     by: Text | None = None
     since: Text | None = None
+
+
+class CompareVersions(_OfAnyService[list[Difference]]):
+    record_id: Count
+    old: Count
+    new: Count
+
+
+class GetTitles(_OfAnyService[dict[str, str]]):
+    """By link, of those of these records that exist, in the trash too."""
+
+    seconds = 5  # A change can be shown without them, so a frozen service must not hold it up for long.
+    ids: tuple[Count, ...]
 
 
 class ListActivity(_OfAnyService[list[Change]]):

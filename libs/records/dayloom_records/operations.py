@@ -50,6 +50,8 @@ def _rename(service: AnyService, asked: operations.RenameLabel) -> int:
 OPERATIONS: list[Handler[Backend[Any]]] = [
     answered(operations.GetTime, _time),
     in_transaction(operations.ListHistory, history.history),
+    in_transaction(operations.CompareVersions, history.compare_versions),
+    in_transaction(operations.GetTitles, history.titles),
     in_transaction(operations.ListActivity, activity),
     in_transaction(operations.ListAuthors, history.authors),
     in_transaction(operations.GetLastChange, lambda service, _: service.store.last_change()),

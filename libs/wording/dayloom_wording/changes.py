@@ -1,20 +1,27 @@
-"""A change in a person's words: what was done, and each field from and to."""
+"""A person's words for the parts of a change: its fields and their values, what was done, and who did it."""
 
 import json
+import re
 import unicodedata
-from collections.abc import Iterator
 from datetime import tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
+from dayloom_contract import authors
 from dayloom_contract.history import HistoryEntry
-from dayloom_contract.results import Diff
+from dayloom_contract.results import counted
 from dayloom_time.moments import spoken_iso, spoken_minutes
+from dayloom_time.reminders import SILENT
 from dayloom_time.rule_words import rule_words
 
-_DATES = ("due_date", "start_date", "start_time", "end_time", "extra_occurrences")
-_IMPLIED = ("completed_at", "all_day")  # By the status, and by the times.
-_JOINERS = "\u200c\u200d"  # Emoji and some scripts need them.
-_NAMES = {
+
+class Verb(NamedTuple):
+    done: str
+    asked: str
+    noun: str | None = None  # What the record is called, where that is not its kind.
+
+
+# Any other field is called by its name, with spaces.
+_FIELDS = {
     "start_time": "start",
     "end_time": "end",
     "duration_minutes": "length",
@@ -24,94 +31,119 @@ _NAMES = {
     "content": "text",
     "repeat_mode": "the next one",
     "remind_minutes": "reminder",
+    "completed_at": "time of completion",
+    "extra_occurrences": "extra dates",
+    "location": "place",
+    "timezone": "time zone",
+    "url": "web address",
+    "source_key": "key",
 }
-
-
-def headline(change: HistoryEntry) -> str:
-    if change["kind"] == "restore":
-        return f"restored {change['title']} from a backup{' (undone since)' if change['undone'] else ''}"
-    record = f'{change["kind"]} {change["id"]}, "{change["title"]}"'
-    if change["action"] != "undone":
-        verb, _, how = change["action"].partition(" ")  # As in "deleted with its parent".
-        text = f"{verb} {record} {how}".strip()
-    elif change["trashed"]:
-        text = f"undid a change, which moved {record} to the trash"
-    else:
-        text = f"undid a change to {record}" if change["diff"] else f"undid a change, which brought back {record}"
-    return f"{text} (version {change['version']}{', undone since' if change['undone'] else ''})"
-
-
-def details(diff: Diff, zone: tzinfo) -> Iterator[str]:
-    for name, values in diff.items():
-        if name == "exceptions":
-            yield from occurrence_details(diff, zone)
-        elif name not in _IMPLIED:
-            old, new = value_words(name, values["from"], zone), value_words(name, values["to"], zone)
-            if old != new:
-                yield f"{field_words(name)}: {old} → {new}"
-            elif name != "recurrence" or "start_time" not in diff:  # A rule's end moves with the series' time.
-                yield f"{field_words(name)}: {values['from']} → {values['to']}"  # The words leave out what differs.
-
-
-def occurrence_details(diff: Diff, zone: tzinfo) -> Iterator[str]:
-    """A series that gets a new time takes its exceptions along, so they are then matched by day."""
-    old, new, retimed = diff["exceptions"]["from"], diff["exceptions"]["to"], "start_time" in diff
-    before, after = ({each["occurrence"][: 10 if retimed else None]: each for each in side} for side in (old, new))
-    for place in sorted({*before, *after}):
-        was, now, which = before.get(place, {}), after.get(place, {}), f"the occurrence on {spoken_iso(place)}"
-        if bool(was.get("cancelled")) != bool(now.get("cancelled")):
-            if now.get("cancelled"):
-                yield f"cancelled {which}"
-            elif now or "recurrence" not in diff:  # Else the exception only went with that part of the series.
-                yield f"brought back {which}"
-            continue
-        if not now and "recurrence" in diff:  # The occurrence itself may be gone, so it is not "as the series".
-            yield f"dropped the exception on {spoken_iso(place)}"
-            continue
-        for name in {**was, **now}:
-            if name not in ("occurrence", "cancelled") and was.get(name) != now.get(name):
-                values = (
-                    value_words(name, side[name], zone) if name in side else "as the series" for side in (was, now)
-                )
-                yield f"{which}, {field_words(name)}: {' → '.join(values)}"
+# By the action that the journal stores.
+_VERBS = {
+    "created": Verb("added", "add"),
+    "updated": Verb("changed", "change"),
+    "completed": Verb("completed", "complete"),
+    "skipped": Verb("skipped a date of", "skip a date of"),
+    "restored": Verb("restored", "restore"),
+    "deleted": Verb("deleted", "delete"),
+    "deleted with its parent": Verb("deleted", "delete", "subtask"),
+    "moved with its project": Verb("moved", "move"),
+    "removed by a restore": Verb("removed", "remove"),
+    "imported": Verb("imported", "import"),
+    "synced": Verb("synced", "sync"),
+}
+_AUTHORS = {
+    None: "Someone, before authors were kept",
+    authors.PAGE: "You",
+    authors.CLI: "You, in a terminal",
+    authors.AGENT: "The chat",
+    authors.IMPORT: "An import",
+    authors.RESTORE: "A restore",
+    authors.MIRROR: "The deadline mirror",
+    authors.PREP: "Meeting prep",
+    authors.PLAN: "The planner",
+    authors.MCP: "An unnamed assistant",
+    authors.API: "An unnamed program",
+}
+_STATUSES = {"pending": "to do", "in_progress": "in progress", "completed": "done"}
+_DAY, _WEEK = 1_440, 10_080
+_SIGNS = {"\n": "↵", "\r": "␍", "\t": "⇥"}
+_JOINERS = "\u200c\u200d"  # Emoji and some scripts need them.
+_BACKSLASHES_AT_A_QUOTE = re.compile(r'(?<!\\)\\++(?="|\Z)')
 
 
 def field_words(field: str) -> str:
-    return _NAMES.get(field, field.replace("_", " "))
+    return _FIELDS.get(field, field.replace("_", " "))
 
 
-def value_words(name: str, value: Any, zone: tzinfo) -> str:
-    if value in (None, "", []):
-        return "none"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list):
-        return ", ".join(value_words(name, each, zone) for each in value)
-    if name in _DATES:
-        return spoken_iso(value)
-    match name:
+def value_words(field: str, value: Any, zone: tzinfo) -> str | None:
+    """Of a value, or of an item of a list. None for stored text, which is shown as it is."""
+    match field:
+        case _ if isinstance(value, bool):
+            return "yes" if value else "no"
+        case "due_date" | "start_date" | "start_time" | "end_time" | "extra_occurrences" | "completed_at":
+            return spoken_iso(value)
         case "remind_minutes":
-            return "off" if value < 0 else f"{spoken_minutes(value)} before"
-        case "status" | "priority" | "repeat_mode":
+            return reminder_words(value)
+        case "status":
+            return _STATUSES[value]
+        case "priority" | "repeat_mode":
             return str(value).replace("_", " ")
         case "duration_minutes":
             return spoken_minutes(value)
-        case "parent_id":
-            return f"task {value}"
         case "recurrence":
-            return str(value) if "…" in value else rule_words(value, zone)  # A diff cuts a long rule short.
-    return in_quotes(str(value))
+            return rule_words(value, zone)
+    return None
+
+
+def reminder_words(minutes: int) -> str:
+    if minutes in (SILENT, 0):
+        return "off" if minutes else "at the time"
+    for size, unit in ((_WEEK, "week"), (_DAY, "day"), (60, "hour")):
+        if minutes % size == 0:
+            return f"{counted(minutes // size, unit)} before"
+    days, rest = divmod(minutes, _DAY)
+    return f"{counted(days, 'day')} {spoken_minutes(rest)} before" if days else f"{spoken_minutes(rest)} before"
+
+
+def author_words(author: str | None) -> str:
+    if author and author.startswith(authors.SYNC):
+        return f"Sync with {author.removeprefix(authors.SYNC)}"
+    return _AUTHORS.get(author) or str(author)
+
+
+def verb_of(action: str) -> Verb:
+    return _VERBS.get(action, _VERBS["updated"])
+
+
+def deed(entry: HistoryEntry) -> tuple[str, str]:
+    """What was done and to what, such as "added" and "task". An undo is told by what came of it."""
+    if entry["action"] != "undone":
+        verb = verb_of(entry["action"])
+        return verb.done, verb.noun or entry["kind"]
+    if entry["trashed"]:
+        return "deleted again" if entry["redo"] else "took back", entry["kind"]
+    if entry["changed"]:
+        return "redid a change to" if entry["redo"] else "undid a change to", entry["kind"]
+    return "brought back", entry["kind"]
+
+
+def capitalized(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
 
 
 def in_quotes(text: str) -> str:
     """Stored text for a line that a person decides by. It cannot end its quotes, begin a line or reorder one."""
-    return visible(json.dumps(text, ensure_ascii=False))
+    escaped = _BACKSLASHES_AT_A_QUOTE.sub(r"\g<0>\g<0>", text).replace('"', r"\"")
+    return f'"{visible(escaped)}"'
 
 
 def visible(text: str) -> str:
+    """With a sign for each line break and tab, and the code of each letter that would be hidden."""
     return text if text.isprintable() else "".join(map(_visible, text))
 
 
 def _visible(letter: str) -> str:
     hidden = unicodedata.category(letter) in ("Cc", "Cf", "Zl", "Zp") and letter not in _JOINERS
-    return json.dumps(letter)[1:-1] if hidden else letter
+    return _SIGNS.get(letter) or json.dumps(letter)[1:-1] if hidden else letter

@@ -3,7 +3,9 @@
 import threading
 
 from dayloom_client.gateway import GatewayClient
+from dayloom_client.history import layout_for
 from dayloom_contract.clients import Approval
+from dayloom_contract.differences import differences_in
 from dayloom_contract.operations import LONGEST_WAIT_SECONDS, ListApprovals
 from dayloom_errors import DayloomError
 from dayloom_routines.notifying.channels import Message
@@ -12,6 +14,7 @@ from dayloom_routines.notifying.wording import first_lines
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_serving.logs import reported
 from dayloom_time.clock import Clock
+from dayloom_wording.layout import Layout
 
 QUIET_SECONDS = 60  # After a notification. What is asked meanwhile goes in one more, so that a flood is not passed on.
 _RETRY_SECONDS = 2
@@ -53,12 +56,13 @@ class ApprovalAlerts:
             self._told_at = now
 
     def _message(self, new: list[Approval]) -> Message:
-        lines = first_lines(list(map(_line, new)))
+        layout = layout_for(self._client, differences_in(*(each["brief"] for each in new)))
+        lines = first_lines([_line(each, layout) for each in new])
         title = "A change waits" if len(new) == 1 else f"{len(new)} changes wait"
         where = f"Answer at {self._page_url}/activity or with `dayloom approvals`."
         return Message(f"{title} for your approval", "\n".join([*lines, "", where]))
 
 
-def _line(approval: Approval) -> str:
+def _line(approval: Approval, layout: Layout) -> str:
     cut = " This is cut short: read all of it before you approve." if approval["has_details"] else ""
-    return f"{approval['client']} asks: {approval['summary']}{cut}"
+    return f"{approval['client']} asks: {layout.summary(approval['brief'])}{cut}"

@@ -15,6 +15,7 @@ from dayloom_routines.notifying.channels import Message
 from dayloom_routines.notifying.wording import first_lines, short
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_time.moments import day_of, from_iso, is_timed, spoken
+from dayloom_wording.changes import author_words, deed
 
 _LAST = "last digest"
 _MOST_CHANGES = 500  # Of one assistant in one service.
@@ -66,6 +67,6 @@ def _task(task: TaskRecord, now: datetime) -> str:
 
 
 def _change(change: HistoryEntry) -> str:
-    verb = "undid a change to" if change["action"] == "undone" else change["action"].partition(" ")[0]
-    line = f"{short(change['by'] or '')} {verb} the {change['kind']} {short(change['title'])}"
+    verb, noun = deed(change)
+    line = f"{short(author_words(change['by']))} {verb} the {noun} {short(change['title'])}"
     return f"{line} (undone since)" if change["undone"] else line

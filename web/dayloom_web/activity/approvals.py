@@ -1,9 +1,10 @@
 """The changes that wait for the person's approval, and answering them. The gateway makes each only once."""
 
-import re
 from textwrap import shorten
 
+from dayloom_client.history import layout_for
 from dayloom_contract.clients import Approval
+from dayloom_contract.differences import differences_in
 from dayloom_contract.operations import Approve, Deny, GetApproval, ListApprovals
 from dayloom_contract.results import Json, counted, success
 from dayloom_errors import DayloomError, conflict, invalid
@@ -15,22 +16,24 @@ from dayloom_web.undo import undo_button
 SHOWN = 5  # More would push the activity out of sight. "Answer several" lists them all.
 _NAMED = 120  # Characters of a summary that name a change that failed.
 _CHOSEN = "chosen-"
-# Stored text, which stays to the letter, or else a record's id, which the page does not show.
-_QUOTED_OR_ID = re.compile(r'("(?:[^"\\]|\\.)*")|\b((?:sub)?task|event|note) \d+, ')
 
 
 def view(context: PageContext, _: Form) -> str:
-    return _render("approvals.html", context, waiting=_waiting(context), shown=SHOWN)
+    return _render_waiting("approvals.html", context, shown=SHOWN)
 
 
 def several(context: PageContext, _: Form) -> str:
     """The list stands still, so nothing that is asked later is answered unseen."""
-    return _render("approve_several.html", context, waiting=_waiting(context), chosen=_CHOSEN)
+    return _render_waiting("approve_several.html", context, chosen=_CHOSEN)
 
 
 def whole(context: PageContext, query: Form) -> str:
     approval = context.client.run(GetApproval(approval_id=query["id"]))
-    return _render("approval.html", context, approval=approval, chosen=_CHOSEN)
+    description = approval["details"] or approval["brief"]
+    lines = layout_for(context.client, differences_in(description)).lines(description)
+    return render(
+        "activity/approval.html", today=context.clock.now().date(), approval=approval, lines=lines, chosen=_CHOSEN
+    )
 
 
 def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
@@ -39,7 +42,7 @@ def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
         raise invalid("Tick at least one change.")
     done: list[Json] = []
     failures: dict[str, DayloomError] = {}
-    summaries = {each["approval_id"]: shorten(each["summary"], _NAMED) for each in _waiting(context)} if ids[1:] else {}
+    summaries = _summaries(context, _waiting(context)) if ids[1:] else {}
     for approval_id in ids:
         try:
             done.append(context.client.run((Approve if verb == "approve" else Deny)(approval_id=approval_id)))
@@ -51,7 +54,7 @@ def answer(verb: str, context: PageContext, form: Form) -> ActionResult:
     if len(ids) == 1:
         return {**done[0], "button": undo} if verb == "approve" else success(True, "Denied, so nothing was changed.")
     text = f"{'Approved' if verb == 'approve' else 'Denied'} {counted(len(done), 'change')}."
-    warnings = [f"{summaries.get(key, '')} {each.plain}".strip() for key, each in failures.items()]
+    warnings = [f"{shorten(summaries.get(key, ''), _NAMED)} {each.plain}".strip() for key, each in failures.items()]
     warnings += (line for each in done for line in each.get("warnings", ()))
     if failures:
         text += f" {len(failures)} could not be {'made' if verb == 'approve' else 'denied'}."
@@ -63,9 +66,13 @@ def _waiting(context: PageContext) -> list[Approval]:
     return context.client.run(ListApprovals())["approvals"]
 
 
-def _render(template: str, context: PageContext, **values: object) -> str:
-    return render(f"activity/{template}", today=context.clock.now().date(), without_ids=_without_ids, **values)
+def _summaries(context: PageContext, waiting: list[Approval]) -> dict[str, str]:
+    layout = layout_for(context.client, differences_in(*(each["brief"] for each in waiting)))
+    return {each["approval_id"]: layout.summary(each["brief"]) for each in waiting}
 
 
-def _without_ids(text: str) -> str:
-    return _QUOTED_OR_ID.sub(lambda found: found[1] or f"{'the ' * (found[2] != 'subtask')}{found[2]} ", text)
+def _render_waiting(template: str, context: PageContext, **values: object) -> str:
+    waiting, today = _waiting(context), context.clock.now().date()
+    return render(
+        f"activity/{template}", today=today, waiting=waiting, summaries=_summaries(context, waiting), **values
+    )

@@ -4,7 +4,7 @@ import heapq
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from dayloom_client.history import moment
+from dayloom_client.history import layout_for, moment
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
@@ -51,6 +51,7 @@ def view(context: PageContext, query: Form) -> str:
         else:
             changes.append(found)
     rows = _rows(changes)
+    entries = (entry for row in rows[:count] for entry in row.entries)
     return render(
         "activity/feed.html",
         groups=_groups(rows[:count]),
@@ -61,7 +62,7 @@ def view(context: PageContext, query: Form) -> str:
         authors=sorted(names - {MIRROR} | {by} if by else names - {MIRROR}),
         missing=missing,
         today=context.clock.now().date(),
-        zone=context.clock.zone,
+        layout=layout_for(context.client, (each for entry in entries for each in entry.get("differences", ()))),
     )
 
 

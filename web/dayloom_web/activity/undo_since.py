@@ -11,7 +11,6 @@ from dayloom_time.phrases import read_since
 from dayloom_web.activity.feed import start_of_group
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
-from dayloom_web.messages import for_people
 from dayloom_web.rendering import render
 from dayloom_web.undo import undo_result
 from dayloom_web.wording import as_typed
@@ -21,7 +20,7 @@ def editor(context: PageContext, query: Form) -> str:
     """For a group that is only partly drawn, the list cannot give the time, and names one of its changes."""
     change = query["change"]
     since = start_of_group(context, change, query["listed_by"] or None) if change else _since(context, query)
-    return _form(context, query["by"], since, _undo(context, query["by"], since, dry_run=True))
+    return _form(query["by"], since, _undo(context, query["by"], since, dry_run=True))
 
 
 def undo(context: PageContext, form: Form) -> ActionResult:
@@ -29,9 +28,9 @@ def undo(context: PageContext, form: Form) -> ActionResult:
     planned = _undo(context, by, since, dry_run=True)
     if planned["undone"] and form["fingerprint"] != _fingerprint(planned):
         text = "Nothing is undone yet. This is what it would undo now: check it, and press Undo again."
-        raise conflict(text, form=_form(context, by, since, planned))
+        raise conflict(text, form=_form(by, since, planned))
     if not planned["found"]:
-        raise conflict("Nothing was changed since then.", form=_form(context, by, since, planned))
+        raise conflict("Nothing was changed since then.", form=_form(by, since, planned))
     report = _undo(context, by, since, dry_run=False)
     done = f"Undid the changes to {counted(len(report['undone']), 'record')}."
     return undo_result(report, "", "undone", offers_redo=True, message=done)
@@ -57,13 +56,12 @@ def _fingerprint(report: UndoReport) -> str:
     return fingerprint([report["found"], report["undone"], report["moves"]])
 
 
-def _form(context: PageContext, by: str, since: datetime, report: UndoReport) -> str:
+def _form(by: str, since: datetime, report: UndoReport) -> str:
     return render(
         "activity/undo_since.html",
         by=by,
         since=since.isoformat(),
         typed=as_typed(since),
         report=report,
-        plainly=lambda text: for_people(text, context.clock.zone),
         fingerprint=_fingerprint(report),
     )

@@ -1,11 +1,11 @@
 """One record's history, and going back to one of its versions."""
 
+from dayloom_client.history import layout_for
 from dayloom_contract import KIND_OF
-from dayloom_contract.operations import ListHistory
+from dayloom_contract.operations import CompareVersions, ListHistory
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict
 from dayloom_web.context import PageContext
-from dayloom_web.differences import differences
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import render
 
@@ -22,15 +22,17 @@ def history(service: str, context: PageContext, query: Form) -> str:
         entries=entries[:count],
         more=count * 4 if entries[count:] else None,
         today=context.clock.now().date(),
-        zone=context.clock.zone,
+        layout=layout_for(context.client, (each for entry in entries for each in entry["differences"])),
     )
 
 
 def version(service: str, context: PageContext, query: Form) -> str:
     """What restoring it would change, in full."""
     now, then = _read(service, context, query), _read(service, context, query, query.number("wanted"))
-    changed = list(differences(now, then, context.clock.zone))
-    return render("activity/version.html", service=service, now=now, then=then, differences=changed)
+    asked = CompareVersions(service=service, record_id=now["id"], old=now["version"], new=then["version"])
+    changed = context.client.run(asked)
+    layout = layout_for(context.client, changed)
+    return render("activity/version.html", service=service, now=now, then=then, differences=changed, layout=layout)
 
 
 def restore(service: str, context: PageContext, form: Form) -> ActionResult:

@@ -5,24 +5,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from operator import attrgetter
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import update
 
+from dayloom_contract.links import link_to
 from dayloom_contract.results import Json, compact
 from dayloom_contract.source_keys import has_routine_prefix
 from dayloom_records import journal
 from dayloom_records.service import AnyService
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import versions
-from dayloom_wording.changes import in_quotes
 
-_NOT_ALONE = "It would change something that is not just its own work."
-_COPIES = "It would copy something that is not just its own work."
 # A waiting question holds a hash of these, and must still be approvable after an upgrade.
 _FINGERPRINTED = attrgetter("id", "uid", "version_before", "action", "trashed", "dates", "before", "after", "accounts")
 _SHARED = "shared"  # No client has this id.
-_ROUTINE_KEY = "It uses a key of Dayloom's routines, which would take it for their own."
+
+
+class Reason(NamedTuple):
+    """Why the person must be asked."""
+
+    kind: Literal["changes_others_work", "copies_others_work", "routine_key", "synced", "other_effect"]
+    subject: str = ""  # The account that it is synced to, or the other effect.
 
 
 @dataclass(frozen=True)
@@ -45,15 +49,15 @@ class Effects:
     zone: tzinfo
     as_of: int
     records: list[RecordEffect]
-    parent_titles: dict[int, str]
+    parent_titles: dict[str, str]  # By link.
     gist: str
     others: list[str]
-    why: list[str]  # Empty if the client may do this by itself.
+    why: list[Reason]  # Empty if the client may do this by itself.
     warnings: list[str]
 
     @property
     def touches_others_work(self) -> bool:
-        return _NOT_ALONE in self.why or _COPIES in self.why
+        return any(each.kind in ("changes_others_work", "copies_others_work") for each in self.why)
 
     def fingerprint(self) -> str:
         """It leaves out `others`: of two changes that make one calendar, the second may follow the first."""
@@ -67,23 +71,24 @@ def effects_of(service: AnyService, arguments: Json) -> Effects:
     new = {write.record_id for write in writes if write.version == 1}
     named = str(arguments.get(f"{service.noun}_id"))
     records: list[RecordEffect] = []
-    why: list[str] = []
+    why: list[Reason] = []
     for write in sorted(first.values(), key=lambda each: (str(each.record_id) != named, each.change)):
         after = service.load_even_if_trashed(write.record_id)
         before = store.find_version(after, write.version - 1)
         records.append(effect := _effect(service, write.action, before, after, new))
         why += _reasons(service, after, effect)
     if not all(_is_its_own(service, each) for each in service.copied):
-        why.append(_COPIES)
+        why.append(Reason("copies_others_work"))
     others = service.other_effects()
-    why += [f"It would {each}." for each in others]
-    parents = {side.get("parent_id") for each in records for side in (each.before, each.after)}
+    why += [Reason("other_effect", each) for each in others]
+    parent_ids = {side.get("parent_id") for each in records for side in (each.before, each.after)}
+    parents = map(store.find, filter(None, parent_ids))
     return Effects(
         noun=service.noun,
         zone=service.zone,
         as_of=int(service.now.timestamp()),
         records=records,
-        parent_titles={each: parent.content.title for each in parents if each and (parent := store.find(each))},
+        parent_titles={link_to(service.noun, each.id): each.content.title for each in parents if each},
         gist=service.gist,
         others=others,
         why=list(dict.fromkeys(why)),
@@ -115,13 +120,13 @@ def _effect(
     )
 
 
-def _reasons(service: AnyService, record: Record[Any], effect: RecordEffect) -> Iterator[str]:
+def _reasons(service: AnyService, record: Record[Any], effect: RecordEffect) -> Iterator[Reason]:
     if effect.id and not _is_its_own(service, record.id):
-        yield _NOT_ALONE
+        yield Reason("changes_others_work")
     elif has_routine_prefix(record.source_key):
-        yield _ROUTINE_KEY
+        yield Reason("routine_key")
     for account in effect.accounts:
-        yield f"It would be synced to {in_quotes(account)}."
+        yield Reason("synced", account)
 
 
 def _is_its_own(service: AnyService, record_id: int) -> bool:

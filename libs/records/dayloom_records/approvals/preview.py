@@ -1,107 +1,76 @@
-"""A change that waits for approval, in a person's words."""
-
-from collections.abc import Iterator
-from datetime import tzinfo
+"""A change that waits for approval, described twice: in brief, and whole if that leaves anything out."""
 
 from dayloom_contract.brief import brief_row
 from dayloom_contract.clients import Preview
-from dayloom_contract.results import Diff, Json, counted
-from dayloom_records.approvals.effects import Effects, RecordEffect
-from dayloom_records.approvals.long_changes import Words, in_few_words, is_long, line_by_line
-from dayloom_records.journal import DELETED_WITH_PARENT
-from dayloom_records.journal.diffs import diff_of
-from dayloom_wording.changes import details, field_words, in_quotes, value_words, visible
+from dayloom_contract.differences import Description, RecordChange, differences_in
+from dayloom_contract.results import counted
+from dayloom_records.approvals.effects import Effects, Reason, RecordEffect
+from dayloom_records.journal import DELETED, DELETED_WITH_PARENT
+from dayloom_wording.changes import capitalized, in_quotes, verb_of, visible
+from dayloom_wording.comparison import compare, shortened, statement
+from dayloom_wording.layout import Layout
 
-_SUMMARY_RECORDS, _SUMMARY_FIELDS, _SUMMARY_CHARACTERS = 5, 10, 1000
-_PARENT_TITLE = 60
-_VERBS = {"completed": "complete", "restored": "restore", "skipped": "skip a date of"}
-_UNSHOWN = ("title", "weekday", "all_day", "occurrence")  # Of a new record. The heading or the times tell these.
+_BRIEF_RECORDS, _BRIEF_CHARACTERS = 5, 1000
 _NO_FIELD = "only details that Dayloom does not show, such as the date that its repeats count from"
+_WHY = {
+    "changes_others_work": "It would change something that is not just its own work.",
+    "copies_others_work": "It would copy something that is not just its own work.",
+    "routine_key": "It uses a key of Dayloom's routines, which would take it for their own.",
+    "synced": "It would be synced to {quoted}.",
+    "other_effect": "It would {subject}.",
+}
 
 
 def preview_of(effects: Effects) -> Preview:
-    shown, more = effects.records[:_SUMMARY_RECORDS], effects.records[_SUMMARY_RECORDS:]
-    sentences = [*map(Words, _openings(effects)), *(_sentence(effects, each) for each in shown)]
-    summary = " ".join(f"{each.text[0].upper()}{each.text[1:]}." for each in sentences)
-    if is_too_long := len(summary) > _SUMMARY_CHARACTERS:
-        summary = f"{summary[:_SUMMARY_CHARACTERS]}…"
-    if more or (is_too_long and len(shown) > 1):
-        summary += f" In all it changes {counted(len(effects.records), effects.noun)}."
-    is_cut = more or is_too_long or any(each.is_cut for each in sentences)
+    layout = Layout(effects.parent_titles, with_ids=True)
+    openings = [f"{capitalized(each)}." for each in (effects.gist, *effects.others) if each]
+    changes = [_change(effects, each) for each in effects.records]
+    brief: Description = [*openings]
+    for change in changes[:_BRIEF_RECORDS]:
+        if (room := _BRIEF_CHARACTERS - len(layout.summary(brief))) > 0:
+            brief.append(_within(room, change, layout))
+    if lacks_records := len(brief) < len(openings) + len(changes):
+        brief.append(f"In all it changes {counted(len(changes), effects.noun)}.")
+    is_cut = lacks_records or any(each["left_out"] for each in differences_in(brief))
     return Preview(
-        summary=summary,
-        details=list(_every_line(effects)) if is_cut else [],
-        why=effects.why,
+        summary=layout.summary(brief),
+        brief=brief,
+        details=[*openings, *changes] if is_cut else [],
+        why=list(map(_why, effects.why)),
         warnings=list(map(visible, effects.warnings)),  # They may quote the titles of the client's own records.
         as_of=effects.as_of,
         fingerprint=effects.fingerprint(),
     )
 
 
-def _openings(effects: Effects) -> list[str]:
-    return [*filter(None, [effects.gist]), *effects.others]
+def _why(reason: Reason) -> str:
+    return _WHY[reason.kind].format(subject=reason.subject, quoted=in_quotes(reason.subject))
 
 
-def _sentence(effects: Effects, record: RecordEffect) -> Words:
-    short, long = _diffs(effects, record)
-    fields = list(map(Words, _fields(record, short, effects.zone)))
-    if len(fields) > _SUMMARY_FIELDS:
-        fields[_SUMMARY_FIELDS:] = [Words(f"and {counted(len(fields) - _SUMMARY_FIELDS, 'more change')}", True)]
-    fields += (in_few_words(name, each["from"], each["to"], effects.zone) for name, each in long.items())
-    if not fields and record.id and record.trashed == record.was_trashed:
-        fields = [Words(_NO_FIELD)]
-    heading, listed = _heading(effects.noun, record), "; ".join(each.text for each in fields)
-    return Words(f"{heading} ({listed})" if fields else heading, any(each.is_cut for each in fields))
+def _within(room: int, change: RecordChange, layout: Layout) -> RecordChange:
+    """With as many of its differences as fit in so many characters, and at least one."""
+    brief: RecordChange = {**change, "differences": shortened(change["differences"])}
+    for most in range(len(brief["differences"]) - 1, 0, -1):
+        if len(layout.summary([brief])) > room:
+            brief["differences"] = shortened(change["differences"], most)
+    return brief
 
 
-def _every_line(effects: Effects) -> Iterator[str]:
-    yield from _openings(effects)
-    for record in effects.records:
-        yield _heading(effects.noun, record)
-        short, long = _diffs(effects, record)
-        yield from (f"  {line}" for line in _fields(record, short, effects.zone))
-        for name, each in long.items():
-            yield f"  {field_words(name)}:"
-            yield from (f"    {line}" for line in line_by_line(name, each["from"], each["to"], effects.zone))
-
-
-def _heading(noun: str, record: RecordEffect) -> str:
-    if record.id is None:
-        return f"create the {noun} {in_quotes(record.after['title'])}"
-    named = f"{noun} {record.id}, {in_quotes(record.before['title'])}{visible(record.dates)}"
-    if record.trashed:
-        return f"delete {'its sub' if record.action == DELETED_WITH_PARENT else ''}{named}"
-    if record.was_trashed:
-        return f"restore from the trash {named}"
-    return f"{_VERBS.get(record.action, 'change')} {named}"
-
-
-def _fields(record: RecordEffect, diff: Diff, zone: tzinfo) -> Iterator[str]:
-    if record.id:
-        yield from details(diff, zone)
-        return
-    for name, values in diff.items():
-        if name == "exceptions":
-            yield from details({name: {"from": [], "to": values["to"]}}, zone)
-        else:
-            yield f"{field_words(name)}: {value_words(name, values['to'], zone)}"
-
-
-def _diffs(effects: Effects, record: RecordEffect) -> tuple[Diff, Diff]:
-    """The short fields that differ and the long ones, each whole. Of a new record, those not at their defaults."""
-    before, after = (_with_parent_named(effects, each) for each in (record.before, record.after))
-    if record.id is None:
-        after = {name: each for name, each in brief_row(after, zone=str(effects.zone)).items() if name not in _UNSHOWN}
-    short: Diff = {}
-    long: Diff = {}
-    for name in diff_of(before, after):
-        old, new = before.get(name), after.get(name)
-        (long if name != "exceptions" and (is_long(old) or is_long(new)) else short)[name] = {"from": old, "to": new}
-    return short, long
-
-
-def _with_parent_named(effects: Effects, values: Json) -> Json:
-    if (title := effects.parent_titles.get(values.get("parent_id", 0))) is None:
-        return values
-    title = title if len(title) <= _PARENT_TITLE else f"{title[:_PARENT_TITLE]}…"
-    return {**values, "parent_id": f"{values['parent_id']}, {in_quotes(title)}"}
+def _change(effects: Effects, record: RecordEffect) -> RecordChange:
+    action, after = record.action, record.after
+    if record.id is None:  # It is shown by the fields that are not at their defaults.
+        action, after = "created", {**brief_row(after, zone=str(effects.zone)), "title": None}
+    elif record.trashed and action != DELETED_WITH_PARENT:  # An undo can move a record to the trash too.
+        action = DELETED
+    differences = compare(record.before, after, effects.zone)
+    if not differences and record.id and record.trashed == record.was_trashed:
+        differences = [statement(_NO_FIELD)]
+    verb = verb_of(action)
+    return RecordChange(
+        verb="restore from the trash" if record.was_trashed and not record.trashed else verb.asked,
+        noun=verb.noun or effects.noun,
+        id=record.id,
+        title=(record.before or record.after)["title"],
+        dates=record.dates,
+        differences=differences,
+    )

@@ -1,12 +1,14 @@
-"""What differs between two versions of a record, short enough to show."""
+"""The `diff` that programs and models get: each changed field from and to, kept short."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from dayloom_contract.results import Diff
-from dayloom_records.storage.deltas import common_start
+from dayloom_contract.differences import Place
+from dayloom_contract.results import Diff, counted
+from dayloom_wording.edits import changed_places
 
-_CHARACTERS, _CONTEXT, _ITEMS = 200, 40, 15
+_CHARACTERS, _PLACES, _ITEMS = 200, 5, 15
+_COUNT_CHARACTERS = 30  # Room for saying how much of a place is left out.
 _DERIVED = ("weekday", "occurrence")
 
 
@@ -16,7 +18,8 @@ def diff_of(before: Mapping[str, Any], after: Mapping[str, Any]) -> Diff:
     for name in {**before, **after}:
         old, new = before.get(name), after.get(name)
         if old != new and name not in _DERIVED:
-            found[name] = {"from": _short(old, new), "to": _short(new, old)}
+            was, now = _short(old, new)
+            found[name] = {"from": was, "to": now}
     return found
 
 
@@ -25,14 +28,38 @@ def field_names(diff: Diff) -> str:
     return f"; changed {', '.join(name.replace('_', ' ') for name in diff)}" if diff else ""
 
 
-def _short(value: Any, other: Any) -> Any:
-    """A long text is shown from near its first difference. A long list, or one of exceptions, by what is new in it."""
-    if isinstance(value, str) and max(len(value), len(other or "")) > _CHARACTERS:
-        start = max(common_start(value, other or "") - _CONTEXT, 0)
-        return (
-            ("…" if start else "") + value[start : start + _CHARACTERS] + ("…" if value[start + _CHARACTERS :] else "")
-        )
-    if isinstance(value, list) and (len(value) > _ITEMS or any(isinstance(each, dict) for each in value)):
-        own = [each for each in value if each not in (other or ())][:_ITEMS]
-        return [{k: _short(v, None) for k, v in each.items()} if isinstance(each, dict) else each for each in own]
-    return value
+def _short(old: Any, new: Any) -> tuple[Any, Any]:
+    if isinstance(old or new, list):
+        return _items(old, new), _items(new, old)
+    if not isinstance(old or new, str) or max(len(old or ""), len(new or "")) <= _CHARACTERS:
+        return old, new
+    places = changed_places(old or "", new or "")
+    more = [f"[{counted(len(places) - _PLACES, 'more changed place')}]"] if places[_PLACES:] else []
+    was = [_excerpt(each, each["removed"]) for each in places[:_PLACES]]
+    now = [_excerpt(each, each["added"]) for each in places[:_PLACES]]
+    return old and " ".join(was + more), new and " ".join(now + more)
+
+
+def _excerpt(place: Place, text: str) -> str:
+    """Both sides of a place get the same context, so they differ only where the texts do."""
+    room = _CHARACTERS - len(place["before"]) - len(place["after"])
+    if len(text) > room:
+        kept = room - _COUNT_CHARACTERS
+        text = f"{text[:kept]}[{counted(len(text) - kept, 'more character')}]"
+    return place["before"] + text + place["after"]
+
+
+def _items(items: list[Any] | None, others: list[Any] | None) -> list[Any] | None:
+    """A long list, or one of a series' exceptions, is shown by the items that the other side lacks."""
+    if not items or (len(items) <= _ITEMS and not isinstance(items[0], dict)):
+        return items
+    own = [each for each in items if each not in (others or ())][:_ITEMS]
+    if not isinstance(items[0], dict):
+        return own
+    twins = {each["occurrence"]: each for each in others or ()}
+    return [_exception(each, twins.get(each["occurrence"], {})) for each in own]
+
+
+def _exception(fields: Mapping[str, Any], twin: Mapping[str, Any]) -> dict[str, Any]:
+    """A long text that is the same in its twin has no changed place, so it is shown from its start."""
+    return {name: _short(each, None if each == twin.get(name) else twin.get(name))[0] for name, each in fields.items()}

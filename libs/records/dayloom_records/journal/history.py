@@ -5,8 +5,10 @@ from typing import Any
 from sqlalchemy import select
 
 from dayloom_contract.authors import MIRROR, PLAN, PREP, RESTORE, write_id
+from dayloom_contract.differences import Difference
 from dayloom_contract.history import Cause, Entry, HistoryEntry, TrashEntry, trash_fingerprint
-from dayloom_contract.operations import EmptyTrash, ListAuthors, ListHistory
+from dayloom_contract.links import link_to
+from dayloom_contract.operations import CompareVersions, EmptyTrash, GetTitles, ListAuthors, ListHistory
 from dayloom_errors import conflict
 from dayloom_records import journal
 from dayloom_records.journal import UNDONE, Restore, Write
@@ -18,6 +20,7 @@ from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records, records_with_change, versions
 from dayloom_time.moments import at
 from dayloom_time.phrases import read_since
+from dayloom_wording.comparison import compare, shortened
 
 
 def history(service: AnyService, asked: ListHistory) -> list[HistoryEntry]:
@@ -29,6 +32,15 @@ def history(service: AnyService, asked: ListHistory) -> list[HistoryEntry]:
     if not asked.record_id:
         found |= {each.change: restore_entry(service, each) for each in journal.restores_made(store, asked.by, start)}
     return [found[change] for change in sorted(found, reverse=True)[: asked.limit]]
+
+
+def compare_versions(service: AnyService, asked: CompareVersions) -> list[Difference]:
+    old, new = (service.values(service.load_version(asked.record_id, each).content) for each in (asked.old, asked.new))
+    return compare(old, new, service.zone)
+
+
+def titles(service: AnyService, asked: GetTitles) -> dict[str, str]:
+    return {link_to(service.noun, each.id): each.content.title for each in map(service.store.find, asked.ids) if each}
 
 
 def authors(service: AnyService, _: ListAuthors) -> list[str]:
@@ -74,6 +86,7 @@ def history_entry(service: AnyService, write: Write) -> HistoryEntry:
         "trashed": write.trashed,
         "changed": [name for name in now if now[name] != then.get(name)],
         "diff": diff_of(then, now),
+        "differences": shortened(compare(then, now, service.zone)),
         "change_id": write.change_id or write_id(service.noun, record.id, record.version),
         "undone": write.change in journal.standing_undos(service.store, record.id),
         "redo": write.undoes is not None and cause_of(service.store, record).undoes is None,

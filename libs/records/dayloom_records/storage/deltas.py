@@ -5,9 +5,9 @@ A delta is `[start, end, text]`: keep that many characters at the start and at t
 """
 
 import json
-from bisect import bisect_left
 
 from dayloom_contract.results import compact
+from dayloom_wording.edits import common_ends
 
 SHORTEST = 1_000  # A shorter version stays whole, which spares most writes a statement.
 
@@ -16,17 +16,11 @@ def is_delta(stored: str) -> bool:
     return stored.startswith("[")
 
 
-def common_start(one: str, other: str) -> int:
-    """How many characters two texts begin with alike. Comparing slices is much quicker than a loop."""
-    return bisect_left(range(min(len(one), len(other))), True, key=lambda n: one[: n + 1] != other[: n + 1])
-
-
 def delta(old: str, new: str) -> str | None:
     """The delta that gives `old` back from `new`, or None if it would save too little."""
     if len(old) < SHORTEST:
         return None
-    start = common_start(old, new)
-    end = common_start(old[start:][::-1], new[start:][::-1])
+    start, end = common_ends(old, new)
     return compact([start, end, old[start : len(old) - end]]) if start + end > len(old) // 2 else None
 
 
