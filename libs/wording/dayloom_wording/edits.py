@@ -5,12 +5,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from dayloom_contract.differences import Place
 
 _MOST_PAIRS = 100_000  # Of lines for difflib to compare. Its time grows with their number, or faster.
+_MOST_PAIRS_IN_ALL = 1_000_000  # In all parts of one text, since a text can have thousands.
 _MOST_BY_WORD = 20_000  # Characters in all changed lines. Beyond it, neighbouring changed lines are one place.
 _CONTEXT = 30  # Characters on either side of a place.
 _NEAR = 12  # Changed words with no more characters between them are one place.
@@ -35,6 +37,7 @@ class _Span(NamedTuple):
     text: str
 
 
+@lru_cache(maxsize=1)  # A row of the history asks twice: for its `diff`, and for its `differences`.
 def changed_places(old: str, new: str) -> list[Place]:
     """Every place at which the texts differ, in order. The context of a place holds only text that both have."""
     first, last = common_ends(old, new)
@@ -56,12 +59,14 @@ def edits(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
     """A long text is cut at lines that both have just once. A long part with no such line counts as one edit."""
     is_long = len(old) * len(new) > _MOST_PAIRS
     start = new_start = 0
+    pairs_left = _MOST_PAIRS_IN_ALL
     for end, new_end in [*(_anchors(old, new) if is_long else ()), (len(old), len(new))]:
         was, now = old[start:end], new[new_start:new_end]
         if was != now:
             first, last = common_ends(was, now)
             was, now, start = was[first : len(was) - last], now[first : len(now) - last], start + first
-            if 1 < len(was) * len(now) <= _MOST_PAIRS:
+            if 1 < (pairs := len(was) * len(now)) <= min(_MOST_PAIRS, pairs_left):
+                pairs_left -= pairs
                 steps = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
                 yield from (Edit(start + a, start + b, tuple(now[c:d])) for tag, a, b, c, d in steps if tag != "equal")
             else:
