@@ -88,7 +88,7 @@ class Commands(click.Group):
         except (DayloomError, StartupError) as error:
             from dayloom.output import complain
 
-            complain(str(error))
+            complain(error.plain if isinstance(error, DayloomError) else str(error))
             ctx.exit(2 if isinstance(error, DayloomError) and error.code == "validation_error" else 1)
 
 

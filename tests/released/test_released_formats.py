@@ -8,7 +8,7 @@ import pytest
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import SERVICES
-from dayloom_contract.operations import Approve
+from dayloom_contract.operations import Approve, ListHistory
 from tests.released.comparing import holds
 from tests.support.services import open_tools
 from tests.support.stack import running_stack
@@ -50,3 +50,12 @@ def test_its_client_keeps_its_token_its_work_and_its_question(tmp_path, folder):
         GatewayClient(stack.url, kept["token"]).call("delete_task", task_id=kept["own_task"])
         approved = stack.client.run(Approve(approval_id=kept["approval_id"]))
     assert approved["data"]["due_date"] == "2027-01-05"
+
+
+def test_its_restore_is_still_undone(tmp_path):
+    for packed in (Path(__file__).parent / "0006").glob("*.db.gz"):
+        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    with running_stack(tmp_path) as stack:
+        for service in SERVICES:
+            restores = stack.client.run(ListHistory(service=service, by="restore", limit=2))
+            assert [each["undone"] for each in restores] == [False, True]

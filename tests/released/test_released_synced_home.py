@@ -13,7 +13,9 @@ The last change was a restore of the notes, whose copy is `backups/before-restor
 import asyncio
 import json
 import socket
+import sqlite3
 import tarfile
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -176,3 +178,22 @@ def test_the_restore_is_undone(user):
     user.run("undo", "--change", KEPT["restore"])
     assert user.call("get_note", note_id=2)["content"] == "京都と奈良"
     assert "Lentil soup" in user.titled("notes")
+    assert [each["undone"] for each in answer(user, "history", "--by", "restore")] == [False, True]
+
+
+@pytest.mark.parametrize(("reversed_numbers", "undone"), [([5], True), ([5, 6], False), ([5, 6, 7], True)])
+def test_a_restore_that_the_release_undid_stays_undone(tmp_path, reversed_numbers, undone):
+    """That release undid restore 5 with writes that name its number."""
+    data = unpack("data", tmp_path)
+    with closing(sqlite3.connect(data / "notes.db")) as database, database:
+        for version, number in enumerate(reversed_numbers, 2):
+            database.execute(
+                "INSERT INTO versions (change, record_id, version, action, at, trashed, content, undoes) "
+                "SELECT ?, 2, ?, 'undone', at, 0, content, ? FROM versions WHERE change = 2",
+                (number + 1, version, number),
+            )
+            database.execute("UPDATE records SET version = ? WHERE id = 2", (version,))
+            database.execute("UPDATE counters SET last_change = ?", (number + 1,))
+    with running_stack(data, held_clock(NOW)) as stack:
+        [restore] = answer(User(stack, tmp_path), "history", "--by", "restore")
+    assert restore["undone"] == undone

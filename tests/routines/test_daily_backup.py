@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dayloom_routines.backups.daily import DailyBackups
-from dayloom_routines.backups.keeping import surplus
+from dayloom_routines.backups.retention import surplus
 from dayloom_routines.schedule import RoutineSettings
 from tests.routines.helpers import at_once, dayloom, start_agent
 from tests.support.caldav import Proxy, reply

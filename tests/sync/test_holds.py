@@ -289,6 +289,24 @@ def test_what_the_server_had_deleted_returns_there_only_if_released(user, by, fl
     assert (sorted(user.events()), user.phone.titles(path), user.account()["state"]) == (left, left, "ok")
 
 
+@pytest.mark.parametrize(("flag", "left"), [("--release", ["E0", "E1"]), ("--discard", ["E0"])])
+def test_after_the_undo_of_a_restore_nothing_goes_out_unasked(user, flag, left):
+    path = filled(user, 1)
+    user.run("backup", backup := user.folder / "backup.zip")
+    user.phone.put(f"{path}new.ics", meeting("E1"))
+    user.sync()
+    user.run("restore", backup, "--replace")
+    user.sync()
+    user.sync("--release")
+    user.run("undo", "--by", "restore", "--since", "today")
+
+    user.sync()
+
+    assert (user.account()["state"], user.phone.titles(path)) == ("held", ["E0"])
+    user.sync(flag)
+    assert sorted(user.events()) == user.phone.titles(path) == left
+
+
 def test_a_backup_from_before_the_sync_deletes_nothing_on_the_server(user):
     user.person("create_event", title="Old", start_time="today")
     user.run("backup", user.folder / "backup.zip")

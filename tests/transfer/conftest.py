@@ -21,9 +21,9 @@ class User:
         self.folder = folder
         self._numbers = count()
 
-    def run(self, *arguments, code=0):
+    def run(self, *arguments, code=0, typed=None):
         environment = self.stack.environment()
-        result = CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
+        result = CliRunner().invoke(main, list(map(str, arguments)), typed, env=environment, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result.stderr if code else result.stdout
 

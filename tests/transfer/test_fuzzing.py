@@ -12,6 +12,7 @@ import pytest
 
 from dayloom_calendar.formats.ics_writer import event_lines
 from dayloom_calendar.formats.importer import CalendarImport
+from dayloom_contract.results import compact
 from dayloom_errors import DayloomError
 from dayloom_files.imports import File
 from dayloom_ical.writer import TimeWriter, folded_lines
@@ -81,7 +82,7 @@ def is_read(name, data):
     job = importer(ImportOptions(), datetime(2027, 1, 4, 9, tzinfo=ZONE), ZONE, lambda *_: None)
     try:
         job.read_all([File(name, data)])
-        job.summary.model_dump_json()
+        compact(vars(job.summary)).encode()
         for item in job.items:
             item.content.index_rows(1)
             if importer is CalendarImport:

@@ -1,175 +1,206 @@
 import json
+import shlex
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from dayloom_client.undo import undo_changes
 from dayloom_contract import SERVICES
+from dayloom_contract.operations import ChangeCalendar, ListCalendars
+from dayloom_errors import DayloomError
+from dayloom_routines.backups.undo import RestoreUndo
 from tests.support.stack import running_stack
 
 
 @pytest.fixture
-def user(user_of, empty_database, tmp_path):
+def user(user_of, stack):
+    return user_of(stack)
+
+
+@pytest.fixture
+def other(user_of, empty_database, tmp_path):
+    """Another Dayloom, on each kind of database."""
     url = empty_database()
     urls = {f"{service}_database_url": url for service in SERVICES if url.startswith("postgres")}
-    with running_stack(tmp_path / "own", **urls) as stack:
+    with running_stack(tmp_path / "other", **urls) as stack:
         yield user_of(stack)
 
 
-def restore(user, file="all.zip"):
-    return json.loads(user.run("restore", file, "--replace", "--json"))
+def restore(user, file="all.zip", *flags):
+    return json.loads(user.run("restore", file, "--replace", "--json", *flags))
 
 
-def undo(user, change, **options):
-    return undo_changes(user.client, "cli", change_ids=[change["change_id"]], **options)
+def undo(user, change):
+    return json.loads(user.run("undo", "--change", change["change_id"], "--json"))
 
 
-def state(user, trashed=False):
-    own = dict.fromkeys(("version", "updated_at", "updated_by"))
-    records = [each for service in SERVICES for each in user.listed(service, trashed=trashed)]
-    return sorted(({**record, **own} for record in records), key=str)
+def planned(user, change):
+    report = undo_changes(user.client, "cli", change_ids=[change["change_id"]])
+    return RestoreUndo(report["restores"], user.folder / "copies", anywhere=True)
 
 
-def reasons(report):
-    return {each["title"]: each["reason"] for each in report["skipped"]}
+def state(user):
+    records = [user.listed(service, trashed=trashed) for service in SERVICES for trashed in (False, True)]
+    return records, user.client.run(ListCalendars())
+
+
+def undone_flags(user):
+    return [each["undone"] for each in json.loads(user.run("history", "tasks", "--by", "restore", "--json"))]
 
 
 def task(user, title, **fields):
     return user.call("create_task", title=title, **fields)["id"]
 
 
-def test_a_restore_is_one_change_and_its_undo_can_be_undone(user):
-    rent = task(user, "Rent", due_date="friday", recurrence="monthly")
-    erased, revived, binned, deleted = (task(user, title) for title in ("Erased", "Revived", "Binned", "Deleted"))
-    task(user, "Erased part", parent_id=erased)
-    note = user.call("create_note", title="Log", content="Long " * 300)["id"]
-    for each in (revived, binned):
-        user.call("delete_task", task_id=each)
-    user.run("backup", "all.zip")
-    backed_up = state(user)
-
-    for each in (revived, binned):
-        user.call("update_task", task_id=each, restore_version=1)
-    user.call("delete_task", task_id=erased)
-    user.run("trash", "--empty")
-    user.call("complete_task", task_id=rent)
-    user.call("update_task", task_id=binned, title="Binned again")
-    child = task(user, "Child")
-    user.call("update_task", task_id=child, parent_id=task(user, "Parent"))
-    for each in (binned, deleted, task(user, "Never wanted")):
-        user.call("delete_task", task_id=each)
-    user.call("update_note", note_id=note, append="More")
-    user.call("create_event", title="Lunch", start_time="friday noon")
-    before, trash = state(user), state(user, trashed=True)
-
-    restored = restore(user)
-    planned = undo(user, restored, dry_run=True)
-    assert state(user) == backed_up
-    undone = undo(user, restored)
-    assert (state(user), undone["skipped"], undone["undone"]) == (before, [], planned["undone"])
-    assert [each for each in state(user, trashed=True) if not each["title"].startswith("Erased")] == trash
-    assert user.call("get_task", task_id=child, version=1)["parent_id"] is None
-    assert list(user.titled("tasks", query="child")) == ["Child"]
-    again = undo(user, restored)
-    assert (again["undone"], again["skipped"]) == ([], [])
-
-    assert (undo(user, undone)["skipped"], state(user)) == ([], backed_up)
-    by_author = undo_changes(user.client, "cli", by="restore", since="today")
-    assert (by_author["skipped"], state(user)) == ([], before)
-
-
-def test_it_skips_what_was_changed_since_and_keeps_the_rules_between_tasks(user):
-    edited, added, parent = (task(user, title) for title in ("Edited", "Added", "Parent"))
-    user.run("backup", "all.zip")
-    user.call("delete_task", task_id=added)
-    user.run("trash", "--empty")
-    user.call("update_task", task_id=edited, priority="high")
-    task(user, "Orphan", parent_id=parent)
-    task(user, "Keyed", source_key="key")
-
-    restored = restore(user)
-    user.call("update_task", task_id=edited, priority="low")
-    user.call("delete_task", task_id=parent)
-    task(user, "Part", parent_id=added)
-    task(user, "Keyed anew", source_key="key")
-    before, report = state(user), undo(user, restored)
-    expected = {"Edited": "changed again", "Added": "subtask", "Orphan": "parent", "Keyed": "source key"}
-    assert {title: expected[title] in reason for title, reason in reasons(report).items()} == dict.fromkeys(
-        expected, True
-    )
-    assert state(user) == before
-
-
-def test_a_record_gets_its_keys_back_from_one_that_the_restore_added(user):
-    todo = "BEGIN:VCALENDAR\nBEGIN:VTODO\nUID:same\nSUMMARY:Imported\nEND:VTODO\nEND:VCALENDAR\n"
-    task(user, "Old", source_key="key")
-    user.imports("in.ics", todo)
-    user.run("backup", "all.zip")
-    user.wipe()
-    task(user, "New", source_key="key")
-    user.imports("in.ics")
-    before = state(user)
-    assert (undo(user, restore(user))["skipped"], state(user)) == ([], before)
-    user.imports("in.ics")
-    assert state(user) == before
-
-
-def test_a_restore_that_cannot_be_undone_says_why_and_names_the_copy(user, user_of, stack):
-    other = user_of(stack)
-    task(other, "Theirs")
-    other.run("backup", "other.zip")
-    user.run("backup", "all.zip")
-    task(user, "Mine")
-
-    def check_refused(restored, why):
-        before = state(user)
-        reason = reasons(undo(user, restored))["all tasks"]
-        assert (why in reason, restored["copy"] in reason, state(user)) == (True, True, before)
-
-    check_refused(restore(user, "other.zip"), "another Dayloom")
-    older = restore(user)
-    task(user, "Later")
-    restore(user)
-    check_refused(older, "latest")
-
-
-@pytest.mark.parametrize("in_trash", [False, True])
-def test_emptying_the_trash_costs_the_undo_of_a_restore_only_the_records_in_it(user, in_trash):
-    edited, binned = task(user, "Edited"), task(user, "Binned")
-    user.run("backup", "all.zip")
-    for each in (edited, binned):
-        user.call("update_task", task_id=each, priority="high")
-    task(user, "Later")
-    before, restored = state(user), restore(user)
-    if in_trash:
-        user.call("delete_task", task_id=binned)
-
-    user.run("trash", "--empty")
-
-    skipped = undo(user, restored)["skipped"]
-    assert state(user) == [each for each in before if not (in_trash and each["id"] == binned)]
-    assert [(each["id"], restored["copy"] in each["reason"]) for each in skipped] == [(binned, True)] * in_trash
-
-
-def test_the_undo_of_a_restore_brings_back_no_subtask_of_an_erased_task(user):
-    parent = task(user, "Parent")
-    user.run("backup", "all.zip")
-    task(user, "Open", parent_id=parent)
-    user.call("delete_task", task_id=task(user, "Binned", parent_id=parent))
-    restored = restore(user)
-    user.call("delete_task", task_id=parent)
-    user.run("trash", "--empty")
-
-    assert "parent" in reasons(undo(user, restored))["Open"]
-    assert state(user) == []
-    user.run("backup", "after.zip")
-    assert "can be restored" in user.run("restore", "after.zip", "--dry-run")
-
-
-def test_the_history_shows_a_restore_with_the_change_that_undoes_it(user):
+@pytest.fixture
+def restored(user):
+    """A restore that removed the task "Later"."""
+    task(user, "Early")
     user.run("backup", "all.zip")
     task(user, "Later")
-    restored = restore(user)
+    return restore(user)
+
+
+def test_the_restore_of_another_daylooms_backup_is_undone_and_redone_whole(user, other):
+    task(user, "Theirs")
+    user.call("create_event", title="Their lunch", start_time="friday noon", calendar="Theirs")
+    user.run("backup", "all.zip")
+    other.call("update_task", task_id=task(other, "Mine"), priority="high")
+    other.call("delete_task", task_id=task(other, "Binned"))
+    other.call("create_note", title="My note", content="Text")
+    before, restored, after = state(other), restore(other), state(other)
+
+    assert "Would undo the restore" in other.run("undo", "--change", restored["change_id"], "--dry-run")
+    assert (state(other), undone_flags(other)) == (after, [False])
+    undone = undo(other, restored)
+    assert (state(other), undone_flags(other)) == (before, [False, True])
+    assert [each["title"] for each in undone["undone"]] == ["all tasks", "all events", "all notes"]
+    assert other.call("get_task", task_id=1, version=1)["priority"] == "medium"
+    assert undo(other, restored)["undone"] == []
+
+    undo(other, undone)
+    assert (state(other), undone_flags(other)) == (after, [False, True, False])
+    for _ in range(2):
+        other.run("undo", "--by", "restore", "--since", "today")
+        assert (state(other), undone_flags(other)) == (before, [False, True, True, True])
+
+
+def test_a_restore_into_an_empty_dayloom_is_undone_and_redone(user, other):
+    task(user, "Theirs")
+    user.run("backup", "all.zip")
+    restored = json.loads(other.run("restore", "all.zip", "--json"))
+    undone = undo(other, restored)
+    assert (restored["copy"], other.listed("tasks"), other.listed("tasks", trashed=True)) == (None, [], [])
+    undo(other, undone)
+    assert list(other.titled("tasks")) == ["Theirs"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--only", "tasks")])
+def test_a_service_that_the_restore_did_not_change_is_left_alone(user, flags):
+    user.run("backup", "all.zip")
+    task(user, "Later")
+    restored = restore(user, "all.zip", *flags)
+    user.call("create_note", title="Since", content="Text")
+    undo(user, restored)
+    assert (list(user.titled("tasks")), list(user.titled("notes"))) == (["Later"], ["Since"])
+
+
+def test_nobody_is_asked_about_a_routines_writes(user, restored):
+    user.client.for_change("meeting-prep").call("create_task", title="Prepare")
+    undo(user, restored)
+    assert sorted(user.titled("tasks")) == ["Early", "Later"]
+
+
+def test_with_no_terminal_it_lists_the_later_changes_and_gives_a_command_for_just_those(user, restored):
+    def refusal(*command):
+        said = user.run(*command, code=1)
+        return said, shlex.split(said.rpartition("dayloom ")[2])
+
+    task(user, "Shown")
+    said, command = refusal("undo", "--change", restored["change_id"])
+    assert 'added the task "Shown"' in said
+    task(user, "Not shown")
+    said, command = refusal(*command)
+    assert ("Not shown" in said, sorted(user.titled("tasks"))) == (True, ["Early", "Not shown", "Shown"])
+
+    undone = json.loads(user.run(*command, "--json"))
+    assert sorted(user.titled("tasks")) == ["Early", "Later"]
+    undo(user, undone)
+    assert sorted(user.titled("tasks")) == ["Early", "Not shown", "Shown"]
+
+
+@pytest.mark.parametrize(("answer", "code", "left"), [("y", 0, "Later"), ("n", 1, "Since")])
+def test_on_a_terminal_it_asks(user, restored, monkeypatch, answer, code, left):
+    task(user, "Since")
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
+    user.run("undo", "--change", restored["change_id"], typed=answer, code=code)
+    assert sorted(user.titled("tasks")) == ["Early", left]
+
+
+def test_every_kind_of_later_change_is_listed(other):
+    edited, binned, erased = (task(other, title) for title in ("Edited", "Binned", "Erased"))
+    other.call("create_note", title="Note", content="Text")
+    other.run("backup", "all.zip")
+    other.call("create_event", title="Lunch", start_time="friday noon")
+    other.call("delete_note", note_id=1)
+    task(other, "Later")
+    other.run("backup", "notes.zip", "--only", "notes")
+    restored = restore(other)
+
+    other.call("delete_task", task_id=erased)
+    other.run("trash", "--empty")
+    for priority in ("high", "low"):
+        other.call("update_task", task_id=edited, priority=priority)
+    other.call("delete_task", task_id=binned)
+    other.client.run(ChangeCalendar(calendar=other.client.run(ListCalendars())[0]["name"], name="Renamed"))
+    restore(other, "notes.zip")
+
+    assert [each.what for each in planned(other, restored).later_changes()] == [
+        "erased tasks from the trash",
+        'deleted the task "Binned"',
+        'changed the task "Edited"',
+        "changed a calendar's name or settings",
+        "restored all notes from a backup",
+    ]
+
+
+def test_a_long_list_is_cut_and_counted(user, restored):
+    user.imports("many.csv", "title\n" + "\n".join(f"Task {number}" for number in range(53)))
+    *listed, last = planned(user, restored).later_changes()
+    assert (len(listed), last.what) == (50, "changed 3 other tasks")
+
+
+def test_a_change_between_the_question_and_the_yes_stops_it(user, restored):
+    asked = planned(user, restored)
+    task(user, "Meanwhile")
+    with pytest.raises(DayloomError) as refusal:
+        asked.run(user.client, datetime.now(UTC))
+    assert (refusal.value.reason, sorted(user.titled("tasks"))) == ("changed_again", ["Early", "Meanwhile"])
+
+
+def test_a_copy_that_is_gone_or_another_changes_nothing_and_is_found_in_the_backups_folder(user, restored):
+    copy, before = Path(restored["copy"]), state(user)
+
+    def reason():
+        with pytest.raises(DayloomError) as refusal:
+            planned(user, restored).run(user.client, datetime.now(UTC))
+        assert (copy.name in refusal.value.plain, state(user)) == (True, before)
+        return refusal.value.reason
+
+    moved = copy.rename("moved.zip")
+    assert reason() == "copy_missing"
+    shutil.copy("all.zip", copy)
+    assert reason() == "copy_changed"
+
+    (folder := user.stack.settings.data_dir / "backups").mkdir()
+    moved.rename(folder / copy.name)
+    undo(user, restored)
+    assert sorted(user.titled("tasks")) == ["Early", "Later"]
+
+
+def test_the_history_shows_a_restore_with_the_change_that_undoes_it(user, restored):
     assert f"{restored['change_id']}  restored all tasks from a backup\n" in user.run("history")
-    assert [each["change_id"] for each in json.loads(user.run("history", "tasks", "--json"))] == [restored["change_id"]]
     undo(user, restored)
     assert "restored all tasks from a backup (undone since)" in user.run("history", "--by", "restore")

@@ -135,7 +135,7 @@ def test_each_export_is_the_commands(site, user, tmp_path):
 
 def test_a_backup_is_made_downloaded_restored_once_and_undone(site, user):
     made(site, "task", title="Before the backup")
-    assert user.act("backups/make")["message"].endswith("to dayloom-daily-20270104-080000.zip.")
+    assert user.act("backups/make")["message"].endswith("dayloom-daily-20270104-080000.zip.")
     assert user.act("backups/make")["message"].startswith("Nothing has changed")
     name = "dayloom-daily-20270104-080000.zip"
     made(site, "task", title="After the backup")
@@ -152,7 +152,45 @@ def test_a_backup_is_made_downloaded_restored_once_and_undone(site, user):
         assert "After the backup" in titles(site, "note")
         assert user.act("history/undo", **first["button"]["values"])["message"] == "Undone."
         assert len(titles(site, "task", query="backup")) == 2
-    assert text_of(user.view("backups/list")).count("Before a restore") == 2
+    assert text_of(user.view("backups/list")).count("Before a restore") == 4
+
+
+def test_the_undo_of_a_restore_asks_about_later_changes_and_takes_back_only_those_shown(serve, tmp_path):
+    user = Visitor(site := serve())
+    User(site, tmp_path).run("backup", "empty.zip")
+    made(site, "task", title="Mine")
+    confirmation = dropped(user, {"empty.zip": (tmp_path / "empty.zip").read_bytes()})
+    undo = user.act("backups/restore", **fields_of(confirmation))["button"]["values"]
+    made(site, "task", title="Shown <b>")
+
+    def answer(question):
+        return user.act("history/undo", **dict(html.fromstring(question).xpath("//form")[0].form_values()))
+
+    first = user.act("history/undo", **undo)["form"]
+    assert 'Added the task "Shown <b>"' in text_of(first)
+    assert text_of(user.view("history/since", by="restore", **{"from": "today"})) == text_of(first)
+    made(site, "task", title="Not shown")
+    second = answer(first)["form"]
+    assert ("Not shown" in second, titles(site, "task")) == (True, ["Not shown", "Shown <b>"])
+
+    redo = answer(second)["button"]["values"]
+    assert titles(site, "task") == ["Mine"]
+    assert answer(second)["message"] == "It was undone already."
+    assert user.act("history/undo", **redo)["message"] == "Redone."
+    assert titles(site, "task") == ["Not shown", "Shown <b>"]
+
+
+def test_the_page_opens_a_restores_copy_only_in_the_backups_folder(serve, tmp_path):
+    user, commands = Visitor(site := serve()), User(site, tmp_path)
+    commands.run("backup", "empty.zip")
+    made(site, "task", title="Mine")
+    restored = json.loads(commands.run("restore", "empty.zip", "--replace", "--json"))
+
+    assert user.act("history/undo", change_id=restored["change_id"])["reason"] == "copy_missing"
+    (folder := site.settings.data_dir / "backups").mkdir(exist_ok=True)
+    shutil.move(restored["copy"], folder)
+    assert user.act("history/undo", change_id=restored["change_id"])["success"]
+    assert titles(site, "task") == ["Mine"]
 
 
 def test_backing_up_after_damage_keeps_the_good_copy_and_the_list_tells_them_apart(serve):

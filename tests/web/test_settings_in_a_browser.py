@@ -115,9 +115,12 @@ def test_a_restore_whose_answer_is_lost_can_still_be_undone(site, visit):
     lose_the_answer(page)
     click(yes(page))
     says(page, "The first try had worked. Restored")
+    made(site, "note", title="Since", content="Text")
     press(page, "Undo")
+    expect(page.locator("#editor")).to_contain_text('Added the note "Since"')
+    click(yes(page))
     says(page, "Undone.")
-    assert len(list(site.client.records("list_notes"))) == 2
+    assert sorted(each["title"] for each in site.client.records("list_notes")) == ["Early", "Late"]
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from dayloom_contract.undo import UndoReport
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
+from dayloom_web.settings.restore_undo import undo_restore
 
 
 def undo_button(service: str, change_id: object, label: str = "Undo", *, redo: bool = False) -> Json | None:
@@ -34,6 +35,11 @@ def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = 
     if not report["found"]:
         raise not_found("That change is no longer in the history: the trash was emptied, or a backup was restored.")
     message = f"{done.capitalize()}."
+    if report["restores"]:
+        button = undo_button(
+            service, undo_restore(context, form, report), "Redo" if offers_redo else "Undo", redo=offers_redo
+        )
+        return success(True, message, button=button)
     if form["name_it"] and (records := report["undone"]):  # In a list, a wrong row's button is easily pressed.
         more = f" and {len(records) - 1:,} more" if records[1:] else ""
         message = f"{done.capitalize()}: {quoted(records[0]['title'])}{more}."

@@ -11,9 +11,17 @@ from dayloom.file_transfer import upload
 from dayloom.output import json_option, print_json, say
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import RESTORE
-from dayloom_errors import invalid
+from dayloom_errors import advised, invalid
 from dayloom_routines.backups.archive import check_backup, counts_text, opened_backup, save_backup, unused_path
-from dayloom_routines.backups.restoring import COPY_NAME, restore_backup
+from dayloom_routines.backups.restore import COPY_NAME, restore_backup
+
+_REPLACE = "--replace replaces them, and keeps a copy."
+_ADVICE = {
+    "not_empty": _REPLACE,
+    "partly_damaged": _REPLACE + " --only {damaged[0]} restores just that damaged service.",
+    "no_copy": "--copy-to names another place for it.",
+    "restore_stopped": "Run the command again with --replace.",
+}
 
 only_option = click.option(
     "--only", type=click.Choice(SERVICES), multiple=True, help="Only this service. May be given more than once."
@@ -42,6 +50,7 @@ def backup(file: Path, only: tuple[str, ...], as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Only check the file.")
 @only_option
 @json_option
+@advised(_ADVICE)
 def restore(
     file: Path, replace: bool, copy_to: Path | None, dry_run: bool, only: tuple[str, ...], as_json: bool
 ) -> None:

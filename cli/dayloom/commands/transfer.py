@@ -22,9 +22,25 @@ from dayloom_contract.authors import IMPORT
 from dayloom_contract.operations import ExportRecords
 from dayloom_contract.results import Json, counted
 from dayloom_contract.transfer import EXPORT_FORMATS
-from dayloom_errors import invalid
+from dayloom_errors import advised, invalid
 from dayloom_files.imports import DEFAULT_ENCODING, creation_time
 from dayloom_files.private import naming_file_errors, written_atomically
+
+_OVERWRITE = "--overwrite takes the file's version."
+# For an import's errors, and for its remarks on single items.
+_ADVICE = {
+    "unclear_date_order": "Say which with --day-first or --month-first.",
+    "wrong_encoding": "Save it as UTF-8, or name its encoding with --encoding.",
+    "unknown_encoding": "Give --encoding a name such as utf-8, utf-16 or cp1252.",
+    "undefined_zone": "Give --timezone.",
+    "unknown_zone": "Give --timezone an IANA name, in the form Area/City.",
+    "edited_here": _OVERWRITE,
+    "outdated": _OVERWRITE,
+    "in_trash": "`dayloom trash` shows how to bring it back.",
+    "in_another_calendar": "To update them where they are, undo the import and leave --calendar out.",
+    "no_events": "Leave --calendar out.",
+    "partly_imported": "To undo that part: dayloom undo --change {change_id}",
+}
 
 
 @click.command("import")
@@ -36,6 +52,7 @@ from dayloom_files.private import naming_file_errors, written_atomically
 @click.option("--timezone", metavar="ZONE", help="The zone of times whose file names none, or an unknown one.")
 @click.option("--overwrite", is_flag=True, help="Take the file's version of records that were edited here since.")
 @json_option
+@advised(_ADVICE)
 def import_(path: Path, as_json: bool, **options: Any) -> None:
     """Import events, tasks or notes: an .ics, .csv, .json or .md file, or a folder or a zip of them.
 
@@ -44,7 +61,7 @@ def import_(path: Path, as_json: bool, **options: Any) -> None:
     client = gateway_client().for_change(IMPORT)
     with naming_file_errors(path):
         source = read_source(path)
-    summary = import_source(client, source, upload, **options).summary
+    summary = import_source(client, source, _ADVICE, upload, **options).summary
     if as_json:
         print_json(summary)
     else:

@@ -1,22 +1,37 @@
 """`dayloom undo`. Only the agent's own undo loads the agent, which is slow to import."""
 
 import shlex
+import sys
 from contextlib import suppress
+from datetime import datetime
 
 import click
 
 from dayloom.clients import gateway_client
+from dayloom.file_transfer import upload
 from dayloom.output import MOST_ROWS, complain, json_option, one_line, print_json, print_rows, say, say_how_many_more
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.history import authors, latest_changes, moment, who_there_is
 from dayloom_client.undo import undo_changes
+from dayloom_config.settings import Settings
+from dayloom_contract import KIND_OF
 from dayloom_contract.authors import AGENT, CLI, MIRROR, PREP
 from dayloom_contract.history import HistoryEntry
 from dayloom_contract.results import counted
 from dayloom_contract.undo import UndoneRecord, UndoReport
-from dayloom_errors import DayloomError, not_found, quoted
+from dayloom_errors import DayloomError, advised, conflict, not_found, quoted
+from dayloom_routines.backups.daily import DailyBackups
+from dayloom_routines.backups.undo import RestoreUndo
+from dayloom_routines.schedule import RoutineSettings
+from dayloom_time.moments import spoken_iso
 
 _OUTCOMES = {True: "(to the trash)", False: "(out of the trash)", None: "(earlier values back)"}
+_RESTORE_ADVICE = {
+    "later_changes": "To undo it all the same: {command}",
+    "changed_again": "Run the command again to see what.",
+    "restore_stopped": "Running this command again finishes it.",
+    "no_copy": "DAYLOOM_BACKUP_DIR names another folder for it.",
+}
 
 
 @click.command()
@@ -24,14 +39,21 @@ _OUTCOMES = {True: "(to the trash)", False: "(out of the trash)", None: "(earlie
 @click.option("--by", metavar="AUTHOR", help="Reverse all that this author did. Needs --since.")
 @click.option("--since", metavar="WHEN", help="Such as yesterday, 9am or '2 hours ago'.")
 @click.option("--dry-run", is_flag=True, help="With --change or --by: show it, and change nothing.")
+@click.option("--confirm", metavar="CODE", help="Undo a restore and the later changes that were listed with this code.")
 @click.option("--session", metavar="NAME", help="Undo in this session, not the last `ask` or `chat` without one.")
 @json_option
 def undo(
-    change: str | None, by: str | None, since: str | None, dry_run: bool, session: str | None, as_json: bool
+    change: str | None,
+    by: str | None,
+    since: str | None,
+    dry_run: bool,
+    confirm: str | None,
+    session: str | None,
+    as_json: bool,
 ) -> None:
     """Reverse one change, all that one author did, or else the agent's last changes.
 
-    Whatever someone else has changed since is left alone.
+    Whatever someone else has changed since is left alone. But a restore is undone as a whole, so that asks first.
     """
     _check_options(change, by, since, dry_run, session)
     client = gateway_client()
@@ -41,10 +63,12 @@ def undo(
     if not report["found"] and not report["errors"] and by not in (names := authors(client)):
         missing = f"The change {quoted(change)}" if change else f"The author {quoted(by)}"
         raise not_found(f"{missing} was not found. `dayloom history` shows the changes. {who_there_is(names)}")
+    if report["restores"]:
+        chosen = ["--change", change] if change else ["--by", by or "", "--since", since or ""]
+        _undo_restore(client, report, chosen, confirm, dry_run)
     if as_json:
-        print_json(
-            {name: value for name, value in report.items() if name not in ("found", "moves")} | {"dry_run": dry_run}
-        )
+        shown = {name: value for name, value in report.items() if name not in ("found", "moves", "restores")}
+        print_json(shown | {"dry_run": dry_run})
     else:
         _print_report(report, dry_run)
     for service, error in report["errors"].items():
@@ -64,8 +88,40 @@ def _check_options(change: str | None, by: str | None, since: str | None, dry_ru
         raise click.UsageError("--dry-run needs --change, or --by and --since. Nothing was changed.")
 
 
+@advised(_RESTORE_ADVICE)
+def _undo_restore(
+    client: GatewayClient, report: UndoReport, options: list[str], confirm: str | None, dry_run: bool
+) -> None:
+    """Adds what it did to the report."""
+    folder = DailyBackups(Settings.load().data_dir, RoutineSettings.load().backup_dir).folder
+    undo = RestoreUndo(report["restores"], folder, anywhere=True)
+    undo.find_copies()  # Nobody is asked about an undo that cannot be made.
+    if undo.needs_a_yes(confirm):
+        complain("Undoing the restore also takes back what was changed since:")
+        for at, by, what in undo.later_changes():
+            complain("  " + one_line(f"{spoken_iso(at)}: {by or 'someone'} {what}" if at else f"Someone {what}"))
+        if not dry_run:
+            _ask(shlex.join(["dayloom", "undo", *options, "--confirm", undo.fingerprint()]))
+    if not dry_run:
+        report["change_id"], copy = undo.run(client, datetime.now().astimezone(), upload)
+        if copy:
+            complain(f"What this replaced is in {copy}.")
+    for service, restore in report["restores"].items():
+        report["undone"].append(UndoneRecord(kind="restore", id=restore["change"], title=f"all {KIND_OF[service]}s"))
+
+
+def _ask(command: str) -> None:
+    if not sys.stdin.isatty():
+        raise conflict("Nothing was undone.", reason="later_changes", command=command)
+    click.confirm("Undo it all the same? A copy of the present data is kept.", abort=True, err=True)
+
+
 def _print_report(report: UndoReport, dry_run: bool) -> None:
-    for label, records in (("Would undo" if dry_run else "Undid", report["undone"]), ("Skipped", report["skipped"])):
+    did = "Would undo" if dry_run else "Undid"
+    if restored := [each["title"] for each in report["undone"] if each["kind"] == "restore"]:
+        say(f"{did} the restore of {' and '.join(restored)}.")
+    undone = [each for each in report["undone"] if each["kind"] != "restore"]
+    for label, records in ((did, undone), ("Skipped", report["skipped"])):
         if records:
             say(f"{label} changes to {counted(len(records), 'record')}:")
             print_rows(_row(each, report) for each in records[:MOST_ROWS])

@@ -7,8 +7,8 @@ from dayloom_client.import_sources import Source
 from dayloom_client.transfer import Upload, upload
 from dayloom_contract.operations import ImportFiles
 from dayloom_contract.results import Json, counted
-from dayloom_contract.transfer import ImportPart
-from dayloom_errors import DayloomError, invalid
+from dayloom_contract.transfer import ImportPart, Remark
+from dayloom_errors import Advice, DayloomError, invalid, with_advice
 from dayloom_files.imports import File, pack
 
 COUNTS: Final = ("created", "updated", "unchanged", "skipped")
@@ -20,20 +20,20 @@ class Imported(NamedTuple):
 
 
 def import_source(
-    client: GatewayClient, source: Source, send: Upload = upload, *, dry_run: bool, **options: Any
+    client: GatewayClient, source: Source, advice: Advice, send: Upload = upload, *, dry_run: bool, **options: Any
 ) -> Imported:
-    """`client` names the change. `options` are those of `ImportFiles`."""
+    """`client` names the change. `advice` is added to the summary's remarks. `options` are those of `ImportFiles`."""
     by_service = source.by_service()
     if options.get("calendar") and "calendar" not in by_service:
-        raise invalid(f"{source.name} has no events, so nothing was imported. Leave --calendar out.")
+        raise invalid(f"{source.name} has no events, so nothing was imported.", reason="no_events")
     options |= {"origin": source.origin, "dry_run": dry_run}
     if len(by_service) > 1 and not dry_run:  # What one service would refuse must stop the others too.
         _send(client, send, by_service, options | {"dry_run": True})
     parts = _send(client, send, by_service, options)
     skips = [{"place": name, "title": None, "reason": reason} for name, reason in sorted(source.skipped.items())]
     summary: Json = {name: sum(each[name] for each in parts.values()) for name in COUNTS} | {
-        "skips": [*(skip for each in parts.values() for skip in each["skips"]), *skips],
-        "warnings": [warning for each in parts.values() for warning in each["warnings"]],
+        "skips": [*(_advised(skip, advice) for each in parts.values() for skip in each["skips"]), *skips],
+        "warnings": [_advised(warning, advice) for each in parts.values() for warning in each["warnings"]],
         "services": {service: {name: each[name] for name in COUNTS} for service, each in parts.items()},
         "dry_run": dry_run,
         "change_id": client.change_id if _wrote(parts) and not dry_run else None,
@@ -55,10 +55,17 @@ def _send(
         except DayloomError as error:
             if parts and not options["dry_run"]:
                 done = f"The part for {' and '.join(parts)} was imported. Importing again adds the rest."
-                undo = f" To undo that part: dayloom undo --change {client.change_id}" if _wrote(parts) else ""
-                raise DayloomError(error.code, f"{error} {done}{undo}") from None
+                reason = "partly_imported" if _wrote(parts) else None
+                raise DayloomError(
+                    error.code, f"{error.plain} {done}", reason=reason, change_id=client.change_id
+                ) from None
             raise
     return parts
+
+
+def _advised(remark: Remark, advice: Advice) -> Json:
+    reason = with_advice(remark["reason"], remark["cause"] or "", {}, advice)
+    return {"place": remark["place"], "title": remark["title"], "reason": reason}
 
 
 def _wrote(parts: dict[str, ImportPart]) -> bool:

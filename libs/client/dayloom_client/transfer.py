@@ -45,7 +45,7 @@ def upload(
 def result_data(result: Json, response: httpx2.Response) -> Any:
     if not is_result(result):
         text = f"The service stopped answering (HTTP {response.status_code}). It made all of its changes or none"
-        raise DayloomError("connection_error", f"{text}: run the command again.", outcome="unknown")
+        raise DayloomError("connection_error", f"{text}, so try again.", reason="cut_off", outcome="unknown")
     return checked(result)["data"]
 
 

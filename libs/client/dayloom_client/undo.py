@@ -19,10 +19,13 @@ def undo_changes(
     dry_run: bool = False,
     services: Sequence[str] = SERVICES,
 ) -> UndoReport:
-    """Reverse these changes, or all that `by` did since a time, as one change by `author`."""
+    """Reverse these changes, or all that `by` did since a time, as one change by `author`.
+
+    A restore among them is only reported, since its undo needs a file.
+    """
     client = client.for_change(author)
     report = UndoReport(
-        found=0, undone=[], skipped=[], warnings=[], moves={}, earlier_undos=[], change_id=None, errors={}
+        found=0, undone=[], skipped=[], warnings=[], moves={}, earlier_undos=[], change_id=None, errors={}, restores={}
     )
     for service in services:
         try:
@@ -40,5 +43,7 @@ def undo_changes(
         report["warnings"] += part["warnings"]
         report["moves"] |= part["moves"]
         report["earlier_undos"] = sorted({*report["earlier_undos"], *part["earlier_undos"]})
+        if "restore" in part:
+            report["restores"][service] = part["restore"]
     report["change_id"] = client.change_id if report["undone"] and not dry_run else None
     return report

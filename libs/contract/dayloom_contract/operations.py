@@ -257,7 +257,9 @@ class RestoreBackup(_OfAnyService[str | None]):
 
     effect, seconds, uploads = "write", LONG_SECONDS, True
     replacing: Count  # The last change that the caller has a copy of.
-    copy: Text | None = None
+    copy: Text | None = None  # The path of that copy. The service only stores it.
+    copy_sha256: Text | None = None
+    undoes: Count | None = None  # The number of the restore whose copy this is.
 
 
 # Clients and approvals.

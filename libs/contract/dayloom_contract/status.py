@@ -16,6 +16,7 @@ class LastRun(TypedDict):
     success: bool
     message: NotRequired[str]
     error: NotRequired[str]  # A failure has the other keys of an error's result too.
+    plain: NotRequired[str]
 
 
 class RoutineState(TypedDict):

@@ -14,7 +14,8 @@ class Progress(TypedDict):
 class Remark(TypedDict):
     place: str
     title: str | None
-    reason: str
+    reason: str  # A sentence.
+    cause: str | None  # A stable name, by which a command or the page adds its own advice.
 
 
 class ImportPart(TypedDict):

@@ -49,10 +49,8 @@ class File(NamedTuple):
             raise self.not_text(encoding) from None
 
     def not_text(self, encoding: str) -> DayloomError:
-        return invalid(
-            f"{self.name} is not {encoding.upper().removesuffix('-SIG')} text. Save it as UTF-8, or name its "
-            "encoding with --encoding: files from Windows are often cp1252 or utf-16."
-        )
+        text = f"{self.name} is not {encoding.upper().removesuffix('-SIG')} text."
+        return invalid(f"{text} Files from Windows are often cp1252 or utf-16.", reason="wrong_encoding")
 
 
 def too_large() -> DayloomError:

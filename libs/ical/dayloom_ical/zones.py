@@ -69,7 +69,8 @@ class FileZones:
         if own is None:
             if zone := named or self._chosen:
                 return zone
-            raise invalid(f"Its zone {quoted(name)} is not known, and the file does not define it. Give --timezone.")
+            text = f"Its zone {quoted(name)} is not known, and the file does not define it."
+            raise invalid(text, reason="undefined_zone")
         if named and (_is_iana_place(name) or name in WINDOWS_TO_OLSON):
             gap = abs(named.utcoffset(moment) - own.utcoffset(moment))  # type: ignore[operator]
             if not gap:

@@ -10,12 +10,11 @@ from dayloom_errors import invalid
 from dayloom_records import journal
 from dayloom_records.approvals import calls
 from dayloom_records.backend import Backend, in_transaction
-from dayloom_records.journal import changes, history
+from dayloom_records.journal import changes, history, restores
 from dayloom_records.journal.activity import activity
-from dayloom_records.journal.undo import result_of_change
+from dayloom_records.journal.undo import Undo, result_of_change
 from dayloom_records.service import AnyService
 from dayloom_records.transfer import restore
-from dayloom_records.transfer.undoing_restores import undo_with_restores
 from dayloom_serving.operations import Handler, answered
 from dayloom_time.phrases import read_since
 
@@ -27,14 +26,20 @@ async def _time(backend: Backend[Any], _: operations.GetTime) -> Time:
 def _undo(service: AnyService, asked: operations.UndoChanges) -> ServiceUndo:
     if asked.change_ids:
         writes = journal.writes_of_changes(service.store, service.noun, asked.change_ids)
-        restores = journal.restores_named(service.store, asked.change_ids)
+        restored = [each for each in restores.made(service.store) if each.change_id in asked.change_ids]
     elif asked.by and asked.since:
         since = read_since("--since", asked.since, service.now)
         writes = journal.writes(service.store, *journal.made(asked.by, since))
-        restores = journal.restores_made(service.store, asked.by, since)
+        restored = restores.made(service.store, asked.by, since)
     else:
         raise invalid("Name a change to undo, or else an author and a time.")
-    return undo_with_restores(service, writes, restores, dry_run=asked.dry_run)
+    # Dayloom 0.1 gave some writes a restore's change id. They go with that restore.
+    own = {each.change_id for each in restored}
+    report = Undo(service, [each for each in writes if each.change_id not in own]).run(dry_run=asked.dry_run)
+    report["found"] += len(restored)
+    if restore := restores.to_undo(service, restored):
+        report["restore"] = restore
+    return report
 
 
 def _settle(service: AnyService, asked: operations.Settle) -> WriteResult[Any]:

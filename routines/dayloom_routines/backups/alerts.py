@@ -21,5 +21,5 @@ class BackupAlerts:
         may_be_starting = self._failures == 1 and run.get("code") == "connection_error"
         if not (self._told or may_be_starting):
             self._told = True
-            text = f"{run['error']}\nIt is tried again each minute. `dayloom status` shows the last good backup."
+            text = f"{run.get('plain', run['error'])}\nIt is tried again each minute. Earlier backups stay."
             self._outbox.post(Message("Dayloom's backup failed", text))

@@ -1,5 +1,7 @@
 """Writing and checking a backup: a zip of a manifest and each service's part."""
 
+import hashlib
+import io
 import json
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -56,18 +58,27 @@ def opened_backup(file: Path) -> Iterator[tuple[zipfile.ZipFile, list[str]]]:
 
 def read_backup(source: IO[bytes], name: str) -> tuple[zipfile.ZipFile, list[str]]:
     """The backup with its checksums checked, and the services that it holds."""
-    problem = invalid(f"{name} is not a Dayloom backup, or it is damaged. Nothing was changed.")
+    problem = invalid(f"{name} is not a Dayloom backup, or it is damaged. Nothing was changed.", reason="bad_backup")
     try:
         archive = zipfile.ZipFile(source)
         manifest = _manifest(archive)
         if manifest["dayloom_backup"] != FORMAT or not set(manifest["records"]) <= set(SERVICES):
-            raise invalid(f"{name} was written by a newer release of Dayloom. Upgrade Dayloom to restore it.")
+            text = f"{name} was written by a newer release of Dayloom. Upgrade Dayloom to restore it."
+            raise invalid(text, reason="newer_backup")
         held = list(manifest["records"])
         if not held or not set(map(part_name, held)) <= set(archive.namelist()) or archive.testzip():
             raise problem
     except _FAULTS:
         raise problem from None
     return archive, held
+
+
+def empty_backup(service: str) -> tuple[zipfile.ZipFile, list[str]]:
+    """As `read_backup` gives it. Its part is in the first format, which every release reads."""
+    counts = dict.fromkeys(("last_id", "last_change", "records", "versions"), 0)
+    archive = zipfile.ZipFile(io.BytesIO(), "w")
+    archive.writestr(part_name(service), json.dumps({"service": service, "layout": f"{service}_0001", **counts}))
+    return archive, [service]
 
 
 def label_of(source: IO[bytes] | Path) -> Label | None:
@@ -114,6 +125,11 @@ def hold_the_same(one: Path, other: Path) -> bool:
             return [(each.CRC, each.file_size) for each in archive.infolist() if each.filename != _MANIFEST]
 
     return checksums(one) == checksums(other)
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def part_name(service: str) -> str:

@@ -7,7 +7,6 @@ A damaged service is left out. A backup is compared only with those of the same 
 never takes the place of one that holds it.
 """
 
-import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,10 +27,11 @@ from dayloom_routines.backups.archive import (
     counts_text,
     hold_the_same,
     opened_backup,
+    sha256_of,
     unused_path,
     write_backup,
 )
-from dayloom_routines.backups.keeping import Written, lost_most, of_services, surplus
+from dayloom_routines.backups.retention import Written, lost_most, of_services, surplus
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_routines.user_time import user_now
 
@@ -65,12 +65,15 @@ class DailyBackups:
     def run(self, client: GatewayClient, *, asked: bool = False) -> BackupRun:
         """One that a person `asked` for removes none, since it may be a precaution after the data came to harm."""
         damaged = _damaged(client)
-        damage = " ".join(damaged.values()) or None
+        said = [
+            f"The {each} database is damaged, and is left out until you restore a backup of it." for each in damaged
+        ]
+        damage = " ".join(said) or None
         if sound := [each for each in SERVICES if each not in damaged]:
             run = self._back_up(client, sound, user_now(client), asked)
             if run.file or not damage:
                 return replace(run, damage=damage)
-        raise DayloomError("server_error", " ".join(damaged.values()))
+        raise DayloomError("server_error", " ".join(said), reason="only_damaged_data")
 
     def _back_up(self, client: GatewayClient, services: list[str], now: datetime, asked: bool) -> BackupRun:
         at = now.isoformat(timespec="seconds")
@@ -97,7 +100,7 @@ class DailyBackups:
                 previous["before_loss"] = True
             name = "dayloom-daily" + "".join(f"-without-{each}" for each in SERVICES if each not in services)
             file = unused_path(self.folder, name, now)
-            new = Written(name=file.name, at=at, sha256=_sha256(draft), records=counts, before_loss=False)
+            new = Written(name=file.name, at=at, sha256=sha256_of(draft), records=counts, before_loss=False)
             if asked:
                 new["asked_at"] = at
             self._db.set(_WRITTEN, [*written, new])  # First, so that a kill leaves no file that is not listed.
@@ -126,7 +129,9 @@ class DailyBackups:
                     draft.unlink(missing_ok=True)
             except OSError as error:
                 text = f"The folder {self.folder} cannot be used for backups: {error.strerror or error}."
-                raise DayloomError("server_error", f"{text} Mend that, or set DAYLOOM_BACKUP_DIR.") from None
+                raise DayloomError(
+                    "server_error", f"{text} Mend that, or set DAYLOOM_BACKUP_DIR.", reason="bad_folder"
+                ) from None
 
     def _loss(self, last: Written, counts: Counts) -> str | None:
         if not (services := lost_most(last["records"], counts)):
@@ -134,7 +139,7 @@ class DailyBackups:
         now, before = (counts_text({name: each[name] for name in services}) for each in (counts, last["records"]))
         return (
             f"Dayloom holds {now}, where the backup before had {before}. That one stays until you delete it: "
-            f"{self._path(last)}. If you did not erase them, `dayloom restore` brings them back from it."
+            f"{self._path(last)}. If you did not erase them, restoring it brings them back."
         )
 
     def _written(self) -> list[Written]:
@@ -145,20 +150,15 @@ class DailyBackups:
 
     def _is_whole(self, backup: Written) -> bool:
         try:
-            return _sha256(self._path(backup)) == backup["sha256"]
+            return sha256_of(self._path(backup)) == backup["sha256"]
         except OSError:
             return False
 
 
-def _damaged(client: GatewayClient) -> dict[str, str]:
-    """Each one's reason. A damaged service still reads what it can, which must not pass for a backup."""
+def _damaged(client: GatewayClient) -> list[str]:
+    """A damaged service still reads what it can, which must not pass for a backup."""
     unready = {name: each for name, each in client.readiness().get("services", {}).items() if not each["ready"]}
     for state in unready.values():
         if not state.get("damaged"):
             raise DayloomError("connection_error", state["reason"])
-    return {name: state["reason"] for name, state in unready.items()}
-
-
-def _sha256(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return list(unready)

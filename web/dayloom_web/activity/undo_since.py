@@ -13,6 +13,7 @@ from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.messages import for_people
 from dayloom_web.rendering import render
+from dayloom_web.settings import restore_undo
 from dayloom_web.undo import undo_result
 from dayloom_web.wording import as_typed
 
@@ -27,7 +28,7 @@ def editor(context: PageContext, query: Form) -> str:
 def undo(context: PageContext, form: Form) -> ActionResult:
     by, since = form["by"], _since(context, form)
     planned = _undo(context, by, since, dry_run=True)
-    if planned["undone"] and form["fingerprint"] != _fingerprint(planned):
+    if planned["restores"] or (planned["undone"] and form["fingerprint"] != _fingerprint(planned)):
         text = "Nothing is undone yet. This is what it would undo now: check it, and press Undo again."
         raise conflict(text, form=_form(context, by, since, planned))
     if not planned["found"]:
@@ -58,6 +59,8 @@ def _fingerprint(report: UndoReport) -> str:
 
 
 def _form(context: PageContext, by: str, since: datetime, report: UndoReport) -> str:
+    if report["restores"]:
+        return restore_undo.question(context, report)
     return render(
         "activity/undo_since.html",
         by=by,

@@ -1,7 +1,6 @@
 """The backups in their folder: listing them, making one, and restoring one."""
 
 import io
-import os
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from pathlib import Path
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import RESTORE, new_change_id
 from dayloom_contract.results import success
-from dayloom_errors import DayloomError, invalid, not_found
+from dayloom_errors import DayloomError, advised, invalid, not_found
 from dayloom_files.private import naming_file_errors
 from dayloom_routines.backups.archive import (
     Label,
@@ -21,9 +20,8 @@ from dayloom_routines.backups.archive import (
     label_of,
     opened_backup,
     read_backup,
-    unused_path,
 )
-from dayloom_routines.backups.restoring import COPY_NAME, restore_backup
+from dayloom_routines.backups.restore import COPY_NAME, new_copy_in, restore_backup
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import render
@@ -48,7 +46,7 @@ def listing(context: PageContext, _: Form) -> str:
             for label, file in labelled
         ],
         state=state,
-        said=last and _without_folder(context, last.get("message") or last["error"]),
+        said=last and (last.get("message") or last.get("plain", last["error"])),
     )
 
 
@@ -56,8 +54,8 @@ def back_up(context: PageContext, _: Form) -> ActionResult:
     """Safe to repeat: nothing is written if nothing has changed."""
     run = context.scheduler.back_up_now()
     if not run["success"]:
-        raise DayloomError("server_error", run["error"])
-    return success(True, _without_folder(context, run["message"]))
+        raise DayloomError("server_error", run.get("plain", run["error"]))
+    return success(True, run["message"])
 
 
 def confirm(context: PageContext, form: Form) -> str:
@@ -77,7 +75,7 @@ def confirm(context: PageContext, form: Form) -> str:
 
 
 def restore(context: PageContext, form: Form) -> ActionResult:
-    """A second restore would put the first one's Undo out of reach."""
+    """It runs once for each form. A second run would change nothing, and so have no Undo to offer."""
     return context.pending.once(form["ticket"], partial(_restore, context, form))
 
 
@@ -89,15 +87,14 @@ def listed_file(context: PageContext, name: str) -> Path:
     raise not_found("That backup is no longer in the folder.")
 
 
+@advised({"restore_stopped": "Try again."})
 def _restore(context: PageContext, form: Form) -> ActionResult:
     client, folder, now = context.client.for_change(RESTORE), context.scheduler.backups.folder, context.clock.now()
     with _opened(context, form) as (archive, held):
         if not (services := [each for each in SERVICES if each in held and form[each]]):
             raise invalid("Tick what to restore.")
         counts = check_backup(client, archive, services)
-        with naming_file_errors(folder):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        restored = restore_backup(client, archive, services, unused_path(folder, COPY_NAME, now), now)
+        restored = restore_backup(client, archive, services, new_copy_in(folder, now), now)
     context.pending.uploads.pop(form["upload"], None)
     return success(
         True,
@@ -132,7 +129,3 @@ def _origin(name: str, asked: dict[str, bool]) -> str | None:
 def _shown(context: PageContext, label: Label) -> dict[str, object]:
     holds = counts_text(label.records) + (f", {label.trashed:,} of them in the trash" if label.trashed else "")
     return {"at": label.made_at.astimezone(context.clock.zone), "holds": holds}
-
-
-def _without_folder(context: PageContext, text: str) -> str:
-    return text.replace(f"{context.scheduler.backups.folder}{os.sep}", "")

@@ -9,7 +9,7 @@ from dayloom_contract.transfer import EXPORT_FORMATS
 from dayloom_files.imports import IMPORT_BYTES
 from dayloom_web.area import Area
 from dayloom_web.context import PageContext
-from dayloom_web.settings import assistants, backups, downloads, importing, notifications, sync, uploads
+from dayloom_web.settings import assistants, backups, downloads, imports, notifications, sync, uploads
 
 
 def shell_values(context: PageContext) -> dict[str, object]:
@@ -28,7 +28,7 @@ def shell_values(context: PageContext) -> dict[str, object]:
 
 AREA = Area(
     views={
-        "import/preview": importing.preview,
+        "import/preview": imports.preview,
         "export/calendars": downloads.calendars,
         "export/feed": downloads.feed,
         "backups/list": backups.listing,
@@ -43,7 +43,7 @@ AREA = Area(
         "clients/removing": assistants.remove_form,
     },
     actions={
-        "import/apply": importing.apply,
+        "import/apply": imports.apply,
         "backups/make": backups.back_up,
         "backups/restore": backups.restore,
         "sync/add": sync.add,

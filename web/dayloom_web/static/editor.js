@@ -108,6 +108,7 @@ function leaveForAnother(event) {
 export function startEditor() {
   editor.addEventListener("click", leaveForAnother);
   on("click", "[data-open]", (button) => openEditor(button.dataset.open));
+  addEventListener("question", (event) => showForm(parse(event.detail)));
   on("click", "a[href]", stopOpening);
   on("submit", "#editor form", (form, event) => {
     event.preventDefault();

@@ -67,6 +67,8 @@ export function startWrites() {
       const result = await write(button, button.dataset.post, JSON.parse(button.dataset.values));
       // An Undo that did not get through stays on offer.
       if (result.button || result.code !== "connection_error") dismiss(button.closest(".toast"));
+      // The undo of a restore asks first, in the editor.
+      if (result.reason === "later_changes") return dispatchEvent(new CustomEvent("question", { detail: result.form }));
       const redrawn = report(result);
       // The button stays busy until the redraw shows its new state. But after a lost answer the toast asks for
       // another try at once, and the redraw may hang on the same bad connection.

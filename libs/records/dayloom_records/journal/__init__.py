@@ -5,20 +5,16 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import sqlalchemy
 from sqlalchemy import ColumnElement, bindparam, delete, insert, select
 
-from dayloom_contract.authors import RESTORE
 from dayloom_errors import conflict
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import abandoned_changes, restores, versions
+from dayloom_records.storage.tables import abandoned_changes, versions
 
 # Actions, as `versions` stores them, so they must never change.
 UNDONE, DELETED, DELETED_WITH_PARENT = "undone", "deleted", "deleted with its parent"
 _BATCH = 500
-
-Restore = sqlalchemy.Row[*tuple[Any, ...]]  # A row of `restores`.
 
 
 class Write(NamedTuple):
@@ -88,15 +84,6 @@ def standing_undos(store: RecordStore[Any], record_id: int) -> dict[int, Write]:
         if write.change not in found and write.undoes:
             found.setdefault(write.undoes, write)
     return found
-
-
-def restores_made(store: RecordStore[Any], by: str | None, since: datetime | None) -> list[Restore]:
-    query = select(restores).where(restores.c.at >= (int(since.timestamp()) if since else 0))
-    return list(store.connection.execute(query)) if by in (None, RESTORE) else []
-
-
-def restores_named(store: RecordStore[Any], change_ids: Sequence[str]) -> list[Restore]:
-    return [each for each in store.connection.execute(select(restores)) if each.change_id in change_ids]
 
 
 def abandon(store: RecordStore[Any], change_id: str) -> None:

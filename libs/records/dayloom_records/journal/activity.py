@@ -9,7 +9,7 @@ from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
 from dayloom_contract.operations import ListActivity
 from dayloom_records import journal
-from dayloom_records.journal import Write
+from dayloom_records.journal import Write, restores
 from dayloom_records.journal.history import history_entry, restore_entry
 from dayloom_records.service import AnyService
 from dayloom_records.storage.tables import versions
@@ -20,12 +20,12 @@ _ENTRIES_PER_CHANGE = 4
 def activity(service: AnyService, asked: ListActivity) -> list[Change]:
     """Newest first. The mirror's are left out unless they are asked for: they only repeat what was done to tasks."""
     limit, by = asked.limit, asked.by
-    restores = {each.change_id: each for each in journal.restores_made(service.store, by, None)}
+    restored = restores.made(service.store, by)
     found = {}
-    for restore in restores.values():
+    for restore in restored:
         entry = restore_entry(service, restore)
         found[restore.change] = Change(writes=1, undone=entry["undone"], entries=[{**entry, "dates": ""}])
-    for last, count in islice(_last_writes(service, by, set(restores)), limit):
+    for last, count in islice(_last_writes(service, by, {each.change_id for each in restored}), limit):
         entries = _entries(service, last, count)
         undone = all(each["undone"] for each in entries) and (count == len(entries) or _undos(service, last) >= count)
         found[last.change] = Change(writes=count, undone=undone, entries=entries)

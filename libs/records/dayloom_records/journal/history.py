@@ -9,7 +9,7 @@ from dayloom_contract.history import Cause, Entry, HistoryEntry, TrashEntry, tra
 from dayloom_contract.operations import EmptyTrash, ListAuthors, ListHistory
 from dayloom_errors import conflict
 from dayloom_records import journal
-from dayloom_records.journal import UNDONE, Restore, Write
+from dayloom_records.journal import UNDONE, Write, restores
 from dayloom_records.journal.diffs import diff_of
 from dayloom_records.service import AnyService
 from dayloom_records.storage.queries import all_records
@@ -27,13 +27,13 @@ def history(service: AnyService, asked: ListHistory) -> list[HistoryEntry]:
         where.append(versions.c.record_id == asked.record_id)
     found = {each.change: history_entry(service, each) for each in journal.writes(store, *where, limit=asked.limit)}
     if not asked.record_id:
-        found |= {each.change: restore_entry(service, each) for each in journal.restores_made(store, asked.by, start)}
+        found |= {each.change: restore_entry(service, each) for each in restores.made(store, asked.by, start)}
     return [found[change] for change in sorted(found, reverse=True)[: asked.limit]]
 
 
 def authors(service: AnyService, _: ListAuthors) -> list[str]:
     query = select(versions.c.author).where(versions.c.author.is_not(None)).distinct()
-    restorer = [RESTORE] if journal.restores_made(service.store, RESTORE, None) else []
+    restorer = [RESTORE] if restores.made(service.store) else []
     return sorted({*service.store.connection.scalars(query), *restorer})
 
 
@@ -80,14 +80,11 @@ def history_entry(service: AnyService, write: Write) -> HistoryEntry:
     }
 
 
-def restore_entry(service: AnyService, restore: Restore) -> HistoryEntry:
+def restore_entry(service: AnyService, restore: restores.Restore) -> HistoryEntry:
     """One row for the whole restore, since the records keep the history that their backup held."""
-    store, number = service.store, restore.change
-    removals = [each.change for each in journal.writes(store, versions.c.change_id == restore.change_id, limit=1)]
-    undos = journal.writes(store, versions.c.change > number, versions.c.undoes.in_([number, *removals]), limit=1)
     return HistoryEntry(
         kind="restore",
-        id=number,
+        id=restore.change,
         title=f"all {service.noun}s",
         at=at(restore.at, service.zone).isoformat(),
         by=RESTORE,
@@ -98,7 +95,7 @@ def restore_entry(service: AnyService, restore: Restore) -> HistoryEntry:
         diff={},
         redo=False,
         change_id=restore.change_id,
-        undone=any(undo.undoes in journal.standing_undos(store, undo.record_id) for undo in undos),
+        undone=restore.undone,
     )
 
 

@@ -4,9 +4,10 @@ The three services share the steps. A format is stored as a revision such as `ta
 `alembic_version`, since that is where older releases look before they refuse a newer database.
 """
 
+import json
 from functools import partial
 
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection, inspect, text
 
 from dayloom_files.migrations import Migrations
 
@@ -94,7 +95,33 @@ def _add_client_ids(connection: Connection, service: str) -> None:
     _run(connection, "ALTER TABLE replaced_versions ADD COLUMN client_id VARCHAR")
 
 
-UPGRADES = [_drop_listings, _add_journal, _add_preferences_and_ranking, _add_client_ids]
+def _undo_restores_from_copies(connection: Connection, service: str) -> None:
+    """The records that were kept to undo the latest restore go, since its copy holds them too."""
+    _run(
+        connection,
+        """ALTER TABLE counters ADD COLUMN last_other_change BIGINT NOT NULL DEFAULT 0;
+        ALTER TABLE restores ADD COLUMN copy_sha256 VARCHAR;
+        ALTER TABLE restores ADD COLUMN undoes BIGINT;
+        ALTER TABLE restores ADD COLUMN undone BOOLEAN NOT NULL DEFAULT FALSE;
+        ALTER TABLE restores ADD COLUMN record_ids TEXT NOT NULL DEFAULT '[]'""",
+    )
+    ids = json.dumps(connection.exec_driver_sql("SELECT id FROM replaced_records").scalars().all())
+    connection.execute(text("UPDATE restores SET record_ids = :ids WHERE obstacle IS NULL"), {"ids": ids})
+    # An undo reversed the restore's own number, or a removal under its change id. A redo reversed that undo, and so on.
+    undos = connection.exec_driver_sql("SELECT change, undoes FROM versions WHERE undoes < change ORDER BY 1 DESC")
+    reversed_numbers = set()
+    for change, undoes in undos.all():
+        if change not in reversed_numbers:
+            reversed_numbers.add(undoes)
+    parts = """SELECT change, change FROM restores
+        UNION SELECT r.change, v.change FROM restores r JOIN versions v ON v.change_id = r.change_id"""
+    for change in {restore for restore, part in connection.exec_driver_sql(parts) if part in reversed_numbers}:
+        connection.execute(text("UPDATE restores SET undone = TRUE WHERE change = :change"), {"change": change})
+    _run(connection, "ALTER TABLE restores DROP COLUMN obstacle")
+    _run(connection, "DROP TABLE replaced_records; DROP TABLE replaced_versions")
+
+
+UPGRADES = [_drop_listings, _add_journal, _add_preferences_and_ranking, _add_client_ids, _undo_restores_from_copies]
 
 
 def revisions(service: str) -> list[str]:

@@ -17,17 +17,7 @@ from dayloom_records.storage import deltas
 from dayloom_records.storage.dialect import Dialect
 from dayloom_records.storage.hidden import Hidden
 from dayloom_records.storage.record import C, IndexRows, Record
-from dayloom_records.storage.tables import (
-    counters,
-    records,
-    records_with_change,
-    replaced_records,
-    replaced_versions,
-    restores,
-    tombstones,
-    versions,
-    word_counts,
-)
+from dayloom_records.storage.tables import counters, records, records_with_change, tombstones, versions, word_counts
 
 # Built once: making a statement costs more than running it.
 _BY_ID = select(records).where(records.c.id == bindparam("id"))
@@ -152,7 +142,8 @@ class RecordStore(Generic[C]):
 
     def count_other_change(self) -> None:
         """Count a change that has no version, such as a calendar's colour, so that followers read again."""
-        self._reserve(ids=0, changes=1)
+        _, change = self._reserve(ids=0, changes=1)
+        self.connection.execute(update(counters).values(last_other_change=change))
 
     def add(self, drafts: Sequence[Draft[C]], action: str = "created") -> list[Record[C]]:
         """Store new records: for each a row in `records`, its first version, and its rows in the indexes."""
@@ -258,18 +249,9 @@ class RecordStore(Generic[C]):
         _, change = self._reserve(ids=0, changes=1)
         erased = trash.add_columns(records.c.uid, *map(literal, (change, self.now)), literal(self.author, String))
         self.connection.execute(insert(tombstones).from_select(tombstones.c.keys(), erased))
-        # What a restore replaced of these records is their history too. The rest stays, for its undo.
-        blank = dict.fromkeys(("content", "source_key", "source_digest"))
-        self.connection.execute(update(replaced_records).where(replaced_records.c.id.in_(trash)).values(blank))
         count = self.connection.execute(delete(records).where(records.c.id.in_(trash))).rowcount
         self.dialect.erase_traces(self.connection)
         return count
-
-    def forget_replaced(self, obstacle: str) -> None:
-        """Erase what the latest restore replaced. Its undo will give this reason."""
-        self.connection.execute(update(restores).where(restores.c.obstacle.is_(None)).values(obstacle=obstacle))
-        self.connection.execute(delete(replaced_records))
-        self.connection.execute(delete(replaced_versions))
 
     def record(self, row: Sequence[Any]) -> Record[C]:
         """Make a record from the columns of `records`, in order."""

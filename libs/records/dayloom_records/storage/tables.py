@@ -21,7 +21,7 @@ records = Table(
     Column("updated_by", String),
 )
 
-# The journal. `Write` in journal.py explains its columns, and deltas.py its `content`.
+# The journal. `Write` in the package `journal` explains its columns, and deltas.py its `content`.
 versions = Table(
     "versions",
     metadata,
@@ -53,25 +53,19 @@ tombstones = Table(
 # Changes whose caller was told that they were not made. If one still arrives, it is refused.
 abandoned_changes = Table("abandoned_changes", metadata, Column("change_id", String, primary_key=True))
 
-# Each restore of a backup that changed something.
+# Each restore of a backup that changed something. journal/restores.py reads it.
 restores = Table(
     "restores",
     metadata,
     Column("change", BigInteger, primary_key=True),
     Column("change_id", String),
     Column("at", BigInteger),
-    Column("copy", String),  # The file that holds all that it replaced.
-    Column("obstacle", String),  # Why it cannot be undone, as a sentence. At most one restore has none.
+    Column("copy", String),  # The file that holds all that it replaced. Null if there was nothing to keep.
+    Column("copy_sha256", String),
+    Column("undoes", BigInteger),  # The number of the restore whose copy this one restored.
+    Column("undone", Boolean),  # Only Dayloom 0.1 undid a restore without making another.
+    Column("record_ids", Text),  # As JSON: those that it brought back or changed, which the sync must know.
 )
-
-# The records as they were before that one restore, where they differ. One that it added has only its id.
-replaced_records = Table(
-    "replaced_records",
-    metadata,
-    *(Column(each.name, each.type) for each in records.c),
-    Column("restored_version", BigInteger),  # Null if it removed the record, whose history is then kept too.
-)
-replaced_versions = Table("replaced_versions", metadata, *(Column(each.name, each.type) for each in versions.c))
 
 # How often a record has each term, for ranking. It is written with `terms`, and only the notes service has it.
 word_counts = Table(
@@ -84,7 +78,13 @@ word_counts = Table(
 
 preferences = Table("preferences", metadata, Column("name", String, primary_key=True), Column("value", Text))
 
-counters = Table("counters", metadata, Column("last_id", BigInteger), Column("last_change", BigInteger))
+counters = Table(
+    "counters",
+    metadata,
+    Column("last_id", BigInteger),
+    Column("last_change", BigInteger),
+    Column("last_other_change", BigInteger),  # Of those that have no version, such as a calendar's colour.
+)
 
 # Each record, and the number of the write that made its current version.
 records_with_change = select(records, versions.c.change).join(

@@ -9,8 +9,9 @@ from sqlalchemy import select
 from dayloom_contract.sync import ChangedRecord, LocalChanges, RemoteCollection
 from dayloom_contract.tools import NAME_LIMIT
 from dayloom_errors import conflict, printable_line, quoted
+from dayloom_records.journal.restores import ids_restored_after
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import name_key, records, replaced_records, restores, tombstones, versions
+from dayloom_records.storage.tables import name_key, records, restores, tombstones, versions
 from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.exchange import SYNCED
 from dayloom_records.sync.format import SyncFormat
@@ -60,7 +61,7 @@ def local_changes(kind: SyncFormat[Any], account: str, after: int | None, *, eve
     restored = after is not None and was_restored(store, after)
     found: list[ChangedRecord] = []
     if complete := everything or restored or after is None:
-        replaced = set(connection.scalars(select(replaced_records.c.id)) if restored else ())
+        replaced = ids_restored_after(store, after or 0) if restored else set()
         for joined in own:
             members = records.c.id.in_(kind.members(joined.key))
             rows = connection.execute(select(records.c.id, records.c.uid).where(members))

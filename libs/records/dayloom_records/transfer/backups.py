@@ -11,6 +11,7 @@ from typing import IO, Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sqlalchemy import Table, delete, func, insert, select, update
 
+from dayloom_contract.operations import RestoreBackup
 from dayloom_contract.results import compact
 from dayloom_errors import DayloomError, invalid
 from dayloom_records.backend import Definition
@@ -18,8 +19,15 @@ from dayloom_records.storage import deltas
 from dayloom_records.storage.migrations import revisions
 from dayloom_records.storage.preferences import read_preferences, save_preferences
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import counters, records, records_with_change, tombstones, versions
-from dayloom_records.transfer import replaced
+from dayloom_records.storage.tables import (
+    counters,
+    preferences,
+    records,
+    records_with_change,
+    restores,
+    tombstones,
+    versions,
+)
 from dayloom_serving.streams import Progress
 
 _LONGEST_HEADER, _LONGEST_LINE = 2**20, 2**28
@@ -76,13 +84,26 @@ class _Version(_Line):
     client_id: Name | None = None
 
 
+class _State(NamedTuple):
+    """A record in little memory, to tell whether a restore changes it."""
+
+    uid: str
+    trashed: bool
+    content_hash: int
+    version: int
+
+    @classmethod
+    def of(cls, row: Any) -> "_State":
+        return cls(row.uid, row.trashed, hash(row.content), row.version)
+
+
 class _Place(NamedTuple):
     line: int
     offset: int
 
 
 def write(definition: Definition[Any], store: RecordStore[Any], out: IO[bytes]) -> int:
-    last = store.connection.execute(select(counters)).one()._asdict()
+    last = store.connection.execute(select(counters.c.last_id, counters.c.last_change)).one()._asdict()
     counts = {table.name: _count(store, table) for table in (records, versions)}
     layout = revisions(definition.name)[-1]
     header = {
@@ -108,7 +129,7 @@ class Backup:
         self._file = file
         self._progress = progress
         self._header = self._read_header()
-        self._records: dict[int, replaced.Incoming] = {}  # Filled by `check`.
+        self._records: dict[int, _State] = {}  # Filled by `check`.
 
     def check(self) -> int:
         """Count the records. Refuse a backup that would fail during the restore, or break a listing after it."""
@@ -126,7 +147,7 @@ class Backup:
                 self._check_content(place, row)
                 keys = {("id", row.id), ("uid", row.uid), ("key", row.source_key or row.id)}
                 fits = row.id <= header.last_id
-                self._records[row.id] = replaced.Incoming(row.uid, row.version, row.trashed, hash(row.content))
+                self._records[row.id] = _State.of(row)
             else:
                 if deltas.is_delta(row.content):
                     waiting[row.record_id].append(place)
@@ -154,12 +175,15 @@ class Backup:
             raise self._damaged(f"line {place.line} holds no record that this release can read") from None
         return stored
 
-    def restore(self, store: RecordStore[Any], copy: str | None) -> None:
-        """Call `check` first. `copy` names the file that holds what this replaces."""
+    def restore(self, store: RecordStore[Any], asked: RestoreBackup) -> None:
+        """Call `check` first."""
         header, connection = self._header, store.connection
         last_id, last_change = connection.execute(select(counters.c.last_id, counters.c.last_change)).one()
         change = max(last_change, header.last_change) + 1
-        replaced.keep(store, self._records, change, copy)
+        self._add_to_history(store, asked, change)
+        if connection.scalar(select(restores.c.copy).where(restores.c.change == asked.undoes)):
+            # A backup leaves the preferences that it lacks, but an undo must remove those that the restore brought.
+            connection.execute(delete(preferences))
         for table in (store.dialect.terms, *store.content_type.index_tables.tables.values(), versions, records):
             connection.execute(delete(table))
         batch: list[_Record | _Version] = []
@@ -176,6 +200,18 @@ class Backup:
         # Neither counter goes back: an id that was ever given out is not given again, and a feed's ETag changes.
         connection.execute(update(counters).values(last_id=max(last_id, header.last_id), last_change=change))
 
+    def _add_to_history(self, store: RecordStore[Any], asked: RestoreBackup, change: int) -> None:
+        """A restore that changes nothing gets no row, so that its undo leaves this service alone."""
+        rows = store.connection.execute(select(records).execution_options(yield_per=50))
+        old, new = {row.id: _State.of(row) for row in rows}, self._records
+        same_preferences = self._header.preferences.items() <= read_preferences(store.connection).items()
+        if old == new and same_preferences and not asked.undoes:
+            return
+        ids = [key for key, each in new.items() if key not in old or old[key]._replace(version=each.version) != each]
+        row = {"change": change, "change_id": store.change_id, "at": store.now, "record_ids": compact(ids)}
+        copy = {"copy": asked.copy, "copy_sha256": asked.copy_sha256, "undoes": asked.undoes}
+        store.connection.execute(insert(restores).values(row | copy))
+
     def _read_header(self) -> _Header:
         try:
             header = _Header.model_validate_json(self._file.readline(_LONGEST_HEADER))
@@ -184,7 +220,8 @@ class Backup:
         if header.service != self._definition.name:
             raise self._damaged("it belongs to another service")
         if header.layout not in revisions(self._definition.name):
-            raise invalid("The backup was written by a newer release of Dayloom. Upgrade Dayloom to restore it.")
+            text = "The backup was written by a newer release of Dayloom. Upgrade Dayloom to restore it."
+            raise invalid(text, reason="newer_backup")
         return header
 
     def _rows(self, stage: str) -> Iterator[tuple[_Place, _Record | _Version]]:
@@ -205,8 +242,8 @@ class Backup:
         except ValidationError:
             raise self._damaged(f"line {place.line} cannot be read") from None
 
-    def _damaged(self, reason: str) -> DayloomError:
-        return invalid(f"The backup of {self._definition.name} is damaged: {reason}.")
+    def _damaged(self, fault: str) -> DayloomError:
+        return invalid(f"The backup of {self._definition.name} is damaged: {fault}.", reason="bad_backup")
 
 
 def _insert(store: RecordStore[Any], batch: list[_Record | _Version]) -> None:

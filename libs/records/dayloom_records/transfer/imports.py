@@ -147,7 +147,7 @@ class Import(ABC, Generic[C, T]):
             elif record is None or (item.withdrawn and record.trashed):
                 self.skip(item, item.withdrawn or item.update_only or "")
             elif record.trashed:
-                self.skip(item, "It is in the trash, and stays there. `dayloom trash` shows how to bring it back.")
+                self.skip(item, "It is in the trash, and stays there.", "in_trash")
             else:
                 self._plan_update(service.store, item, record, self.content_to_store(service, item, record.content))
         self.summary.created, self.summary.updated = len(self.new_ids), len(self.updated) + len(self.withdrawn)
@@ -169,19 +169,18 @@ class Import(ABC, Generic[C, T]):
         elif not self.options.overwrite and self.is_outdated(item, record.content):
             self.skip_outdated(item, record)
         elif not self.may_replace(store, item, record):
-            edited = f"It was edited here since (id {record.id}), and stays as it is."
-            self.skip(item, f"{edited} --overwrite takes the file's version.")
+            self.skip(item, "It was edited here since, and stays as it is.", "edited_here")
         elif item.withdrawn:
             self.withdrawn.append(record.id)
             self.summary.name("updated", record.content.title)
-            self.summary.warn(item.place, item.content.title, f"{item.withdrawn} Id {record.id} goes to the trash.")
+            self.summary.warn(item.place, item.content.title, f"{item.withdrawn} It goes to the trash.")
         else:
             self.updated.append(record.id)
             self.summary.name("updated", record.content.title)
             item.content = content
             self.planned.packed[record.id] = item.packed
             if not item.revision and self.is_another(item, record.content):
-                titles = f"{quoted(content.title)} replaces {quoted(record.content.title)} (id {record.id})"
+                titles = f"{quoted(content.title)} replaces {quoted(record.content.title)}"
                 advice = "If they are not the same, undo the import and give one of them another uid."
                 self.summary.warn(item.place, content.title, f"{titles}, which has the same uid. {advice}")
 
@@ -216,12 +215,11 @@ class Import(ABC, Generic[C, T]):
                 self.skip(item, f"It has the same uid as {other}, which counts instead.")
         return first
 
-    def skip(self, item: ImportItem[Any], reason: str) -> None:
-        self.summary.skip(item.place, item.content.title, reason)
+    def skip(self, item: ImportItem[Any], reason: str, cause: str | None = None) -> None:
+        self.summary.skip(item.place, item.content.title, reason, cause)
 
     def skip_outdated(self, item: ImportItem[Any], record: Record[C]) -> None:
-        newer = f"Its SEQUENCE says that it is older than {quoted(record.content.title)} (id {record.id}), which stays."
-        self.skip(item, f"{newer} --overwrite takes the file's version.")
+        self.skip(item, f"The file says that it is older than {quoted(record.content.title)}, which stays.", "outdated")
 
     def may_replace(self, store: RecordStore[C], item: T, record: Record[C]) -> bool:
         """Whether no edit is lost: the record is as it was when the file was exported, or when it was last imported."""

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import Generic
 from uuid import NAMESPACE_URL, uuid5
 
-from pydantic import BaseModel
-
 from dayloom_contract.arguments import NOT_TEXT
 from dayloom_contract.results import compact
+from dayloom_contract.transfer import Remark
 from dayloom_errors import DayloomError
 from dayloom_files.imports import TooMuchError
 from dayloom_records.storage.record import C, Record
@@ -37,34 +36,30 @@ class ImportItem(Generic[C]):
     update_only: str | None = None  # Why it may update a record, but not create one.
 
 
-class Remark(BaseModel):
-    place: str
-    title: str | None
-    reason: str
-
-
-class ImportSummary(BaseModel):
+@dataclass
+class ImportSummary:
     """What an import did. Its fields are the data of the import's result."""
 
     created: int = 0
     updated: int = 0
     unchanged: int = 0
     skipped: int = 0
-    skips: list[Remark] = []
-    warnings: list[Remark] = []
-    titles: dict[str, list[str]] = {"created": [], "updated": []}  # The first few of each, for a preview.
+    skips: list[Remark] = field(default_factory=list)
+    warnings: list[Remark] = field(default_factory=list)
+    # The first few of each, for a preview.
+    titles: dict[str, list[str]] = field(default_factory=lambda: {"created": [], "updated": []})
 
     def name(self, outcome: str, title: str) -> None:
         if len(self.titles[outcome]) < _MOST_TITLES:
             self.titles[outcome].append(title)
 
-    def skip(self, place: str, title: str | None, reason: str) -> None:
+    def skip(self, place: str, title: str | None, reason: str, cause: str | None = None) -> None:
         self.skipped += 1
-        _add_remark(self.skips, place, title, reason)
+        _add_remark(self.skips, place, title, reason, cause)
 
-    def warn(self, place: str, title: str | None, reason: str) -> None:
+    def warn(self, place: str, title: str | None, reason: str, cause: str | None = None) -> None:
         """Report an item that was imported with a change or an omission."""
-        _add_remark(self.warnings, place, title, reason)
+        _add_remark(self.warnings, place, title, reason, cause)
 
     @contextmanager
     def skipping(self, place: str, title: str | None) -> Iterator[Callable[[str], None]]:
@@ -85,15 +80,20 @@ class ImportSummary(BaseModel):
             ):
                 raise
             del self.warnings[warned:]
-            self.skip(place, title, error.plain if isinstance(error, DayloomError) else "A date is out of range.")
+            if isinstance(error, DayloomError):
+                self.skip(place, title, error.plain, error.reason)
+            else:
+                self.skip(place, title, "A date is out of range.")
 
 
-def _add_remark(remarks: list[Remark], place: str, title: str | None, reason: str) -> None:
+def _add_remark(remarks: list[Remark], place: str, title: str | None, reason: str, cause: str | None) -> None:
     if len(remarks) < _MOST_REMARKS:
         shown = NOT_TEXT.sub("\ufffd", title.strip()[:80]) if title else None
-        remarks.append(Remark(place=place, title=shown, reason=NOT_TEXT.sub("\ufffd", reason)))
+        remarks.append(Remark(place=place, title=shown, reason=NOT_TEXT.sub("\ufffd", reason), cause=cause))
     elif len(remarks) == _MOST_REMARKS:
-        remarks.append(Remark(place=place, title=None, reason=f"Only the first {_MOST_REMARKS:,} are listed."))
+        remarks.append(
+            Remark(place=place, title=None, reason=f"Only the first {_MOST_REMARKS:,} are listed.", cause=None)
+        )
 
 
 def unlike(title: str, other: str, *, same_time: bool) -> bool:

@@ -51,7 +51,7 @@ async def _import(
             del files  # They can be large, and merging needs only the items.
             summary = await backend.transact(job.merge, write=not options.dry_run, long=True, caller=caller)
         scratch.close()
-        return success(summary.model_dump(), "Nothing was changed." if options.dry_run else "Imported.")
+        return success(vars(summary), "Nothing was changed." if options.dry_run else "Imported.")
 
     return progress_response(work)
 
@@ -78,10 +78,10 @@ def _options(asked: ImportFiles) -> ImportOptions:
     if name := asked.timezone:
         given["timezone"] = find_zone(name)
         if given["timezone"] is None:
-            raise invalid(f"--timezone {quoted(name)} is not known. Use an IANA name, in the form Area/City.")
+            raise invalid(f"The time zone {quoted(name)} is not known.", reason="unknown_zone")
     options = ImportOptions(**given)
     try:
         "".encode(options.encoding)
     except (LookupError, UnicodeError):
-        raise invalid(f"--encoding {quoted(options.encoding)} is not known. Try utf-8, utf-16 or cp1252.") from None
+        raise invalid(f"The encoding {quoted(options.encoding)} is not known.", reason="unknown_encoding") from None
     return options

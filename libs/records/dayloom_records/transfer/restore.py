@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import IO, Any
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import func, select
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
@@ -15,6 +15,7 @@ from dayloom_contract.results import Json, compact, success
 from dayloom_contract.transfer import Paused
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_records.backend import Backend
+from dayloom_records.journal.restores import NOT_BY_A_ROUTINE
 from dayloom_records.storage.dialect import Damaged
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import versions
@@ -26,8 +27,6 @@ from dayloom_serving.streams import Progress, progress_response, spooled_upload
 
 _BACKUP_BYTES = 16 * 2**30
 _KEEP_ALIVE_SECONDS = 20
-# What a routine wrote it can write again, so a restore keeps no copy for its sake.
-_NOT_BY_A_ROUTINE: ColumnElement[bool] = or_(versions.c.author.is_(None), versions.c.author.not_in(ROUTINES))
 
 
 async def back_up(backend: Backend[Any], _: BackUp, request: Request) -> Response:
@@ -41,7 +40,7 @@ async def pause_writes(backend: Backend[Any], _: PauseWrites, request: Request) 
     async def lines() -> AsyncIterator[str]:
         try:
             if backend.paused_for is not None:
-                raise conflict("Another restore is running, so this one was not started.")
+                raise conflict("Another restore is running, so this one was not started.", reason="another_restore")
             backend.paused_for = change_id
             yield compact(success(await _state(backend), "Other changes are refused.")) + "\n"
             with suppress(DayloomError):
@@ -82,8 +81,9 @@ async def restore_backup(backend: Backend[Any], asked: RestoreBackup, request: R
         with backend.transaction(write=True, caller=caller, still_wanted=still_wanted) as service:
             if _changed_since(service.store, asked.replacing):  # Another replica was not paused.
                 name = backend.definition.name
-                raise conflict(f"A change was made to {name} during the restore, and no copy of it was kept.")
-            backup.restore(service.store, asked.copy)
+                text = f"A change was made to {name} during the restore, and no copy of it was kept."
+                raise conflict(text, reason="changed_during_restore")
+            backup.restore(service.store, asked)
         return kept
 
     async def work(progress: Progress) -> Json:
@@ -108,18 +108,18 @@ def _resume(backend: Backend[Any], change_id: str | None) -> None:
 
 async def _state(backend: Backend[Any]) -> Paused:
     def state(store: RecordStore[Any]) -> Paused:
-        stored = store.connection.scalar(select(func.count(versions.c.record_id.distinct())).where(_NOT_BY_A_ROUTINE))
+        stored = store.connection.scalar(select(func.count(versions.c.record_id.distinct())).where(NOT_BY_A_ROUTINE))
         return Paused(stored=stored or 0, last_change=store.last_change(), damaged=False)
 
     try:
         await backend.search_for_damage()
-        # As a write, so that it comes after one that is under way.
+        # It runs as a write, so that it waits for one that is under way.
         return await backend.transact(lambda service: state(service.store), write=True, caller=current_caller.get())
     except Damaged:
         return Paused(stored=0, last_change=0, damaged=True)
 
 
 def _changed_since(store: RecordStore[Any], change: int) -> bool:
-    """By anyone but a routine. A number with no row is another restore's."""
+    """Whether anyone but a routine has written. It counts numbers, since another restore leaves no version."""
     by_routines = select(func.count()).where(versions.c.change > change, versions.c.author.in_(ROUTINES))
     return store.last_change() - change != store.connection.scalar(by_routines)

@@ -20,7 +20,7 @@ class Destination:
     def __init__(
         self, store: RecordStore[Event], calendars: Calendars, stored: StoredRecords[Event], chosen: str | None
     ) -> None:
-        """`chosen` is the name that --calendar gives."""
+        """`chosen` is the name that the person gave for all of the import."""
         self._store, self._calendars, self._stored, self._chosen = store, calendars, stored, chosen
         self._target = calendars.find(chosen) if chosen else None
         self._keys: dict[str | None, str] = {}

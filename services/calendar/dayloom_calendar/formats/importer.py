@@ -148,8 +148,7 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
                 self._later_parts.setdefault(item.uid, []).append(part)
         if copies:
             twice = f"Another calendar has {counted(len(copies), 'event')} of this import too, so each is here twice."
-            advice = "To update them where they are, undo the import and leave --calendar out."
-            self.summary.warn(copies[0].place, copies[0].content.title, f"{twice} {advice}")
+            self.summary.warn(copies[0].place, copies[0].content.title, twice, "in_another_calendar")
 
     def _calendar_for(self, item: ImportItem[Event]) -> str:
         named = _named_calendar(item)

@@ -47,7 +47,7 @@ def day_comes_first(cells: Iterable[tuple[str, str]]) -> bool:
         problem = f"{clear[True]} has the day first, but {clear[False]} has the month first"
     else:
         problem = f"{unclear} could have the day or the month first, and no other date in the file tells"
-    raise invalid(f"The date {problem}. Say which with --day-first or --month-first.")
+    raise invalid(f"The date {problem}.", reason="unclear_date_order")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Importing what was dropped: a preview, and then one change."""
 
-import re
 from functools import partial
 
 from dayloom_client.import_sources import Source, uploaded_source
@@ -9,22 +8,34 @@ from dayloom_contract import KIND_OF
 from dayloom_contract.authors import IMPORT
 from dayloom_contract.operations import ListCalendars
 from dayloom_contract.results import Json, counted, success
-from dayloom_errors import DayloomError, conflict
+from dayloom_errors import DayloomError, advised, conflict
 from dayloom_time.zones import zone_names
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
-from dayloom_web.messages import without_backticks
 from dayloom_web.rendering import render
 from dayloom_web.undo import undo_button
 
-# A service raises a question by naming the command's option that answers it.
+# By the reason of an error or the cause of a remark: the control that the form then shows.
 _QUESTIONS = {
-    "day_first": "--day-first",
-    "encoding": "--encoding",
-    "timezone": "--timezone",
-    "overwrite": "--overwrite",
+    "unclear_date_order": "day_first",
+    "wrong_encoding": "encoding",
+    "unknown_encoding": "encoding",
+    "undefined_zone": "timezone",
+    "unknown_zone": "timezone",
+    "edited_here": "overwrite",
+    "outdated": "overwrite",
 }
-_ID = re.compile(r" \(id \d+\)")
+_OVERWRITE = "To replace it, tick “Take the file’s version”."
+_ADVICE = {
+    "unclear_date_order": "Choose the order of its dates.",
+    "wrong_encoding": "Save it as UTF-8, or choose its encoding.",
+    "undefined_zone": "Choose a time zone for it.",
+    "edited_here": _OVERWRITE,
+    "outdated": _OVERWRITE,
+    "in_trash": "Restore it from there.",
+    "in_another_calendar": "To update them where they are, undo the import and leave Calendar empty.",
+    "partly_imported": "Activity can undo that part.",
+}
 
 
 def preview(context: PageContext, form: Form) -> str:
@@ -32,7 +43,7 @@ def preview(context: PageContext, form: Form) -> str:
     try:
         return _form(context, form, source, _run(context, form, source, dry_run=True))
     except DayloomError as error:
-        return _form(context, form, source, None, error.plain)
+        return _form(context, form, source, None, error)
 
 
 def apply(context: PageContext, form: Form) -> ActionResult:
@@ -56,17 +67,23 @@ def _source(context: PageContext, form: Form) -> Source:
     return uploaded_source(upload.files, upload.folder, f"upload:{form['upload'] if form['as_new'] else ''}")
 
 
+@advised(_ADVICE)
 def _run(context: PageContext, form: Form, source: Source, *, dry_run: bool) -> Imported:
     """The upload names the change, so one Undo reverses an import that took two tries."""
     options: Json = {name: form[name].strip() or None for name in ("calendar", "day_first", "encoding", "timezone")}
     client = context.client.for_change(IMPORT, form["upload"])
-    return import_source(client, source, dry_run=dry_run, overwrite=bool(form["overwrite"]), **options)
+    return import_source(client, source, _ADVICE, dry_run=dry_run, overwrite=bool(form["overwrite"]), **options)
 
 
-def _form(context: PageContext, form: Form, source: Source, planned: Imported | None, problem: str = "") -> str:
-    remarks: Json = {name: planned.summary[name] if planned else [] for name in ("skips", "warnings")}
-    said = " ".join([problem, *(each["reason"] for kind in remarks.values() for each in kind)])
-    asked = {*form["asked"].split(), *(name for name, option in _QUESTIONS.items() if option in said)}
+def _form(
+    context: PageContext, form: Form, source: Source, planned: Imported | None, error: DayloomError | None = None
+) -> str:
+    parts = planned.parts.values() if planned else ()
+    causes = {
+        error and error.reason,
+        *(each["cause"] for part in parts for each in (*part["skips"], *part["warnings"])),
+    }
+    asked = {*form["asked"].split(), *(name for cause, name in _QUESTIONS.items() if cause in causes)}
     notes = planned and planned.parts.get("notes")
     if notes and notes["updated"] and not any(each.suffix == ".json" for each in source.files):
         asked.add("as_new")
@@ -76,9 +93,9 @@ def _form(context: PageContext, form: Form, source: Source, planned: Imported | 
         form=form,
         name=source.name,
         asked=sorted(asked),
-        problem=_plain(problem),
+        problem=error and error.plain,
         parts={KIND_OF[service]: part for service, part in planned.parts.items()} if planned else {},
-        remarks={name: [_remark(each) for each in kind] for name, kind in remarks.items()},
+        remarks={name: planned.summary[name] if planned else [] for name in ("skips", "warnings")},
         skipped=planned.summary["skipped"] if planned else 0,
         changes=planned.summary["created"] + planned.summary["updated"] if planned else 0,
         fingerprint=planned and _fingerprint(planned),
@@ -89,14 +106,6 @@ def _form(context: PageContext, form: Form, source: Source, planned: Imported | 
 
 def _fingerprint(planned: Imported) -> str:
     return fingerprint([planned.summary["services"], [each["titles"] for each in planned.parts.values()]])
-
-
-def _remark(remark: Json) -> Json:
-    return {**remark, "reason": _plain(remark["reason"])}
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"\bId \d+ goes", "It goes", _ID.sub("", without_backticks(text)))
 
 
 def _sentence(done: Imported) -> str:
