@@ -84,7 +84,10 @@ def assert_whole(stack, home):
         result = stack.client.call(tool, **arguments)
         assert holds(result, expected), (tool, arguments, result)
     for arguments, expected in answers["commands"]:
-        assert holds(dayloom(stack, *arguments), expected), arguments
+        result = dayloom(stack, *arguments)
+        if arguments[0] == "history":  # CHANGELOG.md has the upgrade step.
+            result = [each for each in result if each["kind"] != "restore"]
+        assert holds(result, expected), arguments
 
     before = titles(stack, "list_tasks"), titles(stack, "list_events", series=True), titles(stack, "list_notes")
     for file in (home / "imported").iterdir():

@@ -161,7 +161,7 @@ def test_a_damaged_database_is_left_out_and_costs_no_backup(stack, user, folder,
 
     stack.start("agent")
 
-    told = f"Dayloom's backup is incomplete\nThe {service} database was moved"
+    told = f"Dayloom's backup is incomplete\nThe {service} database is damaged or missing"
     eventually(lambda: any(each["text"].startswith(told) for each in page_state(stack)["notices"]))
     partial = folder / f"dayloom-daily-without-{service}-20270104-080000.zip"
     again = dayloom(stack, "run", "backup")

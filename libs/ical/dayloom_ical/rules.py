@@ -20,7 +20,7 @@ _SAYS_NOTHING = re.compile(r"X-.*|RSCALE=GREGORIAN|SKIP=OMIT|[A-Z]+=")
 def single_rule(component: Component) -> str | None:
     rules = {each.value.strip().upper() for each in component.all("RRULE")} - {""}
     if len(rules) > 1 or component.first("EXRULE"):
-        raise invalid("It repeats by several rules, or has an EXRULE to leave dates out. Dayloom follows only one.")
+        raise invalid("It has several repeat rules, or one that leaves dates out. Dayloom follows only one rule.")
     rule, start = rules.pop() if rules else None, component.first("DTSTART")
     clock = re.search("T[0-9]{6}$", start.value.strip()) if start and not start.parameter("TZID") else None
     # A start without a zone needs an UNTIL without one. If it has the start's time of day, its Z is a slip.

@@ -65,9 +65,7 @@ class DailyBackups:
     def run(self, client: GatewayClient, *, asked: bool = False) -> BackupRun:
         """One that a person `asked` for removes none, since it may be a precaution after the data came to harm."""
         damaged = _damaged(client)
-        said = [
-            f"The {each} database is damaged, and is left out until you restore a backup of it." for each in damaged
-        ]
+        said = [f"The {each} database is damaged or missing, so it is left out." for each in damaged]
         damage = " ".join(said) or None
         if sound := [each for each in SERVICES if each not in damaged]:
             run = self._back_up(client, sound, user_now(client), asked)
