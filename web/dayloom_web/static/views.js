@@ -67,7 +67,7 @@ export function refresh({ everything = false, stamps = latestStamps } = {}) {
     const params = [...new URLSearchParams(location.search)].filter(([name]) => wanted?.includes(name) ?? true);
     params.push(...new URLSearchParams(element.dataset.query)); // Scripts add parameters here that do not belong in the page's address.
     const url = `${element.dataset.src}?${new URLSearchParams(params)}`;
-    const key = [url, ...element.dataset.watch.split(" ").map((name) => stamps[name])].join(" ");
+    const key = [url, ...(element.dataset.watch ?? "").split(" ").map((name) => stamps[name])].join(" ");
     // A running request for the same address may finish. Otherwise steady changes would abort every one.
     const waiting = state.request && state.key?.startsWith(`${url} `);
     state.overtaken = waiting && key !== state.key;
