@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dayloom_routines.backups.daily import DailyBackups
-from dayloom_routines.backups.keeping import surplus
+from dayloom_routines.backups.retention import surplus
 from dayloom_routines.schedule import RoutineSettings
 from tests.routines.helpers import at_once, dayloom, start_agent
 from tests.support.caldav import Proxy, reply
@@ -161,7 +161,7 @@ def test_a_damaged_database_is_left_out_and_costs_no_backup(stack, user, folder,
 
     stack.start("agent")
 
-    told = f"Dayloom's backup is incomplete\nThe {service} database was moved"
+    told = f"Dayloom's backup is incomplete\nThe {service} database is damaged or missing"
     eventually(lambda: any(each["text"].startswith(told) for each in page_state(stack)["notices"]))
     partial = folder / f"dayloom-daily-without-{service}-20270104-080000.zip"
     again = dayloom(stack, "run", "backup")

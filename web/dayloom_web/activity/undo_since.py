@@ -12,6 +12,7 @@ from dayloom_web.activity.feed import start_of_group
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.rendering import render
+from dayloom_web.settings import restore_undo
 from dayloom_web.undo import undo_result
 from dayloom_web.wording import as_typed
 
@@ -26,11 +27,11 @@ def editor(context: PageContext, query: Form) -> str:
 def undo(context: PageContext, form: Form) -> ActionResult:
     by, since = form["by"], _since(context, form)
     planned = _undo(context, by, since, dry_run=True)
-    if planned["undone"] and form["fingerprint"] != _fingerprint(planned):
+    if planned["restores"] or (planned["undone"] and form["fingerprint"] != _fingerprint(planned)):
         text = "Nothing is undone yet. This is what it would undo now: check it, and press Undo again."
-        raise conflict(text, form=_form(by, since, planned))
+        raise conflict(text, form=_form(context, by, since, planned))
     if not planned["found"]:
-        raise conflict("Nothing was changed since then.", form=_form(by, since, planned))
+        raise conflict("Nothing was changed since then.", form=_form(context, by, since, planned))
     report = _undo(context, by, since, dry_run=False)
     done = f"Undid the changes to {counted(len(report['undone']), 'record')}."
     return undo_result(report, "", "undone", offers_redo=True, message=done)
@@ -56,7 +57,9 @@ def _fingerprint(report: UndoReport) -> str:
     return fingerprint([report["found"], report["undone"], report["moves"]])
 
 
-def _form(by: str, since: datetime, report: UndoReport) -> str:
+def _form(context: PageContext, by: str, since: datetime, report: UndoReport) -> str:
+    if report["restores"]:
+        return restore_undo.question(context, report)
     return render(
         "activity/undo_since.html",
         by=by,
