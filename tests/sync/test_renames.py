@@ -112,3 +112,72 @@ def test_a_calendar_is_renamed_and_named_back(user):
     user.run("calendars", "set", "Job", "--name", "Work")
     assert user.sync() == NOTHING
     assert sorted(user.events(calendar=["Work"])) == user.phone.titles(path) == ["E0", "E1", "New"]
+
+
+@pytest.mark.parametrize("how", ["undo", "restore"])
+def test_a_task_that_was_deleted_before_the_undo_of_a_rename_comes_back_into_the_project(user, how):
+    path = listed(user, a=todo("A"))
+    renamed = rename(user, "Chores", "House")
+    user.phone.put(f"{path}c.ics", todo("C"))
+    user.sync()
+    task = user.tasks()["C"]
+    deleted = user.person("delete_task", task_id=task["id"])["change_id"]
+    user.sync()
+    undo(user, renamed)
+    if how == "undo":
+        undo(user, deleted)
+    else:
+        user.person("update_task", task_id=task["id"], restore_version=task["version"])
+    user.sync()
+    assert_in_step(user, path, "Chores", ["A", "C"])
+
+
+@pytest.mark.parametrize(("tool", "arguments"), [("delete_task", {}), ("update_task", {"project": "Other"})])
+def test_a_task_that_left_before_a_rename_comes_back_into_the_project(user, tool, arguments):
+    path = listed(user, a=todo("A"), b=todo("B"))
+    left = user.assistant(tool, task_id=user.tasks()["A"]["id"], **arguments)["change_id"]
+    user.sync()
+    rename(user, "Chores", "Flat")
+    rename(user, "Flat", "House")
+    for titles in (["A", "B"], ["B"], ["A", "B"]):
+        left = undo(user, left)
+        user.sync()
+        assert_in_step(user, path, "House", titles)
+
+
+def test_a_project_with_no_task_is_not_renamed(user):
+    path = listed(user, a=todo("A"))
+    deleted = user.assistant("delete_task", task_id=1)["change_id"]
+    user.sync()
+    user.run("rename", "project", "Chores", "House", code=1)
+    undo(user, deleted)
+    user.sync()
+    assert_in_step(user, path, "Chores", ["A"])
+
+
+def test_subtasks_come_back_into_the_renamed_project_with_their_parent(user):
+    path = listed(user, a=todo("A"), b=todo("B"), c=todo("C", "RELATED-TO:A"))
+    task = user.tasks()["A"]
+    user.person("delete_task", task_id=task["id"])
+    user.sync()
+    rename(user, "Chores", "House")
+    user.person("update_task", task_id=task["id"], restore_version=task["version"])
+    user.sync()
+    assert_in_step(user, path, "House", ["A", "B", "C"])
+
+
+@pytest.mark.parametrize("how", ["undo", "restore"])
+def test_a_task_of_a_new_project_with_the_old_name_comes_back_into_that_one(user, how):
+    path = listed(user, a=todo("A"), b=todo("B"))
+    earlier = user.person("delete_task", task_id=user.tasks()["A"]["id"])["change_id"]
+    rename(user, "Chores", "House")
+    secret = user.person("create_task", title="Secret", project="Chores")["data"]["id"]
+    deleted = user.person("delete_task", task_id=secret)["change_id"]
+    undo(user, earlier)
+    if how == "undo":
+        undo(user, deleted)
+    else:
+        user.person("update_task", task_id=secret, restore_version=1)
+    user.sync()
+    assert_in_step(user, path, "House", ["A", "B"])
+    assert list(user.tasks(project="Chores")) == ["Secret"]

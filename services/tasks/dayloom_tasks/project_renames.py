@@ -4,28 +4,49 @@ A project is only a name that its tasks hold, so a rename is one write for each 
 move to another project, which takes a task off its server.
 """
 
-from collections.abc import Iterator
-
-from sqlalchemy import ColumnElement
+from collections.abc import Iterator, Mapping
 
 from dayloom_records import journal
 from dayloom_records.journal.history import reversed_by
 from dayloom_records.service import AnyService
-from dayloom_records.storage.tables import name_key
+from dayloom_records.storage.tables import name_key, versions
 
-MOVED_WITH_PROJECT = "moved with its project"  # An action, as the journal stores it, so it must never change.
+# Actions, as the journal stores them, so they must never change.
+MOVED_WITH_PROJECT = "moved with its project"
+REJOINED_PROJECT = "rejoined its project"  # It came back after the rename, and so renames nothing.
 
 
-def renames(service: AnyService, *where: ColumnElement[bool]) -> Iterator[tuple[str, str]]:
-    """The names before and after each of these writes that made, undid or redid a rename. Oldest first."""
-    for write in reversed(journal.writes(service.store, *where)):
+def renames(service: AnyService, after: int) -> Iterator[tuple[int, str, str]]:
+    """Each write after this change that made, undid or redid a rename, oldest first: its number, and both names."""
+    actions = [MOVED_WITH_PROJECT, journal.UNDONE] + ["updated"] * any(each.earlier_key for each in service.joined)
+    for write in reversed(journal.writes(service.store, versions.c.change > after, versions.c.action.in_(actions))):
         first = write
         while undone := reversed_by(service.store, first):
             first = undone
-        if first.action == MOVED_WITH_PROJECT or _may_be_unmarked(service, first):
+        if first.action == MOVED_WITH_PROJECT or (first.action == "updated" and _may_be_unmarked(service, first)):
             old, new = _projects_around(service, write)
             if old and new and old != new:
-                yield old, new
+                yield write.change, old, new
+
+
+def present_names(service: AnyService, names: Mapping[int, str]) -> Iterator[tuple[int, str]]:
+    """Given the project that each task is coming back to, by the task's id: what that project is called now.
+
+    Only the renames since the task last had that name count, because a new project may have taken an old name.
+    """
+    held = {task_id: _last_held(service, task_id, name) for task_id, name in names.items()}
+    since = list(renames(service, min(held.values()))) if held else []
+    for task_id, name in names.items():
+        for change, old, new in since:
+            name = new if change > held[task_id] and name_key(old) == name_key(name) else name
+        yield task_id, name
+
+
+def _last_held(service: AnyService, task_id: int, name: str) -> int:
+    """The number of the task's last write with this project. An undo's does not count, as it repeats an old name."""
+    writes = journal.writes(service.store, versions.c.record_id == task_id, versions.c.undoes.is_(None))
+    held = (each for each in writes if service.load_version(task_id, each.version).content.project == name)
+    return next(held, writes[0]).change
 
 
 def _may_be_unmarked(service: AnyService, write: journal.Write) -> bool:

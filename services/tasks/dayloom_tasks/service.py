@@ -20,14 +20,14 @@ from dayloom_records.listings.paging import Pager, preview
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
-from dayloom_records.storage.tables import name_key, versions
+from dayloom_records.storage.tables import name_key
 from dayloom_records.sync.collections import Joined
 from dayloom_tasks import series_warnings
 from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, tasks_with
 from dayloom_tasks.models import Task
 from dayloom_tasks.next_task import at_next_date, copied_subtask
-from dayloom_tasks.project_renames import MOVED_WITH_PROJECT, renames
+from dayloom_tasks.project_renames import MOVED_WITH_PROJECT, REJOINED_PROJECT, present_names, renames
 from dayloom_tasks.tables import task_index, task_tags
 from dayloom_time.moments import at, day_of, instant, spoken
 
@@ -117,12 +117,14 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def save_restored(self, record: Record[Task], content: Task) -> Record[Task]:
         self.check_parent(content.parent_id, record.id)
-        content = self._with_present_project_name(record, content)
+        subtasks = self._descendants(record, trashed=True) if record.trashed else []
+        restored = [*((each, each.content) for each in subtasks), (record, content)]
+        rejoining = self._rejoining(restored)
         if record.trashed:
             self.check_parent(record.content.parent_id, None)  # Undoing this restore needs its present parent.
-            for subtask in self._descendants(record, trashed=True):
-                super().save_restored(subtask, subtask.content)
-        return super().save_restored(record, content)
+        for each, wanted in restored:
+            saved = super().save_restored(each, rejoining.get(each.id, wanted))
+        return saved
 
     def check_undone(self, record: Record[Task]) -> None:
         super().check_undone(record)
@@ -217,7 +219,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             return super().rename(kind, old, new)
         new = trimmed(kind, new, NAME_LIMIT)
         if name_key(new) == name_key(old) or not (self._synced_project(new) or self._in_project(new)):
-            changed = self._rename_project(old, new, self._in_project(old))
+            members = self._in_project(old)  # With none, the journal would not show that it was renamed.
+            changed = self._rename_project(old, new, members) if members else 0
             return Result(success=True, data=changed, message=f"Changed {counted(changed, self.noun)}.")
         if self._synced_project(old):
             raise conflict(
@@ -226,6 +229,14 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         return super().rename(kind, old, new)
 
     def finish_undo(self, after: int, undone: Mapping[int, Record[Task]]) -> None:
+        self._finish_undone_renames(after, undone)
+        present = {each: self.load_even_if_trashed(each) for each in (undone if self.joined else ())}
+        restored = [(undone[each.id], each.content) for each in present.values() if not each.trashed]
+        for task_id, content in self._rejoining(restored).items():
+            self.store.start_group()
+            self.save(present[task_id], content, REJOINED_PROJECT)
+
+    def _finish_undone_renames(self, after: int, undone: Mapping[int, Record[Task]]) -> None:
         """Undoing a synced project's rename names all of it back, with the tasks that it has gained since."""
 
         def was_put_there(record: Record[Task]) -> bool:
@@ -233,7 +244,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             return was.trashed or was.content.project != record.content.project
 
         names = {each.id: [each.key] for each in self.joined if each.account}  # Each name that it passes through.
-        for old, new in renames(self, versions.c.change > after) if names else ():
+        for _, old, new in renames(self, after) if names else ():
             for passed in names.values():
                 if name_key(passed[-1]) == name_key(old) and passed[-1] != new:
                     passed.append(new)
@@ -263,14 +274,22 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             self.set_joined([*self.joined, joined.renamed(new)])
         return changed
 
-    def _with_present_project_name(self, record: Record[Task], content: Task) -> Task:
-        """A version from before a synced project's rename has its old name, which would take the task out of it."""
-        if not (content.project and self.synced_with(record.content)) or self.synced_with(content):
-            return content
-        name = content.project
-        for old, new in renames(self, versions.c.record_id == record.id):
-            name = new if name_key(old) == name_key(name) else name
-        return content.with_changes(project=name) if self._synced_project(name) else content
+    def _rejoining(self, restored: list[tuple[Record[Task], Task]]) -> dict[int, Task]:
+        """Of tasks and what each is brought back to, those whose synced project has another name now, with that name.
+
+        Under the old name a task would be in no synced project, and so stay deleted on the server.
+        """
+        contents = {record.id: content for record, content in restored}
+        names = {
+            record.id: content.project
+            for record, content in restored
+            if self.joined and content.project and (record.trashed or content.project != record.content.project)
+        }
+        return {
+            task_id: contents[task_id].with_changes(project=name)
+            for task_id, name in present_names(self, names)
+            if name != names[task_id] and (joined := self._synced_project(name)) and not joined.read_only
+        }
 
     def relabelled(self, kind: str, old: str, new: str) -> list[tuple[Record[Task], Task]]:
         def changed(task: Task) -> Task:
