@@ -12,6 +12,7 @@ from dayloom_contract.operations import (
     OfAgent,
     R,
     RemoveSync,
+    ReviewSync,
     RunSync,
     ShareSync,
 )
@@ -52,6 +53,7 @@ OPERATIONS: list[Handler[Scheduler]] = [
     _of_sync(AddSync, managing.add),
     _of_sync(ShareSync, managing.share),
     _of_sync(RemoveSync, managing.remove),
+    _of_sync(ReviewSync, managing.review),
     _of_sync(RunSync, managing.run),
     _of_sync(ListSyncs, managing.list_and_mark_seen),
     _of_sync(CheckSyncs, managing.check),

@@ -143,6 +143,14 @@ def test_the_held_deletes_are_decided(user, phone, flag, left):
     assert here == ["Budget review", "Dentist", *left, "Team"]
 
 
+def test_a_delete_that_went_through_before_the_upgrade_comes_back_from_the_trash(user, phone):
+    user.run("run", "sync", "--discard")
+    lunch = user.titled("calendar", series=True, trashed=True)["Lunch"]
+    user.call("update_event", event_id=lunch["id"], restore_version=lunch["version"])
+    user.run("run", "sync")
+    assert phone.titles(WORK) == ["Budget review", "Dentist", "Lunch", "Offsite", "Team"]
+
+
 def test_the_rename_is_undone_with_a_task_from_the_phone_and_deletes_nothing(user, phone):
     phone.put(f"{CHORES}new.ics", todo("Sweep"))
     user.run("run", "sync")

@@ -3,11 +3,15 @@
 import json
 from datetime import timedelta
 
+import click
 import pytest
 
-from dayloom_contract.operations import EmptyTrash
+from dayloom_contract.operations import EmptyTrash, RunSync
+from tests.support.caldav import reply
 from tests.sync.samples import PEOPLE, filled, meeting, todo
 from tests.sync.test_holds import NOTHING, delete, sizes
+from tests.web.helpers import Visitor
+from tests.web.settings_helpers import text_of
 
 DECISIONS = ["--release", "--discard"]
 
@@ -194,3 +198,118 @@ def test_only_the_named_account_is_decided(user, servers):
     assert [len(each["held"]) for each in json.loads(user.run("sync", "list", "--json"))] == [1, 0]
     assert 'no sync "work"' in user.run("run", "sync", "--discard", "work", code=1)
     assert "only for sync" in user.run("run", "mirror", "home", code=2)
+
+
+def with_some_meetings(user, count, meetings):
+    """The events E0, E1 and so on. Those whose numbers are in `meetings` have attendees."""
+    path = user.phone.make("Work")
+    for number in range(count):
+        user.phone.put(f"{path}{number}.ics", meeting(f"E{number}", number + 1, PEOPLE * (number in meetings)))
+    user.add()
+    user.sync()
+    return path
+
+
+def test_a_discard_brings_back_all_though_only_the_meetings_were_held(user):
+    path = with_some_meetings(user, 28, range(0, 28, 4))
+    delete(user, path, "here", titles(0, 25))
+    user.sync()
+    (deletes,) = user.account()["deletes"]
+    assert (deletes["by"], deletes["held"], len(deletes["made"])) == ("claude", 7, 18)
+
+    user.sync("--discard")
+
+    assert sorted(user.events()) == user.phone.titles(path) == sorted(titles(0, 28))
+    assert (user.sync(), user.account()["state"]) == (NOTHING, "ok")
+
+
+def test_a_discard_brings_back_the_hour_before_and_after_a_held_delete_and_no_more(user):
+    path = with_some_meetings(user, 6, [2])
+    for title, minutes in (("E0", 45), ("E1", 30), ("E2", 30), ("E3", 45), ("E4", 600)):
+        delete(user, path, "here", [title])
+        user.sync()
+        user.stack.clock.source.now += timedelta(minutes=minutes)
+    user.sync()
+    user.sync("--discard")
+    assert sorted(user.events()) == user.phone.titles(path) == ["E1", "E2", "E3", "E5"]
+
+
+def test_a_discard_brings_back_the_deletes_before_one_that_an_undo_holds(user):
+    path = filled(user, 3)
+    user.phone.put(f"{path}new.ics", meeting("New"))
+    delete(user, path, "here", ["E0"])
+    user.sync()
+    user.run("undo", "--change", user.last_run["change_id"])
+    delete(user, path, "here", ["E1"])
+    user.sync()
+    assert held(user) == ["E1", "New"]
+    user.sync("--discard")
+    assert sorted(user.events()) == user.phone.titles(path) == ["E0", "E1", "E2", "New"]
+
+
+@pytest.fixture
+def answering(user, monkeypatch):
+    """Runs a decision on a terminal. `meanwhile` happens while its question waits."""
+
+    def run(flag, answer, meanwhile=lambda: None):
+        def read_answer(question):
+            click.echo(question, err=True)
+            meanwhile()
+            return answer
+
+        with monkeypatch.context() as patch:
+            patch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
+            confirm = click.confirm
+
+            def asking(*arguments, **options):
+                patch.setattr("click.termui.visible_prompt_func", read_answer)
+                return confirm(*arguments, **options)
+
+            patch.setattr("click.confirm", asking)
+            return user.command("run", "sync", flag, "--json")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flag", "question", "left"),
+    [("--release", "Delete 1 on the server?", titles(2, 4)), ("--discard", "Bring back all 2?", titles(0, 4))],
+)
+def test_a_terminal_is_asked_and_only_what_it_showed_is_decided(user, answering, flag, question, left):
+    path = with_some_meetings(user, 4, [1, 2])
+    delete(user, path, "here", ["E0", "E1"])
+    user.sync()
+
+    def hold_another():
+        user.assistant("delete_event", event_id=user.events()["E2"]["id"])
+        user.stack.client_of("agent").run(RunSync())
+
+    refused = answering(flag, "n")
+    assert (refused.exit_code, held(user), user.phone.titles(path)) == (1, ["E1"], titles(1, 4))
+    assert [each for each in ('"claude" deleted 2 here', '"E0"', '"E1"', question) if each not in refused.stderr] == []
+
+    agreed = answering(flag, "y", hold_another)
+
+    assert (agreed.exit_code, json.loads(agreed.stdout)["held"]) == (0, 1)
+    assert (held(user), user.phone.titles(path)) == (["E2"], left)
+
+
+def test_a_terminal_is_not_asked_if_nothing_is_held(user, answering):
+    filled(user, 1)
+    assert answering("--release", "n").exit_code == 0
+
+
+def test_the_review_offers_to_give_up_only_a_collection_that_is_missing(user):
+    path = filled(user, 1)
+    user.run("backup", backup := user.folder / "backup.zip")
+    user.run("restore", backup, "--replace")
+    user.phone.put(f"{path}new.ics", meeting("New"))
+    user.proxy.answer = lambda seen, forward: reply(500) if seen.path.startswith(path) else forward()
+
+    def button():
+        user.sync(code=1)
+        return text_of(Visitor(user.stack).view("sync/held", name="home")).rpartition("Cancel ")[2]
+
+    assert (button(), user.account()["collections"][0]["missing"]) == ("Resume sending", False)
+    user.phone.delete(path)
+    assert (button(), user.account()["collections"][0]["missing"]) == ("Stop syncing what is missing", True)

@@ -1,6 +1,7 @@
 """`dayloom sync`, and `dayloom run sync`. The agent process does the work, and alone holds the passwords."""
 
 import sys
+from contextlib import redirect_stdout
 from typing import Any, NoReturn
 
 import click
@@ -17,10 +18,29 @@ from dayloom.output import (
     say,
     say_how_many_more,
 )
+from dayloom.terminal import has_terminal
 from dayloom_config.settings import Settings
-from dayloom_contract.operations import AddSync, GetStatus, ListSyncs, OfAgent, R, RemoveSync, RunSync, ShareSync
+from dayloom_contract.operations import (
+    AddSync,
+    GetStatus,
+    ListSyncs,
+    OfAgent,
+    R,
+    RemoveSync,
+    ReviewSync,
+    RunSync,
+    ShareSync,
+)
 from dayloom_contract.results import counted
-from dayloom_contract.sync import AccountState, CollectionState, Notice, run_sentence
+from dayloom_contract.sync import (
+    AccountState,
+    CollectionState,
+    Notice,
+    decision_label,
+    deletes_sentence,
+    reviewed,
+    run_sentence,
+)
 from dayloom_errors import quoted
 from dayloom_time.moments import spoken_iso
 
@@ -99,7 +119,7 @@ def list_(as_json: bool) -> None:
         print_rows(map(_collection_row, account["collections"]))
         print_rows((each,) for each in account["messages"][: -1 if account["conflicts"] else None])
         made = [each for deletes in account["deletes"] for each in deletes["made"]]
-        _print_notices("Deleted before the limit was reached, which --discard brings back too", made, whole=False)
+        _print_notices("Deleted already, which --discard brings back too", made, whole=False)
         for key, title in _SECTIONS.items():
             _print_notices(title, account[key], whole=key == "conflicts")  # type: ignore[literal-required]
         say()
@@ -115,7 +135,8 @@ def remove(name: str) -> None:
 
 
 def run_sync(name: str | None, *, release: bool, discard: bool, as_json: bool) -> NoReturn:
-    result = _run(RunSync(name=name, release=release, discard=discard))
+    shown = _confirmed(name, release=release) if (release or discard) and has_terminal() else None
+    result = _run(RunSync(name=name, release=release, discard=discard, shown=shown))
     if as_json:
         print_json({"routine": "sync", **result})
     elif not result["accounts"]:
@@ -130,6 +151,20 @@ def run_sync(name: str | None, *, release: bool, discard: bool, as_json: bool) -
         elif not as_json:
             say(message)
     raise SystemExit(1 if result["errors"] else 0)
+
+
+def _confirmed(name: str | None, *, release: bool) -> dict[str, str]:
+    """Show what waits in each account, and ask. Gives the keys of what was shown."""
+    reviews = [each for each in _run(ReviewSync(name=name)) if each["keys"]]
+    for account in (each["account"] for each in reviews):
+        with redirect_stdout(sys.stderr):  # Standard output may be for JSON.
+            heading(f"Held for {account['name']}")
+            print_rows((deletes_sentence(each),) for each in account["deletes"])
+            _print_notices("Records", rows := reviewed(account), whole=True)
+            print_rows((each["name"], each["error"]) for each in account["collections"] if rows and each["error"])
+            print_rows((each,) for each in account["messages"] if not rows)
+        click.confirm(f"{decision_label(account, release=release)}?", abort=True, err=True)
+    return {each["account"]["name"]: each["keys"] for each in reviews}
 
 
 def summary(account: AccountState) -> str:

@@ -19,7 +19,7 @@ from dayloom_contract.notes import MOST_LINK_TARGETS
 from dayloom_contract.reminders import LONGEST_NOTIFICATION, ChannelState, Reminder
 from dayloom_contract.results import Json, WriteResult
 from dayloom_contract.status import AgentStatus, Time
-from dayloom_contract.sync import AccountState, Item, LocalChanges, Outcome, RemoteCollection, SyncRun
+from dayloom_contract.sync import AccountState, Item, LocalChanges, Outcome, RemoteCollection, Review, SyncRun
 from dayloom_contract.transfer import ImportPart, Paused
 from dayloom_contract.undo import ServiceUndo
 
@@ -362,10 +362,15 @@ class RemoveSync(_OfSync[str]):
     name: Text
 
 
+class ReviewSync(_OfSync[list[Review]]):
+    name: Text | None = None
+
+
 class RunSync(_OfSync[SyncRun]):
     name: Text | None = None
     release: bool = False
     discard: bool = False
+    shown: dict[str, str] | None = None  # By account, the keys of its `Review`. Nothing else is then decided.
 
 
 class ListSyncs(_OfSync[list[AccountState]]):

@@ -1,5 +1,6 @@
 """What the sync routine and a service say to each other, and what the agent process reports of the sync."""
 
+from collections import Counter
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
@@ -104,7 +105,7 @@ class HeldChange(Notice):
 
 
 class HeldDeletes(TypedDict):
-    """One author's deletes that are held, with those that had gone through before the limit was reached."""
+    """One author's deletes that are held, with those of the same hour that have gone through."""
 
     by: str | None  # None if they were made on the server, or it is not known.
     side: Literal["here", "server"]  # Where they were made.
@@ -118,6 +119,7 @@ class CollectionState(TypedDict):
     project: str | None
     read_only: bool
     items: int
+    missing: bool  # The server no longer lists it.
     error: str | None
 
 
@@ -136,6 +138,13 @@ class AccountState(TypedDict):
     refused: list[Notice]
     conflicts: list[Notice]
     warnings: list[Notice]
+
+
+class Review(TypedDict):
+    """What a person is shown before a release or a discard."""
+
+    keys: str  # A word for each thing that waits. One text, since a request may hold only so many.
+    account: AccountState
 
 
 class SyncRun(TypedDict):
@@ -157,6 +166,35 @@ def deletes_sentence(deletes: HeldDeletes) -> str:
     gone = "gone from the server" if is_here else "in the trash here"
     already = f", of which {made:,} {'is' if made == 1 else 'are'} already {gone}" if made else ""
     return f"{what} {'here' if is_here else 'on the server'}{already}."
+
+
+def reviewed(account: AccountState) -> list[Notice]:
+    """The records that a release or a discard acts on."""
+    return [
+        *account["held"],
+        *(each for deletes in account["deletes"] for each in deletes["made"]),
+        *account["refused"],
+    ]
+
+
+def decision_label(account: AccountState, *, release: bool) -> str:
+    """What a release or a discard would do, for a button or a question."""
+    actions, refused = Counter(each["action"] for each in account["held"]), len(account["refused"])
+    writes = actions["add"] + actions["change"]
+    deleted = actions["delete"] + actions["trash"] + sum(len(each["made"]) for each in account["deletes"])
+    releasing = [
+        (actions["delete"], f"delete {actions['delete']:,} on the server"),
+        (actions["trash"], f"delete {actions['trash']:,} here"),
+        (writes, f"send {counted(writes, 'change')}"),
+        (refused, f"try {refused:,} again"),
+    ]
+    discarding = [
+        (deleted, f"bring back {'all ' * (deleted > 1)}{deleted:,}"),
+        (writes + refused, "keep what the server has"),
+    ]
+    missing = (sum(each["missing"] for each in account["collections"]), "stop syncing what is missing")
+    parts = [words for count, words in (*(releasing if release else discarding), missing) if count]
+    return " and ".join(parts).capitalize() or "Resume sending"
 
 
 def run_sentence(run: SyncRun) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dayloom_routines.sync.remote import Collection
+from dayloom_routines.sync.remote import Collection, fingerprint
 from dayloom_routines.sync.state import Delete, Item, Progress
 
 Subject = Item | Delete | Collection | Progress  # The progress stands for its hold on everything.
@@ -19,10 +19,10 @@ class Decision:
 
 
 def key_of(subject: Subject) -> str:
-    """A change that is edited further has another key."""
+    """One word. A change that is edited further has another key."""
     if isinstance(subject, Item):
         version = subject.outgoing and subject.outgoing["write"] and subject.outgoing["write"]["version"]
-        return f"{subject.step} {subject.collection} {subject.href} {version}"
+        return fingerprint(f"{subject.step} {subject.collection} {subject.href} {version}")
     if isinstance(subject, Delete):
-        return f"deleted {subject.uid}"
-    return f"missing {subject.id}" if isinstance(subject, Collection) else f"everything {subject.hold_all}"
+        return fingerprint(f"deleted {subject.uid}")
+    return fingerprint(f"missing {subject.id}" if isinstance(subject, Collection) else f"everything {subject.hold_all}")

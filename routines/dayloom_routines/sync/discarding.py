@@ -13,8 +13,8 @@ from dayloom_routines.sync.state import Delete, Item
 def discard_held(run: Run, decision: Decision) -> None:
     state = run.state
     held = [item for item, _ in holds.held_items(state) if decision.covers(item)]
-    made = filter(decision.covers, holds.made_before_the_limit(state, held))
-    _bring_back(run, [*made, *(each for each in held if each.action == "delete" and each.past_limit_at)])
+    made = filter(decision.covers, holds.already_made(state, held))
+    _bring_back(run, [*made, *(each for each in held if each.action == "delete" and holds.is_by_someone(each))])
     refused = filter(decision.covers, state.find(step="refused"))
     stuck = [each for each in refused if (decision.covers(state.progress) if each.is_withheld else each.problem)]
     unwanted = []

@@ -146,4 +146,6 @@ def _record(run: Run, collection: Collection, item: Item, outcome: Outcome) -> N
     else:
         item.step = "refused" if item.problem else "lacks_parent" if outcome.get("lacks_parent") else None
         item.held = None
+    if not (item.held and item.action in ("delete", "trash")):
+        item.held_at = None
     state.save(item) if item.step or item.agreed else state.drop(item)

@@ -33,15 +33,23 @@ def held_items(state: State) -> list[tuple[Item, Hold]]:
     return [(each, why) for each in items if (why := each.held or hold_of_write(state, each))]
 
 
-def made_before_the_limit(state: State, held: Iterable[Item]) -> list[Delete]:
-    """The deletes that their authors had made in the hour before these were held, and whose records are still gone."""
-    limits = {(each.step, each.by, each.past_limit_at) for each in held if each.action in ("delete", "trash")}
+def is_by_someone(item: Item) -> bool:
+    """Whether a held item is someone's delete. What a restore took away, or a server never had, is nobody's."""
+    return item.action in ("delete", "trash") and bool(item.by or item.held in ("mail", "many", "all"))
+
+
+def already_made(state: State, held: Iterable[Item]) -> list[Delete]:
+    """The deletes that went through within an hour of a held one by the same author, and whose records are still gone.
+
+    A held delete has no time until a run gets as far as marking it. It then stands for all that its author has here.
+    """
+    times = {(each.step, each.by, each.held_at) for each in held if is_by_someone(each)}
     collections = {each.id for each in state.progress.collections}
     found = {
         each.uid: each
         for each in state.progress.deletes
         if each.uid and each.collection in collections and not state.count(uid=each.uid)
-        if any((step, by) == (each.step, each.by) and at and 0 <= at - each.at < _HOUR for step, by, at in limits)
+        if any((step, by) == (each.step, each.by) and abs((at or each.at) - each.at) < _HOUR for step, by, at in times)
     }
     return list(found.values())
 
@@ -49,7 +57,7 @@ def made_before_the_limit(state: State, held: Iterable[Item]) -> list[Delete]:
 def waiting(state: State) -> frozenset[str]:
     """The keys of all that a release or a discard would decide."""
     progress, held = state.progress, [item for item, _ in held_items(state)]
-    subjects: list[Subject] = [*held, *made_before_the_limit(state, held), *state.find(step="refused")]
+    subjects: list[Subject] = [*held, *already_made(state, held), *state.find(step="refused")]
     subjects += [each for each in progress.collections if each.is_missing]
     return frozenset(map(key_of, [*subjects, progress] if progress.hold_all else subjects))
 
@@ -75,7 +83,7 @@ def hold_other_halves(state: State) -> None:
 def deletes_to_make(run: Run, step: Step) -> Iterator[Item]:
     """The deletes on the server (`send`) or here (`trash`) that may be made. The others are marked as held."""
     state, progress = run.state, run.state.progress
-    kept = made_before_the_limit(state, (item for item, _ in held_items(state))) if progress.deletes else []
+    kept = already_made(state, (item for item, _ in held_items(state))) if progress.deletes else []
     progress.deletes = [each for each in progress.deletes if each.at > run.now - _HOUR or each in kept]
     items = [each for each in state.find(step=step) if not (each.outgoing and each.outgoing["write"])]
     wanted = Counter((each.collection, each.service) for each in items)
@@ -83,11 +91,11 @@ def deletes_to_make(run: Run, step: Step) -> Iterator[Item]:
     for item in filter(run.can_sync, items):
         too_many = len(_of_the_last_hour(run, step)) >= MOST_DELETES_IN_AN_HOUR
         by_amount: Hold | None = "all" if (item.collection, item.service) in emptied else "many" if too_many else None
-        was, since = item.held, item.past_limit_at
+        was, since = item.held, item.held_at
         by_amount = was if was in _UNTIL_RELEASED else by_amount
         item.held = None if run.is_released(item) else hold_of_write(state, item) or by_amount
-        item.past_limit_at = (since if was else None) or (run.now if by_amount in ("many", "all") else None)
-        if (item.held, item.past_limit_at) != (was, since):
+        item.held_at = (since or run.now) if item.held else None
+        if (item.held, item.held_at) != (was, since):
             state.save(item)
         if not item.held:
             yield item
@@ -110,7 +118,7 @@ def settle_deletes(run: Run, changed: Iterable[ChangedRecord]) -> None:
 
 def settle_decided(state: State, decision: Decision) -> None:
     """So that they do not come up again with the next delete that is held."""
-    undecided = made_before_the_limit(state, (item for item, _ in held_items(state) if decision.covers(item)))
+    undecided = already_made(state, (item for item, _ in held_items(state) if decision.covers(item)))
     for each in state.progress.deletes:
         if decision.covers(each) and each not in undecided:
             each.settle()

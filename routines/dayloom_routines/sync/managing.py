@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from dayloom_contract.authors import SYNC
 from dayloom_contract.operations import SyncLeave, SyncShare
-from dayloom_contract.sync import SERVICE_OF, AccountState, SyncRun
+from dayloom_contract.sync import SERVICE_OF, AccountState, Review, SyncRun
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_routines.sync import exchanging, pulling
 from dayloom_routines.sync.accounts import Account
@@ -88,13 +88,28 @@ def remove(syncer: Syncer, name: str) -> str:
     return account.name
 
 
-def run(syncer: Syncer, name: str | None = None, release: bool = False, discard: bool = False) -> SyncRun:
-    """What is held is read before any run starts, so that nothing which a run then finds is decided unseen."""
+def review(syncer: Syncer, name: str | None = None) -> list[Review]:
+    """The keys are read before the state, so that they never stand for more than is shown."""
+    accounts = [existing(syncer, name)] if name else syncer.accounts.all()
+    return [Review(keys=" ".join(sorted(syncer.waiting(each))), account=syncer.state_of(each)) for each in accounts]
+
+
+def run(
+    syncer: Syncer,
+    name: str | None = None,
+    release: bool = False,
+    discard: bool = False,
+    shown: dict[str, str] | None = None,
+) -> SyncRun:
+    """Without `shown`, what is held is read before any run starts, so that nothing which a run finds is decided."""
     if release and discard:
         raise invalid("Give release or discard, and not both.")
     only = existing(syncer, name).name if name else None
     decisions = {
-        each.name: Decision("release" if release else "discard", syncer.waiting(each))
+        each.name: Decision(
+            "release" if release else "discard",
+            syncer.waiting(each) if shown is None else frozenset(shown.get(each.name, "").split()),
+        )
         for each in syncer.accounts.all()
         if release or discard
     }

@@ -7,7 +7,7 @@ from dayloom_contract.results import counted
 from dayloom_contract.sync import AccountState, Action, CollectionState, HeldChange, HeldDeletes, Hold, deletes_sentence
 from dayloom_errors import quoted
 from dayloom_routines.sync.accounts import Account
-from dayloom_routines.sync.holds import REASONS, held_items, made_before_the_limit
+from dayloom_routines.sync.holds import REASONS, already_made, held_items, is_by_someone
 from dayloom_routines.sync.remote import Collection
 from dayloom_routines.sync.run import notice
 from dayloom_routines.sync.state import Item, State
@@ -80,6 +80,7 @@ def _collection(state: State, collection: Collection) -> CollectionState:
         project=collection.names.get("tasks"),
         read_only=collection.read_only,
         items=state.count_on_server(collection=collection.id),
+        missing=collection.is_missing,
         error=_MISSING if collection.is_missing else collection.error,
     )
 
@@ -90,10 +91,9 @@ def _held(collection: Collection, item: Item, why: Hold) -> HeldChange:
 
 
 def _deletes(state: State, held: list[tuple[Item, Hold]]) -> Iterator[HeldDeletes]:
-    """What a restore or an undo took away, or a server never had, was not deleted by anyone."""
-    items = [each for each, why in held if each.past_limit_at or why in ("mail", "many", "all")]
-    made, by_id = made_before_the_limit(state, items), {each.id: each for each in state.progress.collections}
-    groups = Counter((each.step, each.by) for each in items if each.action in ("delete", "trash"))
+    items = [each for each, _ in held if is_by_someone(each)]
+    made, by_id = already_made(state, items), {each.id: each for each in state.progress.collections}
+    groups = Counter((each.step, each.by) for each in items)
     for (step, by), count in groups.items():
         reason = "It is already gone from the server." if step == "send" else "It is already in the trash here."
         own = [notice(by_id[each.collection], each, reason) for each in made if (each.step, each.by) == (step, by)]

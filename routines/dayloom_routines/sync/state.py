@@ -59,7 +59,7 @@ class Item(BaseModel):
     sent: Agreed | None = None  # From just before a write until it is known to have arrived.
     offered: Offered | None = None  # From just before a new item goes to its service until that has answered.
     held: Hold | None = None
-    past_limit_at: int | None = None  # When its delete was first held as one of too many.
+    held_at: int | None = None  # When its delete was first held.
     problem: str | None = None
     restored: bool = False  # Its record is as a restore left it, and the server has not had that.
     discarded: bool = False  # So the server's version is no conflict.

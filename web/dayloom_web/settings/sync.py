@@ -1,16 +1,14 @@
 """The sync's accounts. Of an address only the host is ever shown, since the rest may be a secret."""
 
-from collections import Counter
 from functools import partial
 
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.operations import ListCalendars
 from dayloom_contract.results import counted, success
-from dayloom_contract.sync import AccountState, SyncRun, deletes_sentence
+from dayloom_contract.sync import AccountState, Review, SyncRun, decision_label, deletes_sentence, reviewed
 from dayloom_contract.tasks import ListTasks
 from dayloom_errors import DayloomError, conflict, invalid, quoted
 from dayloom_routines.sync import managing
-from dayloom_routines.sync.decision import Decision
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.rendering import render
@@ -88,30 +86,28 @@ def share(context: PageContext, form: Form) -> ActionResult:
 
 
 def held_form(context: PageContext, form: Form) -> str:
-    syncer = context.scheduler.syncer
-    # The keys are read first, so that they never stand for more than is shown.
-    keys = syncer.waiting(account := managing.existing(syncer, form["name"]))
-    state = syncer.state_of(account)
+    review = _review(context, form)
+    state = review["account"]
     return render(
         "settings/sync_held.html",
         account=state,
-        fingerprint=fingerprint(sorted(keys)),
+        fingerprint=fingerprint(review["keys"]),
         sentences=map(deletes_sentence, state["deletes"]),
-        made=[each for deletes in state["deletes"] for each in deletes["made"]],
-        release=_release_label(state),
-        discard=_discard_label(state),
+        rows=reviewed(state),
+        release=decision_label(state, release=True),
+        discard=decision_label(state, release=False),
     )
 
 
 def decide(context: PageContext, form: Form, *, release: bool) -> ActionResult:
-    syncer = context.scheduler.syncer
-    if not (keys := syncer.waiting(account := managing.existing(syncer, form["name"]))):
+    review = _review(context, form)
+    name, keys = review["account"]["name"], review["keys"]
+    if not keys:
         return success(True, "That was decided already.")
-    if fingerprint(sorted(keys)) != form["fingerprint"]:
+    if fingerprint(keys) != form["fingerprint"]:
         text = "Nothing was done, since what is held has changed. This is it now."
         raise conflict(text, form=held_form(context, form))
-    decision = Decision("release" if release else "discard", keys)
-    return _result(syncer.run_all(only=account.name, decisions={account.name: decision}))
+    return _result(managing.run(context.scheduler.syncer, name, release, not release, shown={name: keys}))
 
 
 def mark_seen(context: PageContext, form: Form) -> ActionResult:
@@ -143,35 +139,15 @@ def _state(context: PageContext, form: Form) -> AccountState:
     return syncer.state_of(managing.existing(syncer, form["name"]))
 
 
+def _review(context: PageContext, form: Form) -> Review:
+    syncer = context.scheduler.syncer
+    return managing.review(syncer, managing.existing(syncer, form["name"]).name)[0]
+
+
 def _credentials(form: Form) -> tuple[str | None, str | None]:
     if form["password"] and not form["user"].strip():
         raise invalid("A password needs a user name.")
     return form["user"].strip() or None, form["password"] or None
-
-
-def _release_label(state: AccountState) -> str:
-    actions = Counter(each["action"] for each in state["held"])
-    writes = actions["add"] + actions["change"]
-    return _label(
-        (actions["delete"], f"delete {actions['delete']:,} on the server"),
-        (actions["trash"], f"delete {actions['trash']:,} here"),
-        (writes, f"send {counted(writes, 'change')}"),
-        (len(state["refused"]), f"try {len(state['refused']):,} again"),
-    )
-
-
-def _discard_label(state: AccountState) -> str:
-    deleted = sum(each["action"] in ("delete", "trash") for each in state["held"])
-    others = len(state["held"]) - deleted + len(state["refused"])
-    deleted += sum(len(each["made"]) for each in state["deletes"])
-    return _label(
-        (deleted, f"bring back {'all ' * (deleted > 1)}{deleted:,}"),
-        (others, "keep what the server has"),
-    )
-
-
-def _label(*parts: tuple[int, str]) -> str:
-    return " and ".join(words for count, words in parts if count).capitalize()
 
 
 def _notices(state: AccountState) -> str:
