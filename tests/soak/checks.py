@@ -16,12 +16,11 @@ _TIMES_FOUND = {MADE: [1], NOT_MADE: [0], UNKNOWN: [0, 1]}
 def faults(load, data):
     records = {each: list(load.owner.records(f"list_{KIND_OF[each]}s")) for each in SERVICES}
     records["notes"] = [load.owner.call("get_note", note_id=each["id"])["data"] for each in records["notes"]]
-    deadlines = [each for each in records["calendar"] if (each["source_key"] or "").startswith(MIRROR)]
     events = [each for each in records["calendar"] if not (each["source_key"] or "").startswith(MIRROR)]
     yield from _writes(load.told, _words(records["tasks"] + events + records["notes"]))
     yield from _server(load, _words(each for each in events if each["calendar"] == SYNCED))
     yield from _bills([each for each in records["tasks"] if each["project"] == "Bills"], load.counts["paid"])
-    yield from _mirror(records["tasks"], deadlines)
+    yield from mirror_faults(load)
     journalled = set()
     for service in SERVICES:
         with closing(sqlite3.connect(data / f"{service}.db")) as db:
@@ -58,7 +57,8 @@ def _bills(bills, paid):
         yield f"The {len(bills)} bills are not one for each day, after {paid} payments."
 
 
-def _mirror(tasks, deadlines):
+def mirror_faults(load):
+    tasks, deadlines = load.owner.records("list_tasks"), load.owner.records("list_events", source_key=MIRROR)
     wanted = Counter((f"{MIRROR}{each['id']}", each["due_date"]) for each in tasks if each["status"] != "completed")
     found = Counter((each["source_key"], each["start_time"]) for each in deadlines)
     yield from (f"The deadline {each} is missing." for each in wanted - found)

@@ -6,11 +6,12 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dayloom_config.settings import PORT_OFFSETS
-from dayloom_contract.operations import GetLastChange, RunSync
+from dayloom_contract.operations import RunSync
+from tests.soak.checks import mirror_faults
 from tests.soak.load import Load
 from tests.support.caldav import running_server
 from tests.support.processes import Deployment, status_of
@@ -35,7 +36,7 @@ def soaked(folder, kills, seed, progress=lambda done: None):
             users = [pool.submit(keep_going, *each) for each in load.users().items()]
             try:
                 for done, name in enumerate(_victims(pick, kills), 1):
-                    time.sleep(pick.uniform(0, 1))
+                    time.sleep(pick.uniform(0, 1))  # So that the kill comes at a random moment.
                     kill(name)
                     if pick.random() < 0.8:  # Else the next may come while this one is starting.
                         _wait_for_all(system)
@@ -49,7 +50,9 @@ def soaked(folder, kills, seed, progress=lambda done: None):
         _wait_for_all(system)
         for _ in range(2):  # What one run pulls may need a push.
             load.agent.run(RunSync())
-        eventually(lambda: _is_quiet(system), 300)
+        # The mirror is not run: it must catch up by itself. If it never does, `faults` says what it lacks.
+        with suppress(AssertionError):
+            eventually(lambda: not any(mirror_faults(load)), 300)
         yield load
 
 
@@ -85,10 +88,3 @@ def _running(system):
 def _wait_for_all(system):
     for name in PORT_OFFSETS:
         eventually(lambda name=name: status_of(f"{system.address(name)}/readyz") == 200 or time.sleep(0.05), 120)
-
-
-def _is_quiet(system):
-    """The mirror is given no push: it must catch up by itself."""
-    before = system.client.run(GetLastChange(service="calendar"))
-    time.sleep(4)
-    return system.client.run(GetLastChange(service="calendar")) == before

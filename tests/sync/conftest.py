@@ -1,5 +1,6 @@
 import json
 from contextlib import ExitStack, contextmanager
+from dataclasses import fields
 
 import pytest
 from click.testing import CliRunner
@@ -8,9 +9,8 @@ from dayloom.main import main
 from dayloom_contract import SERVICES
 from tests.support.caldav import PASSWORD, Proxy, running_server
 from tests.support.stack import running_stack
+from tests.sync.samples import Counts
 from tests.transfer.conftest import User
-
-COUNTS = ("pulled", "pushed", "conflicts", "held")
 
 
 class SyncingUser(User):
@@ -34,11 +34,10 @@ class SyncingUser(User):
         return result.output
 
     def sync(self, *flags, code=0):
-        """The counts: pulled, pushed, conflicts and held."""
         result = self.command("run", "sync", "--json", *flags)
         assert result.exit_code == code, result.output
         self.last_run = json.loads(result.stdout)
-        return tuple(self.last_run[each] for each in COUNTS)
+        return Counts(**{each.name: self.last_run[each.name] for each in fields(Counts)})
 
     def account(self):
         return json.loads(self.run("sync", "list", "--json"))[0]

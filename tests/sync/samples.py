@@ -1,9 +1,28 @@
+from dataclasses import dataclass
+
 from tests.transfer.samples import ALARM, ics, own_zone
 
 BERLIN = own_zone("Europe/Berlin", "BYMONTH=3;BYDAY=-1SU", "BYMONTH=10;BYDAY=-1SU")
 STAMP = "DTSTAMP:20270101T000000Z"
 PEOPLE = 'ORGANIZER;CN=Kim:mailto:kim@example.org|ATTENDEE;CN="Ruiz, Ana";PARTSTAT=ACCEPTED:mailto:ana@example.org'
 UNKNOWN = "X-APPLE-TRAVEL-DURATION;VALUE=DURATION:PT30M|CATEGORIES:Blue|CLASS:PRIVATE"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    """What a run reports."""
+
+    pulled: int = 0
+    pushed: int = 0
+    conflicts: int = 0
+    held: int = 0
+
+    @property
+    def is_settled(self):
+        return not (self.conflicts or self.held)
+
+
+NOTHING = Counts()
 
 
 def vevent(uid, title, lines):
@@ -51,5 +70,5 @@ def filled(user, count, name="Work"):
     for number in range(count):
         user.phone.put(f"{path}{number}.ics", meeting(f"E{number}", number % 28 + 1))
     user.add()
-    assert user.sync() == (count, 0, 0, 0)
+    assert user.sync() == Counts(pulled=count)
     return path

@@ -13,9 +13,7 @@ from dayloom_routines.sync.remote import Unreachable
 from tests.support.caldav import PASSWORD, Proxy, reply
 from tests.support.http import request
 from tests.support.stack import eventually
-from tests.sync.samples import filled, meeting, todo
-
-NOTHING = (0, 0, 0, 0)
+from tests.sync.samples import NOTHING, Counts, filled, meeting, todo
 
 
 def told(user):
@@ -31,11 +29,11 @@ def test_a_collection_never_joins_one_that_is_here(anyone):
 
     assert 'the calendar "Personal (home)" and the project "Personal (home)"' in anyone.add()
 
-    assert (anyone.sync(), anyone.proxy.writes()) == ((2, 0, 0, 0), [])
+    assert (anyone.sync(), anyone.proxy.writes()) == (Counts(pulled=2), [])
     assert sorted(each["calendar"] for each in anyone.listed("calendar")) == ["Personal", "Personal (home)"]
     assert json.loads(anyone.run("calendars", "--json"))[1]["remind"] is False
     anyone.assistant("update_event", event_id=2, location="Here")
-    assert anyone.sync() == (0, 1, 0, 0)
+    assert anyone.sync() == Counts(pushed=1)
     assert "UID:Both\r\n" in anyone.phone.get(f"{path}a.ics").replace("\r", "").replace("\n", "\r\n")
 
 
@@ -48,7 +46,7 @@ def test_sharing_uploads_a_calendar_and_a_project(anyone):
     anyone.run("sync", "share", "HOME", "--calendar", "personal")
     anyone.run("sync", "share", "home", "--project", "kitchen & <bath>")
 
-    assert (anyone.sync(), anyone.sync()) == ((0, 3, 0, 0), NOTHING)
+    assert (anyone.sync(), anyone.sync()) == (Counts(pushed=3), NOTHING)
 
     assert sorted(map(anyone.phone.titles, anyone.phone.hrefs(anyone.phone.home))) == [["Dinner"], ["Measure", "Tiles"]]
     assert sorted(each["name"] for each in anyone.account()["collections"]) == ["Kitchen & <bath>", "Personal"]
@@ -110,7 +108,7 @@ def test_a_failing_server_gets_a_sentence_and_the_others_still_sync(user, answer
         user.run("sync", "add", "days", f"{feed.url}/a.ics")
         user.proxy.answer = lambda *_: answer
 
-        assert user.sync(code=1) == (1, 0, 0, 0)
+        assert user.sync(code=1) == Counts(pulled=1)
 
         assert all(sentence in each and "no longer lists" not in each for each in told(user))
         user.proxy.answer = user.proxy.pass_on
@@ -125,13 +123,13 @@ def test_one_refused_item_gets_a_sentence_and_the_rest_still_syncs(user):
     user.phone.put(f"{path}a.ics", meeting("Each second", more="RRULE:FREQ=SECONDLY;COUNT=3"))
     user.proxy.answer = lambda seen, forward: reply(412) if b"SUMMARY:Bad" in seen.body else forward()
 
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
 
     assert sorted(each["title"] for each in user.account()["refused"]) == ["Bad", "Each second"]
     assert all("is not synced" in each for each in told(user))
     user.proxy.answer = user.proxy.pass_on
     user.phone.delete(f"{path}a.ics")
-    assert (user.sync(), user.account()["state"]) == ((0, 1, 0, 0), "ok")
+    assert (user.sync(), user.account()["state"]) == (Counts(pushed=1), "ok")
 
 
 @pytest.mark.parametrize("by", ["the flag", "the server"])
@@ -158,7 +156,7 @@ def test_a_read_only_collection_takes_no_write(user, by):
     assert [user.client.result(*each)["code"] for each in writes] == ["forbidden"] * 3
     assert all("Read-only" in each for each in told(user))
     user.phone.edit(f"{path}b.ics", "SUMMARY:B", "SUMMARY:C")
-    assert (user.sync(), user.proxy.writes()) == ((1, 0, 0, 0), [])
+    assert (user.sync(), user.proxy.writes()) == (Counts(pulled=1), [])
     user.run("sync", "remove", "home")
     assert all(user.client.result(*each)["success"] for each in writes)
 
@@ -176,9 +174,9 @@ def test_a_stopped_service_holds_up_only_its_own_records(user):
     user.phone.put(f"{path}a.ics", meeting("B"))
     user.add()
     user.stack.stop("tasks")
-    assert user.sync(code=1) == (1, 0, 0, 0)
+    assert user.sync(code=1) == Counts(pulled=1)
     user.stack.start("tasks")
-    assert user.sync() == (1, 0, 0, 0)
+    assert user.sync() == Counts(pulled=1)
 
 
 def test_the_password_is_in_one_private_file_and_nowhere_else(user, caplog):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.caldav import reply
-from tests.sync.samples import SERIES, item, vevent
+from tests.sync.samples import NOTHING, SERIES, Counts, item, vevent
 from tests.transfer.samples import in_2027, seen_by_others_in_2027
 
 SECRET = "/private-0123456789abcdef/basic"
@@ -29,17 +29,17 @@ def publish(user, text, etag='"1"'):
 def follower(user):
     publish(user, days("A", "B", "C"))
     user.run("sync", "add", "Public holidays", user.proxy.url + SECRET)
-    assert user.sync() == (3, 0, 0, 0)
+    assert user.sync() == Counts(pulled=3)
     return user
 
 
 def test_it_is_a_read_only_calendar_that_stays_fresh(follower):
     assert follower.client.result("delete_event", {"event_id": 1})["code"] == "forbidden"
-    assert follower.sync() == (0, 0, 0, 0)
+    assert follower.sync() == NOTHING
     assert follower.proxy.seen[-1].headers["If-None-Match"] == '"1"'
     publish(follower, days("A", "C", "D").replace("SUMMARY:C", "SUMMARY:C2").replace("20270101T", "20270104T"), '"2"')
 
-    assert follower.sync() == (3, 0, 0, 0)
+    assert follower.sync() == Counts(pulled=3)
 
     assert sorted(follower.events(calendar=["public holidays"])) == ["A", "C2", "D"]
 
@@ -47,7 +47,7 @@ def test_it_is_a_read_only_calendar_that_stays_fresh(follower):
 def test_new_uids_for_the_same_events_double_nothing(follower):
     for number in "23":
         publish(follower, days("A", "B", "C", uids=number), f'"{number}"')
-        assert follower.sync() == (0, 0, 0, 0)
+        assert follower.sync() == NOTHING
 
 
 def test_a_series_with_its_zone_and_exceptions(user):
@@ -93,14 +93,14 @@ def test_a_file_on_a_host_whose_server_wants_a_password(user):
 
     user.proxy.answer = answer
     user.run("sync", "add", "Work", user.proxy.url + SECRET)
-    assert user.sync() == (1, 0, 0, 0)
+    assert user.sync() == Counts(pulled=1)
 
 
 def test_a_file_behind_digest_sign_in(user):
     ask = reply(401, WWW_Authenticate='Digest realm="a", qop="auth", nonce="b"')
     user.proxy.answer = lambda seen, _: reply(200, days("A")) if "Digest" in str(seen.headers) else ask
     user.add(path="/work.ics")
-    assert user.sync() == (1, 0, 0, 0)
+    assert user.sync() == Counts(pulled=1)
 
 
 @pytest.mark.parametrize(
@@ -123,22 +123,22 @@ def test_a_bad_download_changes_nothing_and_shows_no_secret(follower, caplog, an
 
 def test_a_file_with_no_events_empties_nothing_unasked(follower):
     publish(follower, item(), '"2"')
-    assert follower.sync() == follower.sync() == (0, 0, 0, 3)
+    assert follower.sync() == follower.sync() == Counts(held=3)
     publish(follower, days("A", "B", "C"), '"3"')
-    assert follower.sync() == (0, 0, 0, 0)
+    assert follower.sync() == NOTHING
 
 
 def test_it_keeps_its_calendar_through_a_new_address_a_lost_state_and_a_restore(follower):
     follower.run("backup", follower.folder / "backup.zip")
     publish(follower, days("A", "B", "C", "D"))
     follower.run("sync", "add", "public holidays", f"{follower.proxy.url}/new.ics")
-    assert follower.sync() == (1, 0, 0, 0)
+    assert follower.sync() == Counts(pulled=1)
     follower.run("restore", follower.folder / "backup.zip", "--replace")
-    assert follower.sync() == (1, 0, 0, 0)
+    assert follower.sync() == Counts(pulled=1)
     follower.lose_state()
     publish(follower, days("A", "B", "D"))
 
-    assert follower.sync() == (0, 0, 0, 1)
+    assert follower.sync() == Counts(held=1)
 
     follower.sync("--release")
     assert sorted(follower.events(calendar=["Public holidays"])) == ["A", "B", "D"]

@@ -1,7 +1,7 @@
 """A client with `ask`, and what is synced."""
 
 from tests.clients.conftest import Owner
-from tests.sync.samples import PEOPLE, meeting
+from tests.sync.samples import PEOPLE, Counts, meeting
 
 
 def test_what_would_reach_a_server_waits_even_if_it_is_the_client_s_own(user):
@@ -30,4 +30,4 @@ def test_an_approved_change_to_a_meeting_is_not_held_again(user):
 
     owner.approve(asked)
 
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)

@@ -8,8 +8,8 @@ import pytest
 
 from dayloom_contract.operations import EmptyTrash, RunSync
 from tests.support.caldav import reply
-from tests.sync.samples import PEOPLE, filled, meeting, todo
-from tests.sync.test_holds import NOTHING, delete, sizes
+from tests.sync.samples import NOTHING, PEOPLE, Counts, filled, meeting, todo
+from tests.sync.test_holds import delete, sizes
 from tests.web.helpers import Visitor
 from tests.web.settings_helpers import text_of
 
@@ -51,10 +51,10 @@ def test_a_discard_brings_back_the_deletes_before_the_limit_too_even_days_later(
         delete(user, path, side, some)
         user.sync()
     user.stack.clock.source.now += timedelta(days=2)
-    assert (user.sync()[3], sorted(sizes(user, path))) == (5, [2, 7])
+    assert (user.sync().held, sorted(sizes(user, path))) == (5, [2, 7])
     listed = user.run("sync", "list")
 
-    assert user.sync("--discard")[2:] == (0, 0)
+    assert user.sync("--discard").is_settled
 
     assert sorted(user.events()) == user.phone.titles(path) == sorted(titles(0, 27))
     assert all(ids[title] == each["id"] for title, each in user.events().items())
@@ -67,7 +67,7 @@ def test_a_discard_leaves_deleted_what_someone_else_deleted(user):
     user.person("delete_event", event_id=user.events()["E23"]["id"])
     user.sync()
     delete(user, path, "here", titles(0, 22))
-    assert user.sync()[3] == 3
+    assert user.sync().held == 3
     user.sync("--discard")
     assert sorted(user.events()) == user.phone.titles(path) == sorted(titles(0, 23))
 
@@ -75,10 +75,10 @@ def test_a_discard_leaves_deleted_what_someone_else_deleted(user):
 def test_deletes_that_were_released_stay_deleted_at_the_next_discard(user):
     path = filled(user, 24)
     delete(user, path, "here", titles(0, 21))
-    assert user.sync()[3] == 1
+    assert user.sync().held == 1
     user.sync("--release")
     delete(user, path, "here", ["E21"])
-    assert user.sync()[3] == 1
+    assert user.sync().held == 1
     user.sync("--discard")
     assert sorted(user.events()) == user.phone.titles(path) == titles(21, 24)
 
@@ -89,7 +89,7 @@ def test_what_was_erased_since_is_neither_shown_nor_brought_back(user):
     user.sync()
     user.client.run(EmptyTrash(service="calendar"))
     delete(user, path, "here", titles(1, 5))
-    assert user.sync()[3] == 4
+    assert user.sync().held == 4
     assert "E0" not in user.run("sync", "list", "--json")
     user.sync("--discard")
     assert sorted(user.events()) == user.phone.titles(path) == titles(1, 5)
@@ -145,7 +145,7 @@ def test_what_a_read_only_calendar_lost_comes_back_only_here(user):
 def test_deletes_that_the_same_run_finds_are_held(user, side, flag):
     path = filled(user, 5)
     delete(user, path, side, titles(0, 5))
-    assert (user.sync(flag), sorted(sizes(user, path))) == ((0, 0, 0, 5), [0, 5])
+    assert (user.sync(flag), sorted(sizes(user, path))) == (Counts(held=5), [0, 5])
 
 
 @pytest.mark.parametrize(("flag", "shown"), [("--release", "Shown"), ("--discard", "A")])
@@ -154,7 +154,7 @@ def test_a_change_that_came_later_or_went_further_is_still_held(user, flag, show
     ids = {title: each["id"] for title, each in user.events().items()}
     user.assistant("update_event", event_id=ids["A"], title="Shown")
     user.assistant("update_event", event_id=ids["B"], location="Shown")
-    assert user.sync()[3] == 2
+    assert user.sync().held == 2
     user.assistant("update_event", event_id=ids["B"], title="Further")
     user.assistant("update_event", event_id=ids["C"], title="Later")
 
@@ -170,7 +170,7 @@ def test_a_restore_that_the_same_run_finds_is_held(user, flag):
     user.phone.edit(f"{path}0.ics", "SUMMARY:E0", "SUMMARY:Newer")
     user.sync()
     user.run("restore", backup, "--replace")
-    assert user.sync(flag) == user.sync() == (0, 0, 0, 1)
+    assert user.sync(flag) == user.sync() == Counts(held=1)
     assert (user.phone.titles(path), list(user.events())) == (["Newer"], ["E0"])
 
 
@@ -190,9 +190,9 @@ def test_only_the_named_account_is_decided(user, servers):
     user.sync()
     for event in user.events().values():
         user.assistant("delete_event", event_id=event["id"])
-    assert user.sync()[3] == 2
+    assert user.sync().held == 2
 
-    assert user.sync("--release", "Job") == (0, 1, 0, 0)
+    assert user.sync("--release", "Job") == Counts(pushed=1)
 
     assert [phone.titles(path) for phone, path in paths.values()] == [["home"], []]
     assert [len(each["held"]) for each in json.loads(user.run("sync", "list", "--json"))] == [1, 0]

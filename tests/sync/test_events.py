@@ -2,10 +2,8 @@
 
 import pytest
 
-from tests.sync.samples import BERLIN, SERIES, berlin, filled, item, meeting, vevent
+from tests.sync.samples import BERLIN, NOTHING, SERIES, Counts, berlin, filled, item, meeting, vevent
 from tests.transfer.samples import in_2027, seen_by_others_in_2027
-
-NOTHING = (0, 0, 0, 0)
 
 
 @pytest.fixture
@@ -13,7 +11,7 @@ def series(anyone):
     href = anyone.phone.make("Work") + "series.ics"
     anyone.phone.put(href, SERIES)
     anyone.add()
-    assert anyone.sync() == (1, 0, 0, 0)
+    assert anyone.sync() == Counts(pulled=1)
     return href
 
 
@@ -37,7 +35,7 @@ def test_only_what_was_changed_here_is_changed_there(anyone, series):
     before = anyone.phone.get(series)
     anyone.assistant("update_event", event_id=1, scope="all", location="Room 2", links=["note:1"])
 
-    assert anyone.sync() == (0, 1, 0, 0)
+    assert anyone.sync() == Counts(pushed=1)
 
     after = anyone.phone.get(series)
     assert changed_names(before, after) == {"LOCATION", "SEQUENCE"}
@@ -62,12 +60,12 @@ def test_only_what_was_changed_here_is_changed_there(anyone, series):
 )
 def test_each_edit_of_a_series_and_its_undo_reach_the_server(anyone, series, tool, arguments):
     change = anyone.assistant(tool, event_id=1, **arguments)["change_id"]
-    assert anyone.sync() == (0, 1, 0, 0)
+    assert anyone.sync() == Counts(pushed=1)
     agree(anyone, series)
 
     anyone.run("undo", "--change", change)
 
-    assert anyone.sync() == (0, 1, 0, 0)
+    assert anyone.sync() == Counts(pushed=1)
     agree(anyone, series)
     assert all(each in anyone.phone.get(series) for each in ("X-APPLE-TRAVEL", "X-OWN:moved", "DESCRIPTION:Soon"))
 
@@ -78,7 +76,7 @@ def test_edits_to_different_fields_and_occurrences_merge(anyone, series):
     anyone.assistant("update_event", event_id=1, scope="all", description="Agenda")
     anyone.assistant("delete_event", event_id=1, occurrence="2027-02-08")
 
-    assert anyone.sync() == (1, 1, 0, 0)
+    assert anyone.sync() == Counts(pulled=1, pushed=1)
 
     agree(anyone, series)
     assert (anyone.events()["Crew"]["description"], len(in_2027(anyone))) == ("Agenda", 12)
@@ -90,7 +88,7 @@ def test_on_one_field_the_server_wins_and_the_conflict_is_listed_until_seen(anyo
     anyone.phone.edit(href, "SUMMARY:E0", "SUMMARY:Theirs")
     anyone.assistant("update_event", event_id=1, title="Ours", location="Here")
 
-    assert anyone.sync() == (1, 1, 1, 0)
+    assert anyone.sync() == Counts(pulled=1, pushed=1, conflicts=1)
 
     assert anyone.events()["Theirs"]["location"] == "Here"
     assert anyone.call("get_event", event_id=1, version=2)["title"] == "Ours"
@@ -106,7 +104,7 @@ def test_the_same_meaning_in_other_words_is_no_change(user):
     user.phone.put(
         href, item(BERLIN, vevent("E0", "E0", f"{berlin('DTSTART', '0101T1500')}|DURATION:PT60M|SEQUENCE:9"))
     )
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
     agree(user, href)
     assert in_2027(user) == [("2027-01-01T10:00:00-05:00", "E0")]
 
@@ -121,7 +119,7 @@ def test_an_edit_beats_a_delete_on_either_side(anyone):
     anyone.phone.delete(f"{path}2.ics")
     anyone.assistant("delete_event", event_id=ids["E3"])
 
-    assert anyone.sync() == (2, 2, 2, 0)
+    assert anyone.sync() == Counts(pulled=2, pushed=2, conflicts=2)
 
     assert anyone.phone.titles(path) == sorted(anyone.events()) == ["Edited here", "Edited there"]
     assert anyone.events()["Edited there"]["id"] == ids["E1"]
@@ -136,7 +134,7 @@ def test_an_edit_of_an_occurrence_beats_its_delete(anyone, series, deleted_here)
     else:
         anyone.assistant("update_event", event_id=1, occurrence="2027-02-01", title="Mine")
         anyone.phone.edit(series, "SEQUENCE:3", f"SEQUENCE:4|{berlin('EXDATE', '0201T1500')}")
-    assert anyone.sync()[2] == 1
+    assert anyone.sync().conflicts == 1
     agree(anyone, series)
     assert len(in_2027(anyone)) == 13
 
@@ -150,7 +148,7 @@ def test_what_is_made_here_arrives_there(anyone):
     anyone.assistant("create_event", title="Private", start_time="today")
     anyone.assistant("update_event", event_id=1, occurrence="2027-03-15", scope="following", start_time="10:00")
 
-    assert anyone.sync() == (0, 2, 0, 0)
+    assert anyone.sync() == Counts(pushed=2)
 
     texts = [anyone.phone.get(href) for href in anyone.phone.hrefs(path)]
     assert sorted(each for text in texts for each in seen_by_others_in_2027(text)) == in_2027(anyone)[1:]
@@ -180,18 +178,18 @@ def test_an_item_under_a_new_name_is_the_same_event(user):
     user.assistant("update_event", event_id=1, location="Here")
     user.phone.delete(f"{path}0.ics")
     user.phone.put(f"{path}new%20name%C3%A9@1.ics", meeting("E0", 1))
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
     assert "LOCATION:Here" in user.phone.get(f"{path}new%20name%C3%A9@1.ics")
 
 
 def test_a_cancelled_meeting_goes_to_the_trash_and_can_be_brought_back(user):
     href = filled(user, 1) + "0.ics"
     user.phone.edit(href, "SUMMARY:E0", "SUMMARY:E0|STATUS:CANCELLED")
-    assert (user.sync(), user.events(), user.sync()) == ((1, 0, 0, 0), {}, NOTHING)
+    assert (user.sync(), user.events(), user.sync()) == (Counts(pulled=1), {}, NOTHING)
 
     user.person("update_event", event_id=1, restore_version=1)
 
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
     assert "CANCELLED" not in user.phone.get(href)
 
 
@@ -206,12 +204,12 @@ def test_an_invitation_to_some_dates_of_a_series(anyone):
     user.add()
     user.sync()
     user.assistant("update_event", event_id=1, location="Here")
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
     assert "RECURRENCE-ID:20270111T140000Z" in user.phone.get(href)
 
     user.phone.put(href, item(*dates))
 
-    assert user.sync() == (1, 0, 0, 0)
+    assert user.sync() == Counts(pulled=1)
     agree(user, href)
 
 
@@ -231,7 +229,8 @@ def test_a_series_that_changes_from_a_date_on_is_read_and_never_miswritten(user)
 
     assert user.sync() == NOTHING
 
-    assert "cannot write" in user.run("sync", "list")
+    assert [each["reason"] for each in user.account()["alerts"]] == ["unwritable"]
+    assert "--discard" in user.run("sync", "list")
     user.sync("--discard")
     agree(user, href)
     assert user.account()["refused"] == []
@@ -246,7 +245,7 @@ def test_a_series_with_no_zone_keeps_none(user):
     user.person("update_event", event_id=1, occurrence="2027-01-14", shift_minutes=60)
     user.person("delete_event", event_id=1, occurrence="2027-01-16", scope="following")
 
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
 
     text = user.phone.get(href)
     assert "TZID" not in text
@@ -273,6 +272,6 @@ def test_a_write_that_the_phone_takes_back_before_the_next_run(anyone, write, al
     if also:
         anyone.phone.put(f"{path}other.ics", meeting("Other"))
 
-    assert anyone.sync() == (1 + also, 0, 0, 0)
+    assert anyone.sync() == Counts(pulled=1 + also)
 
     assert sorted(anyone.events()) == ["E0", "Other"][: 1 + also]

@@ -9,9 +9,8 @@ from dayloom_contract.operations import SyncItems
 from dayloom_routines.sync.run import Run
 from tests.support.caldav import reply
 from tests.support.page_events import page_state
-from tests.sync.samples import PEOPLE, filled, meeting
+from tests.sync.samples import NOTHING, PEOPLE, Counts, filled, meeting
 
-NOTHING = (0, 0, 0, 0)
 EMPTY = '<multistatus xmlns="DAV:">{}</multistatus>'
 ONLY_ITSELF = "<response><href>{}</href><propstat><prop/><status>HTTP/1.1 200 OK</status></propstat></response>"
 
@@ -32,17 +31,17 @@ def sizes(user, path):
 def test_deletes_past_twenty_in_an_hour_wait_until_released(user, side):
     path = filled(user, 26)
     delete(user, path, side, [f"E{number}" for number in range(15)])
-    assert user.sync()[3] == 0
+    assert user.sync().held == 0
     delete(user, path, side, [f"E{number}" for number in range(15, 23)])
 
-    assert (user.sync()[3], sorted(sizes(user, path))) == (3, [3, 6])
+    assert (user.sync().held, sorted(sizes(user, path))) == (3, [3, 6])
 
     user.stack.clock.source.now += timedelta(hours=2)
     delete(user, path, side, ["E23"])
-    assert (user.sync()[3], sorted(sizes(user, path))) == (3, [2, 5])
+    assert (user.sync().held, sorted(sizes(user, path))) == (3, [2, 5])
     page = page_state(user.stack)["down"]
     assert all("3 changes are held" in each for each in (user.run("status"), user.run("sync", "list"), *page, page[0]))
-    assert (user.sync("--release")[3], sizes(user, path)) == (0, (2, 2))
+    assert (user.sync("--release").held, sizes(user, path)) == (0, (2, 2))
     assert page_state(user.stack)["down"] == []
 
 
@@ -51,9 +50,9 @@ def test_deletes_past_twenty_in_an_hour_wait_until_released(user, side):
 def test_emptying_a_collection_of_five_waits_and_can_be_taken_back(user, side, count, held):
     path = filled(user, count)
     delete(user, path, side, [f"E{number}" for number in range(count)])
-    assert user.sync()[3] == held
+    assert user.sync().held == held
 
-    assert user.sync("--discard")[3] == 0
+    assert user.sync("--discard").held == 0
 
     assert (sizes(user, path), user.sync()) == ((held, held), NOTHING)
 
@@ -91,7 +90,7 @@ def test_an_expired_token_costs_only_a_listing(user, status):
     user.phone.delete(f"{path}0.ics")
     user.phone.edit(f"{path}1.ics", "SUMMARY:E1", "SUMMARY:New")
     user.proxy.answer = lambda seen, forward: reply(status) if b"sync-collection" in seen.body else forward()
-    assert user.sync() == (2, 0, 0, 0)
+    assert user.sync() == Counts(pulled=2)
     assert sorted(user.events()) == ["E2", "New"]
 
 
@@ -108,7 +107,7 @@ def test_a_lost_state_deletes_and_doubles_nothing(anyone):
     anyone.assistant("delete_event", event_id=ids["E3"])
     anyone.lose_state()
 
-    assert anyone.sync() == (3, 1, 1, 0)
+    assert anyone.sync() == Counts(pulled=3, pushed=1, conflicts=1)
 
     assert sorted(anyone.events()) == anyone.phone.titles(path) == ["E1", "E2", "E3", "Mine", "Theirs"]
 
@@ -134,7 +133,7 @@ def test_a_write_whose_answer_is_lost_is_no_conflict(user):
     for event_id in (1, 2):
         user.assistant("update_event", event_id=event_id, title=f"Second {event_id}")
 
-    assert user.sync() == (0, 2, 0, 0)
+    assert user.sync() == Counts(pushed=2)
 
     assert user.phone.titles(path) == ["Second 1", "Second 2"]
 
@@ -157,7 +156,7 @@ def test_an_edit_to_a_new_record_is_kept_though_the_services_answer_to_its_pull_
     if edited_there:
         user.phone.edit(href, "SUMMARY:", "LOCATION:Theirs|SUMMARY:")
 
-    assert user.sync() == (int(edited_there), 1, 0, 0)
+    assert user.sync() == Counts(pulled=int(edited_there), pushed=1)
 
     event = user.person("get_event", event_id=1)["data"]
     assert (event["description"], event["location"] == "Theirs") == ("Mine", edited_there)
@@ -172,9 +171,9 @@ def test_a_server_that_tells_no_etag_after_a_write(user):
 
     path, user.proxy.answer = filled(user, 0), without_etag
     made = user.assistant("create_event", title="A", start_time="today 9am", calendar="Work", attendees=["Ana Ruiz"])
-    assert (user.sync(), user.sync()) == ((0, 1, 0, 0), NOTHING)
+    assert (user.sync(), user.sync()) == (Counts(pushed=1), NOTHING)
     user.run("undo", "--change", made["change_id"])
-    assert (user.sync(), user.phone.titles(path)) == ((0, 1, 0, 0), [])
+    assert (user.sync(), user.phone.titles(path)) == (Counts(pushed=1), [])
 
 
 def test_a_write_that_the_server_accepts_and_does_not_keep_is_not_repeated(user):
@@ -183,7 +182,7 @@ def test_a_write_that_the_server_accepts_and_does_not_keep_is_not_repeated(user)
     user.assistant("create_event", title="New", start_time="today", calendar="Work")
     user.proxy.answer = lambda seen, forward: reply(204) if seen.method == "PUT" else forward()
 
-    assert (user.sync(), len(user.proxy.writes())) == ((1, 2, 1, 0), 2)
+    assert (user.sync(), len(user.proxy.writes())) == (Counts(pulled=1, pushed=2, conflicts=1), 2)
 
     assert sorted(user.events()) == ["E0", "New"]
     assert all(
@@ -206,11 +205,11 @@ def test_items_that_the_server_does_not_send_hold_up_no_other(user, fails):
         user.phone.put(f"{path}{title}.ics", meeting(title))
     user.proxy.answer = without_them
 
-    assert user.sync(code=0 if fails else 1)[0] + user.sync()[0] == 1
+    assert user.sync(code=0 if fails else 1).pulled + user.sync().pulled == 1
 
     assert sorted(each["title"] for each in user.account()["refused"]) == ["E0", "bad.ics"]
     user.proxy.answer = user.proxy.pass_on
-    assert (user.sync(), sorted(user.events())) == ((2, 0, 0, 0), ["Changed", "bad", "good"])
+    assert (user.sync(), sorted(user.events())) == (Counts(pulled=2), ["Changed", "bad", "good"])
 
 
 def test_a_delete_that_only_a_proxy_answers_is_made_later(user):
@@ -219,7 +218,7 @@ def test_a_delete_that_only_a_proxy_answers_is_made_later(user):
     user.proxy.answer = lambda seen, forward: reply(404) if seen.path.startswith(path) else forward()
     assert user.sync() == NOTHING
     user.proxy.answer = user.proxy.pass_on
-    assert (user.sync(), user.phone.titles(path)) == ((0, 1, 0, 0), ["E1"])
+    assert (user.sync(), user.phone.titles(path)) == (Counts(pushed=1), ["E1"])
 
 
 def test_a_change_on_the_server_just_before_a_write_is_merged(user):
@@ -233,7 +232,7 @@ def test_a_change_on_the_server_just_before_a_write_is_merged(user):
         return forward()
 
     user.proxy.answer = edit_first
-    assert user.sync() == (1, 1, 0, 0)
+    assert user.sync() == Counts(pulled=1, pushed=1)
     assert all(each in user.phone.get(href) for each in ("LOCATION:Here", "SUMMARY:Theirs"))
 
 
@@ -247,12 +246,12 @@ def test_after_the_undo_of_a_pull_nothing_goes_out_unasked(user, flag, left):
     if flag == "--release":
         user.person("create_event", title="Mine", start_time="today", calendar="Work")
 
-    assert user.sync()[1:] == (0, 0, 2 + (flag == "--release"))
+    assert user.sync() == Counts(held=2 + (flag == "--release"))
 
-    assert (user.proxy.writes(), user.sync(flag)[3]) == ([], 0)
+    assert (user.proxy.writes(), user.sync(flag).held) == ([], 0)
     assert sorted(user.events()) == user.phone.titles(path) == left
     user.person("create_event", title="Later", start_time="today", calendar="Work")
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
 
 
 @pytest.mark.parametrize(("flag", "left"), [("--release", ["E0", "E1"]), ("--discard", ["E1", "New", "Renamed"])])
@@ -264,10 +263,11 @@ def test_after_a_restore_nothing_goes_out_unasked(user, flag, left):
     user.sync()
     user.run("restore", user.folder / "backup.zip", "--replace")
 
-    assert user.sync() == (0, 0, 0, 2)
+    assert user.sync() == Counts(held=2)
 
     assert "a backup was restored" in user.run("status")
-    assert (user.proxy.writes(), user.sync(flag)[2:]) == ([], (0, 0))
+    assert user.proxy.writes() == []
+    assert user.sync(flag).is_settled
     assert sorted(user.events()) == user.phone.titles(path) == left
 
 
@@ -282,9 +282,9 @@ def test_what_the_server_had_deleted_returns_there_only_if_released(user, by, fl
         *{"undo": ("undo", "--change", user.last_run["change_id"]), "restore": ("restore", backup, "--replace")}[by]
     )
     user.person("create_event", title="Mine", start_time="today", calendar="Work")
-    assert user.sync() == (0, 0, 0, 2)
+    assert user.sync() == Counts(held=2)
 
-    assert user.sync(flag)[2:] == (0, 0)
+    assert user.sync(flag).is_settled
 
     assert (sorted(user.events()), user.phone.titles(path), user.account()["state"]) == (left, left, "ok")
 
@@ -294,7 +294,7 @@ def test_a_backup_from_before_the_sync_deletes_nothing_on_the_server(user):
     user.run("backup", user.folder / "backup.zip")
     path = filled(user, 2)
     user.run("restore", user.folder / "backup.zip", "--replace")
-    assert (user.sync(), user.proxy.writes()) == ((0, 0, 0, 2), [])
+    assert (user.sync(), user.proxy.writes()) == (Counts(held=2), [])
     user.sync("--discard")
     assert sorted(user.events(calendar=["Work"])) == user.phone.titles(path) == ["E0", "E1"]
 
@@ -304,9 +304,9 @@ def test_what_dayloom_creates_invites_nobody(user):
     user.assistant("create_event", title="Made", start_time="today", calendar="Mine", attendees=["ana@example.org"])
     user.add()
     user.run("sync", "share", "home", "--calendar", "mine")
-    assert user.sync() == (0, 2, 0, 0)
+    assert user.sync() == Counts(pushed=2)
     user.assistant("update_event", event_id=1, attendees=["ben@example.org"])
-    assert user.sync() == (0, 1, 0, 0)
+    assert user.sync() == Counts(pushed=1)
     sent = b"".join(each.body for each in user.proxy.writes()).replace(b"\r\n ", b"").splitlines()
     people = [line for line in sent if line.startswith((b"ORGANIZER", b"ATTENDEE"))]
     assert (len(people), all(b";SCHEDULE-AGENT=CLIENT:" in line for line in people)) == (5, True)
@@ -323,8 +323,8 @@ def test_a_change_that_can_send_mail_needs_a_person(user, by, tool, arguments):
 
     assert ("may mail" in " ".join(result.get("warnings", ()))) == (by == "assistant")
     if by == "assistant":
-        assert (user.sync(), user.proxy.writes()) == ((0, 0, 0, 1), [])
-    assert user.sync(*["--release"] * (by == "assistant")) == (0, 1, 0, 0)
+        assert (user.sync(), user.proxy.writes()) == (Counts(held=1), [])
+    assert user.sync(*["--release"] * (by == "assistant")) == Counts(pushed=1)
     (write,) = user.proxy.writes()
     assert b"SCHEDULE-AGENT" not in write.body
     assert (write.headers.get("Schedule-Reply") == "F") == (tool == "delete_event")
@@ -336,7 +336,7 @@ def test_a_persons_edit_does_not_carry_an_assistants_out(user):
     user.sync()
     user.assistant("update_event", event_id=1, title="Cancelled")
     user.person("update_event", event_id=1, location="Here")
-    assert user.sync() == (0, 0, 0, 1)
+    assert user.sync() == Counts(held=1)
 
 
 @pytest.mark.parametrize("change", [{"scope": "all", "calendar": "Home"}, {"scope": "following", "title": "New"}])
@@ -347,9 +347,9 @@ def test_a_meeting_that_is_moved_or_split_is_held_whole(user, change):
     user.sync()
     occurrence = {"occurrence": "2027-01-26"} if "title" in change else {}
     user.assistant("update_event", event_id=1, **change, **occurrence)
-    assert user.sync() == (0, 0, 0, 2)
+    assert user.sync() == Counts(held=2)
 
-    assert (user.sync("--discard")[1:], user.proxy.writes()) == ((0, 0, 0), [])
+    assert (user.sync("--discard").is_settled, user.proxy.writes()) == (True, [])
 
     left = [(each["id"], each["calendar"], each["recurrence"]) for each in user.listed("calendar", series=True)]
     assert left == [(1, "Work", "FREQ=WEEKLY")]

@@ -9,7 +9,7 @@ import pytest
 from tests.support.caldav import PASSWORD, Proxy
 from tests.support.processes import Deployment
 from tests.support.stack import eventually
-from tests.sync.samples import meeting, todo
+from tests.sync.samples import NOTHING, meeting, todo
 
 SEEDS = int(os.environ.get("SYNC_SEEDS", 2))
 PROPERTIES = {"title": "SUMMARY", "description": "DESCRIPTION"}
@@ -122,7 +122,7 @@ def test_with_lost_requests_answers_and_state(anyone, seed):
     anyone.proxy.answer = anyone.proxy.pass_on
     anyone.sync()
     anyone.sync("--release")
-    assert anyone.sync() == (0, 0, 0, 0)
+    assert anyone.sync() == NOTHING
     world.check()
 
 

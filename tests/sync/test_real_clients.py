@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.caldav import PASSWORD
 from tests.support.stack import ZONE, held_clock
+from tests.sync.samples import Counts
 
 PROGRAMS = ("vdirsyncer", "khal", "todoman")
 VDIRSYNCER = """
@@ -99,7 +100,7 @@ def both(request, syncing, tmp_path):
 def test_khal_and_dayloom_see_the_same_series(both):
     user, laptop = both
     laptop.run("khal", "new", "2036-03-03", "15:00", "16:00", "Choir", "-r", "weekly", "-u", "2036-03-25", "-m", "10m")
-    assert laptop.sync() == (1, 0, 0, 0)
+    assert laptop.sync() == Counts(pulled=1)
     assert [each["start_time"][5:16] for each in user.listed("calendar")] == [
         "03-03T09:00",
         "03-10T10:00",
@@ -110,7 +111,7 @@ def test_khal_and_dayloom_see_the_same_series(both):
     user.assistant("delete_event", event_id=1, occurrence="2036-03-17")
     user.assistant("create_event", title="Dentist", start_time="2036-03-04 09:30", calendar="Work")
 
-    assert laptop.sync() == (0, 2, 0, 0)
+    assert laptop.sync() == Counts(pushed=2)
 
     shown = laptop.run("khal", "list", "2036-03-01", "30d", "--day-format", "", "--format", "{start} {title}")
     assert shown.splitlines() == [

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.sync.samples import filled, meeting, todo
-from tests.sync.test_tasks import NOTHING, listed
+from tests.sync.samples import NOTHING, filled, meeting, todo
+from tests.sync.test_tasks import listed
 
 
 def rename(user, old, new):

@@ -3,10 +3,9 @@
 import pytest
 from icalendar import Calendar
 
-from tests.sync.samples import STAMP, item, todo
+from tests.sync.samples import NOTHING, STAMP, Counts, item, todo
 from tests.transfer.samples import ALARM
 
-NOTHING = (0, 0, 0, 0)
 BINS = "DTSTART;VALUE=DATE:20270105|DUE;VALUE=DATE:20270105|RRULE:FREQ=WEEKLY|STATUS:NEEDS-ACTION"
 NEXT_BINS = BINS.replace("0105", "0112")
 DONE = "STATUS:COMPLETED|COMPLETED:20270104T120000Z"
@@ -17,7 +16,8 @@ def listed(user, **items):
     for name, text in items.items():
         user.phone.put(f"{path}{name}.ics", text)
     user.add()
-    assert user.sync()[1:] == (0, 0, 0)
+    first = user.sync()
+    assert first == Counts(pulled=first.pulled)
     return path
 
 
@@ -39,7 +39,7 @@ def test_subtasks_arrive_under_their_parents_whatever_comes_first(anyone):
 
     anyone.assistant("create_task", title="With no project", parent_id=tasks["Child"]["id"])
 
-    assert anyone.sync() == (0, 1, 0, 0)
+    assert anyone.sync() == Counts(pushed=1)
     assert "RELATED-TO:Child" in anyone.phone.get(anyone.phone.href_of(path, "With no project"))
 
 
@@ -56,7 +56,7 @@ def test_an_edit_keeps_what_dayloom_has_no_field_for(anyone):
     anyone.assistant("update_task", task_id=1, due_date="2027-01-09", amount="5 EUR", add_tags=["a, b"])
     anyone.phone.edit(href, "SUMMARY:Essay", "SUMMARY:Long essay")
 
-    assert anyone.sync() == (1, 1, 0, 0)
+    assert anyone.sync() == Counts(pulled=1, pushed=1)
 
     text = anyone.phone.get(href)
     assert all(each in text for each in ("PRIORITY:3", "DTSTART:20270105T093000Z", "SORT-ORDER:7", "TRIGGER:-PT10M"))
@@ -110,7 +110,7 @@ def test_one_date_completed_as_an_occurrence(user):
     first = f"BEGIN:VTODO|UID:Bins|{STAMP}|SUMMARY:Bins|{BINS}|END:VTODO"
     done = f"BEGIN:VTODO|UID:Bins|{STAMP}|SUMMARY:Bins|RECURRENCE-ID;VALUE=DATE:20270105|{DONE}|END:VTODO"
     user.phone.put(f"{path}bins.ics", item(first, done))
-    assert user.sync() == (1, 0, 0, 0)
+    assert user.sync() == Counts(pulled=1)
     assert [each["due_date"] for each in user.listed("tasks")] == ["2027-01-12"]
 
 
@@ -118,7 +118,7 @@ def test_only_the_open_task_of_a_series_has_the_rule(anyone):
     path = listed(anyone, bins=todo("Bins", BINS))
     anyone.assistant("complete_task", task_id=1)
 
-    assert anyone.sync() == (0, 2, 0, 0)
+    assert anyone.sync() == Counts(pushed=2)
 
     exported = Calendar.from_ical(anyone.exports("tasks", "ics").read_bytes()).todos
     for todos in (exported, [parts[0] for parts in anyone.phone.items(path).values()]):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import click
 
 from dayloom.clients import agent_client
-from dayloom.commands.sync import summary
+from dayloom.commands.sync import advised_text, summary
 from dayloom.commands.tools import listed_tools
 from dayloom.output import json_option, print_json, say
 from dayloom_agent.models.interface import ToolSpec
@@ -72,7 +72,7 @@ def _syncs(settings: Settings) -> Iterator[Finding]:
             yield Finding("sync", "fault", str(error))
     for each in accounts:
         status: Literal["ok", "fault"] = "fault" if each["state"] in ("failing", "held") else "ok"
-        yield Finding(SYNC + each["name"], status, "\n".join([summary(each), *each["messages"]]))
+        yield Finding(SYNC + each["name"], status, "\n".join([summary(each), *map(advised_text, each["alerts"])]))
 
 
 def _channels(settings: Settings) -> Iterator[Finding]:

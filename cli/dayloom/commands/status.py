@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from dayloom.clients import agent_client
-from dayloom.commands.sync import summary
+from dayloom.commands.sync import advised_text, summary
 from dayloom.output import json_option, print_json, print_rows, print_section
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
@@ -72,7 +72,7 @@ def _backup_row(backup: Json | None) -> tuple[str, ...]:
 
 
 def _sync_rows(account: AccountState) -> list[tuple[str, str]]:
-    return [(account["name"], summary(account)), *(("", each) for each in account["messages"])]
+    return [(account["name"], summary(account)), *(("", advised_text(each)) for each in account["alerts"])]
 
 
 def _last_run(routine: RoutineState) -> str:

@@ -34,6 +34,7 @@ from dayloom_contract.operations import (
 from dayloom_contract.results import counted
 from dayloom_contract.sync import (
     AccountState,
+    Alert,
     CollectionState,
     Notice,
     decision_label,
@@ -41,15 +42,35 @@ from dayloom_contract.sync import (
     reviewed,
     run_sentence,
 )
-from dayloom_errors import quoted
+from dayloom_errors import DayloomError, quoted, with_advice
 from dayloom_time.moments import spoken_iso
 
 _NONE_YET = "Nothing is synced yet. Add a server or a calendar's address with `dayloom sync add`."
 _SECTIONS = {"held": "Held", "refused": "Not synced", "conflicts": "Conflicts", "warnings": "Read with a warning"}
+_AGAIN = "Run `dayloom sync add` again with the same name"
+_ADVICE = {
+    "held": "`dayloom sync list` shows what. `dayloom run sync --release` carries it out, and --discard reverses it.",
+    "paused": "`dayloom run sync --release` ends that.",
+    "missing": "`dayloom run sync --release` stops syncing it.",
+    "unwritable": "`dayloom run sync --discard` takes back your change.",
+    "conflicts": "`dayloom sync list` shows what was kept.",
+    "wrong_password": f"{_AGAIN} and address.",
+    "needs_password": f"{_AGAIN} and address, and with --user.",
+    "no_calendar_file": "If its address has changed, run `dayloom sync add` again with the same name.",
+    "plain_http": "Use https://, or add --allow-http.",
+    "no_such_sync": "`dayloom sync list` shows them.",
+}
 
 
 def _run(operation: OfAgent[R]) -> R:
-    return agent_client(Settings.load()).run(operation)
+    try:
+        return agent_client(Settings.load()).run(operation)
+    except DayloomError as error:
+        raise DayloomError(error.code, with_advice(error.plain, error.reason, error.details, _ADVICE)) from None
+
+
+def advised_text(alert: Alert) -> str:
+    return with_advice(alert["text"], alert["reason"], {}, _ADVICE)
 
 
 @click.group()
@@ -117,7 +138,7 @@ def list_(as_json: bool) -> None:
     for account in accounts:
         heading(f"{account['name']} ({account['host']}): {summary(account)}")
         print_rows(map(_collection_row, account["collections"]))
-        print_rows((each,) for each in account["messages"][: -1 if account["conflicts"] else None])
+        print_rows((advised_text(each),) for each in account["alerts"] if each["reason"] != "conflicts")
         made = [each for deletes in account["deletes"] for each in deletes["made"]]
         _print_notices("Deleted already, which --discard brings back too", made, whole=False)
         for key, title in _SECTIONS.items():
@@ -145,11 +166,11 @@ def run_sync(name: str | None, *, release: bool, discard: bool, as_json: bool) -
         say(run_sentence(result))
         if result["change_id"]:
             say(f"To undo what came in: dayloom undo --change {result['change_id']}")
-    for message in result["messages"]:
-        if message in result["errors"]:
-            complain(message)
+    for alert in result["alerts"]:
+        if alert["about"] != "records":
+            complain(advised_text(alert))
         elif not as_json:
-            say(message)
+            say(advised_text(alert))
     raise SystemExit(1 if result["errors"] else 0)
 
 
@@ -188,8 +209,5 @@ def _print_notices(title: str, notices: list[Notice], *, whole: bool) -> None:
     if notices:
         say(f"  {title}:")
         shown = notices if whole else notices[:MOST_ROWS]
-        print_rows(
-            ("", f"{each['kind'] or ''} {each['id'] or ''}", f"{quoted(each['title'])}: {each['reason']}")
-            for each in shown
-        )
+        print_rows(("", each["collection"], f"{quoted(each['title'])}: {each['reason']}") for each in shown)
         say_how_many_more(0 if whole else len(notices))

@@ -11,7 +11,7 @@ from dayloom_errors import quoted
 
 SERVICE_OF = {"VEVENT": "calendar", "VTODO": "tasks"}
 
-# Why a change waits for `dayloom run sync --release`.
+# Why a change waits for a person.
 Hold = Literal["mail", "restore", "undo", "many", "all", "unknown"]
 # What a held change would do: the first three on the server, and the last here.
 Action = Literal["add", "change", "delete", "trash"]
@@ -88,6 +88,7 @@ class Outcome(TypedDict):
     lacks_parent: NotRequired[bool]  # It should be sent again once more items have come.
     unread: NotRequired[bool]  # Its `text` was not taken.
     problem: NotRequired[str]
+    problem_reason: NotRequired[str]
 
 
 class Notice(TypedDict):
@@ -123,6 +124,14 @@ class CollectionState(TypedDict):
     error: str | None
 
 
+class Alert(TypedDict):
+    """Something that needs attention. The commands and the page each add what to do about it, by its `reason`."""
+
+    about: Literal["account", "collection", "records"]  # The first two are failures to sync.
+    reason: str
+    text: str
+
+
 class AccountState(TypedDict):
     name: str
     kind: Literal["caldav", "file"]
@@ -131,7 +140,8 @@ class AccountState(TypedDict):
     state: Literal["new", "ok", "held", "failing"]
     last_success: str | None
     error: str | None
-    messages: list[str]  # All that needs attention, as sentences that say what to do.
+    alerts: list[Alert]
+    messages: list[str]  # The alerts' texts.
     collections: list[CollectionState]
     held: list[HeldChange]
     deletes: list[HeldDeletes]
@@ -154,8 +164,9 @@ class SyncRun(TypedDict):
     held: int
     accounts: int
     change_id: str | None
-    errors: list[str]  # Of accounts and collections that could not be synced.
-    messages: list[str]
+    alerts: list[Alert]  # Each text begins with its account's name.
+    errors: list[str]  # The texts of those about an account or a collection.
+    messages: list[str]  # The texts of all.
 
 
 def deletes_sentence(deletes: HeldDeletes) -> str:

@@ -13,17 +13,15 @@ class SyncAlerts:
 
     def __init__(self, syncer: Syncer, outbox: Outbox) -> None:
         self._syncer, self._outbox = syncer, outbox
-        self._seen: list[str] = []
         self._told, self._told_at = 0, -float("inf")
 
     def step(self, now: float) -> None:
-        notices = self._syncer.notices()
-        if notices == self._seen or abs(now - self._told_at) < _QUIET_SECONDS:
+        if abs(now - self._told_at) < _QUIET_SECONDS:
             return
-        held = {each["name"]: len(each["held"]) for each in self._syncer.states() if each["held"]}
+        held = self._syncer.held_counts()
         if sum(held.values()) > self._told:
             lines = [f"{short(name)}: {count:,} held" for name, count in held.items()]
-            advice = "`dayloom sync list` shows what and why, and `dayloom run sync --release` carries it out."
+            advice = "To decide, press Review under Sync in Settings. `dayloom sync list` shows it too."
             self._outbox.post(Message("The sync waits for you", "\n".join([*lines, advice])), on_page=False)
             self._told_at = now
-        self._seen, self._told = notices, sum(held.values())
+        self._told = sum(held.values())

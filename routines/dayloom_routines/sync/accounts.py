@@ -56,7 +56,7 @@ class Accounts:
         try:
             return _STORED.validate_json(self._path.read_bytes()) if self._path.exists() else []
         except (OSError, ValidationError):
-            advice = "Delete it, and add each account again with `dayloom sync add`: nothing will be doubled."
+            advice = "Delete it, and add each account again: nothing will be doubled."
             raise DayloomError(
                 "conflict_error", f"sync/accounts.json in the data folder cannot be read. {advice}"
             ) from None

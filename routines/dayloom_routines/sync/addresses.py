@@ -24,7 +24,7 @@ def checked_address(text: str, *, allow_http: bool) -> SplitResult:
     if not is_usable:
         raise invalid("That is not a server's or a calendar's address. It begins with https:// or webcal://.")
     if not _is_safe(address, allow_http):
-        raise invalid("Anyone on the way can read what goes to an http:// address. Use https://, or add --allow-http.")
+        raise invalid("Anyone on the way can read what goes to an http:// address.", reason="plain_http")
     return address
 
 

@@ -104,8 +104,7 @@ class CalendarFile:
         if status in (429, 502, 503, 504):
             raise busy(host, status, int(wait) if wait.isdecimal() else None)
         if status != 200:
-            advice = "If its address has changed, run `dayloom sync add` again with the same name."
-            raise Unreachable(f"{host} did not give the calendar (HTTP {status}). {advice}", 300)
+            raise Unreachable(f"{host} did not give the calendar (HTTP {status}).", 300, "no_calendar_file")
 
     def _body(self, response: httpx2.Response, deadline: float) -> bytes:
         body, host = io.BytesIO(), self._account.host

@@ -124,7 +124,8 @@ def _record(run: Run, collection: Collection, item: Item, outcome: Outcome) -> N
             if other.etag is None:  # Its record was taken for a new one.
                 state.drop(other)
     item.uid, item.record_id, item.title = outcome["uid"], outcome["id"], outcome["title"]
-    item.agreed, item.outgoing, item.problem = outcome["agreed"], outcome.get("outgoing"), outcome.get("problem")
+    item.agreed, item.outgoing = outcome["agreed"], outcome.get("outgoing")
+    item.set_problem(outcome.get("problem"), outcome.get("problem_reason"))
     item.offered = None
     if not outcome.get("unread"):
         item.incoming = item.sent = None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from dayloom_contract.authors import SYNC
 from dayloom_contract.operations import SyncLeave, SyncShare
-from dayloom_contract.sync import SERVICE_OF, AccountState, Review, SyncRun
+from dayloom_contract.sync import SERVICE_OF, AccountState, Alert, Review, SyncRun
 from dayloom_errors import DayloomError, conflict, invalid, not_found, quoted
 from dayloom_routines.sync import exchanging, pulling
 from dayloom_routines.sync.accounts import Account
@@ -135,12 +135,14 @@ def check(syncer: Syncer) -> list[AccountState]:
 
     states = []
     for account in syncer.accounts.all():
-        states.append(state := syncer.state_of(account))
+        states.append(state := syncer.state_of(account).copy())
         try:
             try_again(account)
         except DayloomError as error:
-            others = [each for each in state["messages"] if each != state["error"]]
-            state.update({"state": "failing", "error": error.plain, "messages": [error.plain, *others]})
+            others = [each for each in state["alerts"] if each["about"] != "account"]
+            state["alerts"] = [Alert(about="account", reason=error.reason, text=error.plain), *others]
+            state["messages"] = [each["text"] for each in state["alerts"]]
+            state["state"], state["error"] = "failing", error.plain
     return states
 
 
@@ -151,7 +153,7 @@ def _identity(account: Account) -> object:
 def existing(syncer: Syncer, name: str) -> Account:
     if account := syncer.accounts.find(name):
         return account
-    raise not_found(f"There is no sync {quoted(name)}. `dayloom sync list` shows them.")
+    raise not_found(f"There is no sync {quoted(name)}.", reason="no_such_sync")
 
 
 def _join(syncer: Syncer, account: Account) -> None:
@@ -162,7 +164,7 @@ def _join(syncer: Syncer, account: Account) -> None:
         exchanging.find_local_changes(run)
         if run.service_errors:
             raise conflict(next(iter(run.service_errors.values())))
-        run.state.progress.error = None
+        run.state.progress.error = run.state.progress.error_reason = None
         run.state.commit()
 
 

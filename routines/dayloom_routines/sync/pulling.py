@@ -99,11 +99,13 @@ def _take(item: Item, fetched: Fetched, collection: Collection) -> None:
     if fetched.etag and fetched.etag == item.etag and not item.gone:
         item.step, item.sent = "exchange" if item.service else None, None
         return
-    item.etag, item.gone, item.held, item.problem = fetched.etag, False, None, None
+    item.etag, item.gone, item.held = fetched.etag, False, None
+    item.set_problem(None)
     try:
         resource = Resource.of(fetched.text)
     except DayloomError as error:
-        item.step, item.problem, item.incoming = "refused", f"It cannot be read. {error.plain}", fetched.text
+        item.refuse(f"It cannot be read. {error.plain}")
+        item.incoming = fetched.text
         return
     item.remote_uid, item.service = resource.uid or None, item.service or SERVICE_OF.get(resource.kind)
     if item.service in collection.services:
@@ -120,7 +122,7 @@ def _take_missing(item: Item, remote: Remote, collection: Collection) -> bool:
     if item.uid is None:
         return False
     item.step, item.sent, item.incoming = "exchange", None, None
-    item.problem = None
+    item.set_problem(None)
     item.gone = item.etag is not None
     item.etag = item.etag and ""  # So that it counts as changed if it is listed again.
     return True
@@ -136,7 +138,7 @@ def match_by_uid(state: State, item: Item) -> None:
             state.drop(other)
             state.save(item.model_copy(update={"uid": other.uid, "agreed": other.agreed, "sent": other.sent}))
         else:
-            item.step, item.problem = "refused", "The server has another item with the same UID, which counts instead."
+            item.refuse("The server has another item with the same UID, which counts instead.")
             item.title = Resource.of(item.incoming or "").components[0].title or ""
             state.save(item)
         return

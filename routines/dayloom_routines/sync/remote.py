@@ -77,8 +77,8 @@ class Changed(Exception):
 class Unreachable(DayloomError):
     """Nothing of the account can be synced for now."""
 
-    def __init__(self, text: str, pause_seconds: float = 0) -> None:
-        super().__init__("connection_error", text)
+    def __init__(self, text: str, pause_seconds: float = 0, reason: str | None = None) -> None:
+        super().__init__("connection_error", text, reason=reason)
         self.pause_seconds = min(pause_seconds, LONGEST_PAUSE_SECONDS)
 
 
@@ -91,10 +91,9 @@ class Refused(DayloomError):
 
 class WrongPassword(Unreachable):
     def __init__(self, account: Account) -> None:
-        again = "Run `dayloom sync add` again with the same name and address"
-        refused = f"refused the user name or the password. Many providers need an app password. {again}."
-        what = refused if account.user else f"asks for a password. {again}, and with --user."
-        super().__init__(f"{account.host} {what}", _WRONG_PASSWORD_SECONDS)
+        refused = "refused the user name or the password. Many providers need an app password."
+        reason, what = ("wrong_password", refused) if account.user else ("needs_password", "asks for a password.")
+        super().__init__(f"{account.host} {what}", _WRONG_PASSWORD_SECONDS, reason)
 
 
 def not_answering(host: str, error: Exception) -> Unreachable:

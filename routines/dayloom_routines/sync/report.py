@@ -1,20 +1,26 @@
 """An account's state, for `sync list`, `status`, `doctor` and the page."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from dayloom_contract.results import counted
-from dayloom_contract.sync import AccountState, Action, CollectionState, HeldChange, HeldDeletes, Hold, deletes_sentence
+from dayloom_contract.sync import (
+    AccountState,
+    Action,
+    Alert,
+    CollectionState,
+    HeldChange,
+    HeldDeletes,
+    Hold,
+    deletes_sentence,
+)
 from dayloom_errors import quoted
 from dayloom_routines.sync.accounts import Account
 from dayloom_routines.sync.holds import REASONS, already_made, held_items, is_by_someone
 from dayloom_routines.sync.remote import Collection
 from dayloom_routines.sync.run import notice
-from dayloom_routines.sync.state import Item, State
+from dayloom_routines.sync.state import Item, Progress, State
 
-_RELEASE = "`dayloom run sync --release`"
-_DECIDE = f"`dayloom sync list` shows what. {_RELEASE} carries it out, and --discard reverses it."
-_MISSING = f"The server no longer lists it. Its records stay here, and {_RELEASE} stops syncing it."
 _WOULD: dict[Action, str] = {
     "add": "be added to the server",
     "change": "be changed on the server",
@@ -26,7 +32,7 @@ _WOULD: dict[Action, str] = {
 def account_state(account: Account, state: State) -> AccountState:
     progress = state.progress
     by_id = {each.id: each for each in progress.collections}
-    held = held_items(state)
+    held, refused = held_items(state), state.find(step="refused")
     found = AccountState(
         name=account.name,
         kind=account.kind,
@@ -35,42 +41,57 @@ def account_state(account: Account, state: State) -> AccountState:
         state="ok" if progress.last_success else "new",
         last_success=progress.last_success,
         error=progress.error,
+        alerts=[],
         messages=[],
         collections=[_collection(state, each) for each in progress.collections],
         held=[_held(by_id[each.collection], each, why) for each, why in held],
         deletes=list(_deletes(state, held)),
-        refused=[notice(by_id[each.collection], each, each.problem or "") for each in state.find(step="refused")],
+        refused=[notice(by_id[each.collection], each, each.problem or "") for each in refused],
         conflicts=state.notices("conflicts"),
         warnings=state.notices("warnings"),
     )
-    reasons = Counter(why for _, why in held)
-    counts = (
-        f"{counted(count, 'change')} {'is' if count == 1 else 'are'} held, since {REASONS[why]}."
-        for why, count in reasons.items()
-    )
-    holds = [" ".join([*counts, *map(deletes_sentence, found["deletes"]), _DECIDE])] if held else []
-    if progress.hold_all and progress.hold_all not in reasons:
-        holds.append(f"Changes here are held until {_RELEASE}, since {REASONS[progress.hold_all]}.")
-    found["messages"] = [*errors_of(found), *holds, *_others(found)]
-    found["state"] = "failing" if errors_of(found) or found["refused"] else "held" if holds else found["state"]
+    failures, holds = list(_failures(progress, found)), list(_holds(progress, found, Counter(why for _, why in held)))
+    found["alerts"] = [*failures, *holds, *_refusals(found, refused)]
+    if conflicts := len(found["conflicts"]):
+        text = f"{counted(conflicts, 'record')} changed on both sides."
+        found["alerts"].append(Alert(about="records", reason="conflicts", text=text))
+    found["messages"] = [each["text"] for each in found["alerts"]]
+    found["state"] = "failing" if failures or refused else "held" if holds else found["state"]
     return found
 
 
-def errors_of(account: AccountState) -> list[str]:
-    """What keeps the account, or one of its collections, from being synced."""
-    own = [f"{quoted(each['name'])}: {each['error']}" for each in account["collections"] if each["error"]]
-    return [account["error"], *own] if account["error"] else own
+def _failures(progress: Progress, account: AccountState) -> Iterator[Alert]:
+    if progress.error:
+        yield Alert(about="account", reason=progress.error_reason or "failed", text=progress.error)
+    for each in account["collections"]:
+        if each["error"]:
+            text = f"{quoted(each['name'])}: {each['error']}"
+            yield Alert(about="collection", reason="missing" if each["missing"] else "failed", text=text)
 
 
-def _others(account: AccountState) -> Iterator[str]:
-    if refused := account["refused"]:
-        first, more = (
-            refused[0],
-            f" So {'is' if len(refused) == 2 else 'are'} {len(refused) - 1:,} more." * (len(refused) > 1),
+def _holds(progress: Progress, account: AccountState, reasons: Counter[Hold]) -> Iterator[Alert]:
+    if reasons:
+        counts = (
+            f"{counted(count, 'change')} {'is' if count == 1 else 'are'} held, since {REASONS[why]}."
+            for why, count in reasons.items()
         )
-        yield f"{quoted(first['title'])} in {quoted(first['collection'])} is not synced. {first['reason']}{more}"
-    if conflicts := account["conflicts"]:
-        yield f"{counted(len(conflicts), 'record')} changed on both sides. `dayloom sync list` shows what was kept."
+        yield Alert(
+            about="records", reason="held", text=" ".join([*counts, *map(deletes_sentence, account["deletes"])])
+        )
+    if progress.hold_all and progress.hold_all not in reasons:
+        text = f"Changes here are held, since {REASONS[progress.hold_all]}."
+        yield Alert(about="records", reason="paused", text=text)
+
+
+def _refusals(account: AccountState, items: list[Item]) -> Iterator[Alert]:
+    """One for each reason, since each may have its own advice."""
+    by_reason = defaultdict(list)
+    for item, shown in zip(items, account["refused"], strict=True):
+        by_reason[item.problem_reason or "refused"].append(shown)
+    for reason, (first, *others) in by_reason.items():
+        more = f" So {'is' if len(others) == 1 else 'are'} {len(others):,} more." if others else ""
+        text = f"{quoted(first['title'])} in {quoted(first['collection'])} is not synced. {first['reason']}{more}"
+        yield Alert(about="records", reason=reason, text=text)
 
 
 def _collection(state: State, collection: Collection) -> CollectionState:
@@ -81,7 +102,7 @@ def _collection(state: State, collection: Collection) -> CollectionState:
         read_only=collection.read_only,
         items=state.count_on_server(collection=collection.id),
         missing=collection.is_missing,
-        error=_MISSING if collection.is_missing else collection.error,
+        error="The server no longer lists it. Its records stay here." if collection.is_missing else collection.error,
     )
 
 

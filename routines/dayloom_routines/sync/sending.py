@@ -69,9 +69,9 @@ def _sending(run: Run, item: Item) -> Iterator[Writable]:
     except Changed:
         item.step, item.sent = "fetch", None
         if (item.href, item.etag) in run.outdated:  # Some servers say 412 for a uid that another collection has.
-            item.step, item.problem = "refused", "The server refused it (HTTP 412). It may have it in another calendar."
+            item.refuse("The server refused it (HTTP 412). It may have it in another calendar.")
         run.outdated.add((item.href, item.etag))
         run.state.save(item)
     except Refused as error:
-        item.step, item.problem = "refused", error.plain
+        item.refuse(error.plain)
         run.state.save(item)

@@ -19,8 +19,8 @@ from dayloom_files.private import make_durable, make_private
 from dayloom_routines.sync.remote import Collection
 
 _BATCH, _BATCH_CHARACTERS = 200, 4_000_000
-_FORMAT = 1
-_WITHHELD = "The server has it, but does not send it."
+_FORMAT = 2
+# It makes a new file, and upgrades one of format 1, which marked a withheld item only by the sentence that it stored.
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS progress (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
@@ -33,6 +33,8 @@ CREATE INDEX IF NOT EXISTS items_by_uid ON items (uid);
 CREATE INDEX IF NOT EXISTS items_by_remote_uid ON items (remote_uid);
 CREATE INDEX IF NOT EXISTS items_by_step ON items (step, collection) WHERE step IS NOT NULL;
 CREATE INDEX IF NOT EXISTS items_by_service ON items (collection, service) WHERE etag IS NOT NULL;
+UPDATE items SET json = json_set(json, '$.problem_reason', 'withheld')
+    WHERE json_extract(json, '$.problem') = 'The server has it, but does not send it.';
 PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
@@ -60,21 +62,30 @@ class Item(BaseModel):
     offered: Offered | None = None  # From just before a new item goes to its service until that has answered.
     held: Hold | None = None
     held_at: int | None = None  # When its delete was first held.
-    problem: str | None = None
+    problem: str | None = None  # Why it is not synced, for a person.
+    problem_reason: str | None = None
     restored: bool = False  # Its record is as a restore left it, and the server has not had that.
     discarded: bool = False  # So the server's version is no conflict.
 
     def wake(self) -> None:
         self.step = "fetch" if (self.sent or self.is_withheld) and self.incoming is None else "exchange"
 
+    def set_problem(self, text: str | None, reason: str | None = None) -> None:
+        self.problem, self.problem_reason = text, reason
+
+    def refuse(self, text: str, reason: str | None = None) -> None:
+        self.step = "refused"
+        self.set_problem(text, reason)
+
     def withheld(self) -> None:
         """The server has it, and does not send it. Until it does, its record is left as it is."""
-        self.step, self.problem, self.gone, self.held = "refused", _WITHHELD, False, None
+        self.refuse("The server has it, but does not send it.", "withheld")
+        self.gone, self.held = False, None
         self.etag, self.incoming, self.outgoing = self.etag and "", None, None
 
     @property
     def is_withheld(self) -> bool:
-        return self.problem == _WITHHELD
+        return self.problem_reason == "withheld"
 
     @property
     def action(self) -> Action:
@@ -111,6 +122,7 @@ class Progress(BaseModel):
     deletes: list[Delete] = []  # Of the last hour, and older ones that belong to a held delete.
     last_success: str | None = None
     error: str | None = None
+    error_reason: str | None = None
 
 
 class State:
@@ -204,7 +216,7 @@ def open_state(path: Path | None) -> Iterator[State]:
         with closing(sqlite3.connect(path or ":memory:", timeout=30)) as connection:
             make_durable(connection)
             connection.execute("PRAGMA secure_delete=ON")
-            if not (version := connection.execute("PRAGMA user_version").fetchone()[0]):
+            if (version := connection.execute("PRAGMA user_version").fetchone()[0]) < _FORMAT:
                 connection.executescript(_TABLES)
             elif version > _FORMAT:
                 raise sqlite3.DatabaseError("a newer release wrote it")

@@ -11,14 +11,14 @@ from pathlib import Path
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.journal import Journal
 from dayloom_contract.authors import new_change_id
-from dayloom_contract.sync import SERVICE_OF, AccountState, SyncRun
+from dayloom_contract.sync import SERVICE_OF, AccountState, Alert, SyncRun
 from dayloom_errors import DayloomError, quoted
 from dayloom_routines.follower import Follower
 from dayloom_routines.sync import holds, steps
 from dayloom_routines.sync.accounts import Account, Accounts
 from dayloom_routines.sync.decision import Decision
 from dayloom_routines.sync.remote import Refused, Unreachable
-from dayloom_routines.sync.report import account_state, errors_of
+from dayloom_routines.sync.report import account_state
 from dayloom_routines.sync.run import Run
 from dayloom_routines.sync.state import open_state
 from dayloom_routines.ticks import next_tick
@@ -52,7 +52,7 @@ class Syncer:
         self.client, self.accounts, self._clock, self._stopping = client, Accounts(data_dir), clock, stopping
         self._turns: dict[str, _Turns] = defaultdict(_Turns)
         self._followers = [Follower(journals[each], self._changed_here) for each in SERVICE_OF.values()]
-        self._messages: dict[str, list[str]] = {}  # By account, as its last run left them.
+        self._known: dict[str, AccountState] = {}  # By account, as it was last read or run.
 
     def run_all(
         self, *, scheduled: bool = False, only: str | None = None, decisions: Mapping[str, Decision] | None = None
@@ -60,7 +60,15 @@ class Syncer:
         """`only` names the one account to run. The `decisions` are by account."""
         change_id, accounts = new_change_id(), [each for each in self.accounts.all() if only in (None, each.name)]
         total = SyncRun(
-            pulled=0, pushed=0, conflicts=0, held=0, accounts=len(accounts), change_id=None, errors=[], messages=[]
+            pulled=0,
+            pushed=0,
+            conflicts=0,
+            held=0,
+            accounts=len(accounts),
+            change_id=None,
+            alerts=[],
+            errors=[],
+            messages=[],
         )
         due = [each for each in accounts if not scheduled or self._turns[each.name].not_before <= self._now()]
         decided = decisions or {}
@@ -70,8 +78,12 @@ class Syncer:
                 total[count] += getattr(run, count, 0)
         for state in (each for each in self.states() if only in (None, each["name"])):
             total["held"] += len(state["held"])
-            total["errors"] += [f"{state['name']}: {each}" for each in errors_of(state)]
-            total["messages"] += [f"{state['name']}: {each}" for each in state["messages"]]
+            total["alerts"] += [
+                Alert(about=each["about"], reason=each["reason"], text=f"{state['name']}: {each['text']}")
+                for each in state["alerts"]
+            ]
+        total["errors"] = [each["text"] for each in total["alerts"] if each["about"] != "records"]
+        total["messages"] = [each["text"] for each in total["alerts"]]
         return {**total, "change_id": change_id if total["pulled"] else None}
 
     def states(self) -> list[AccountState]:
@@ -85,7 +97,7 @@ class Syncer:
             with open_state(None) as state:
                 state.progress.error = error.plain
                 found = account_state(account, state)
-        self._messages[account.name] = found["messages"]
+        self._known[account.name] = found
         return found
 
     def waiting(self, account: Account) -> frozenset[str]:
@@ -95,8 +107,16 @@ class Syncer:
         return frozenset()
 
     def notices(self) -> list[str]:
-        """What needs a person's attention. It reads no file, since the page asks often."""
-        return [f"Sync {quoted(name)}: {each}" for name, messages in list(self._messages.items()) for each in messages]
+        """What needs attention, as the banner of the page words it. It reads no file, since the page asks often."""
+        return [
+            f"Sync {quoted(name)}: {each['text']} See Sync in Settings."
+            for name, state in list(self._known.items())
+            for each in state["alerts"]
+        ]
+
+    def held_counts(self) -> dict[str, int]:
+        """Of each account that holds changes. It reads no file."""
+        return {name: len(state["held"]) for name, state in list(self._known.items()) if state["held"]}
 
     def follow(self) -> None:
         """Until the process stops, send each change within seconds, and try again what has failed."""
@@ -117,7 +137,7 @@ class Syncer:
 
     def forget(self, account: Account) -> None:
         self._turns.pop(account.name, None)
-        self._messages.pop(account.name, None)
+        self._known.pop(account.name, None)
 
     @contextmanager
     def turn(self, account: Account) -> Iterator[None]:
@@ -162,13 +182,13 @@ class Syncer:
             run.decision = decision
             failure, progress = _failure_of(run, pull), run.state.progress
             if failure:
-                progress.error = f"{failure.plain} Dayloom keeps trying."
+                progress.error, progress.error_reason = f"{failure.plain} Dayloom keeps trying.", failure.reason
             elif pull:
-                progress.error, turns.failures, turns.not_before = None, 0, 0
+                progress.error, progress.error_reason, turns.failures, turns.not_before = None, None, 0, 0
                 if not run.failed_collections:
                     progress.last_success = self._clock.now().isoformat(timespec="seconds")
             run.state.commit()
-            self._messages[account.name] = account_state(account, run.state)["messages"]
+            self._known[account.name] = account_state(account, run.state)
         if failure:
             self._note_failure(account, failure, _OWN_RETRY_SECONDS if run.service_errors else _RETRY_SECONDS)
         return run

@@ -1,17 +1,30 @@
 """The sync's accounts. Of an address only the host is ever shown, since the rest may be a secret."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from dayloom_contract.authors import new_change_id
 from dayloom_contract.operations import ListCalendars
 from dayloom_contract.results import counted, success
-from dayloom_contract.sync import AccountState, Review, SyncRun, decision_label, deletes_sentence, reviewed
+from dayloom_contract.sync import AccountState, Alert, Review, SyncRun, decision_label, deletes_sentence, reviewed
 from dayloom_contract.tasks import ListTasks
-from dayloom_errors import DayloomError, conflict, invalid, quoted
+from dayloom_errors import DayloomError, advised, conflict, invalid, quoted, with_advice
 from dayloom_routines.sync import managing
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.rendering import render
+
+_DECIDE = "To decide, press Review under Sync in Settings."
+_ADVICE = {
+    "held": _DECIDE,
+    "paused": _DECIDE,
+    "missing": "To stop syncing it, press Review under Sync in Settings.",
+    "unwritable": "To take back your change, press Review under Sync in Settings.",
+    "conflicts": "Sync in Settings shows what was kept.",
+    "wrong_password": "Enter them again under Sync in Settings.",
+    "needs_password": "Enter it under Sync in Settings.",
+    "no_calendar_file": "If its address has changed, enter the new one under Sync in Settings.",
+}
 
 
 def listing(context: PageContext, _: Form) -> str:
@@ -23,6 +36,7 @@ def listing(context: PageContext, _: Form) -> str:
             "may_share": not (account.read_only or account.one_collection),
             "waits": bool(syncer.waiting(account)),
             "notices": _notices(state),
+            "attention": _advised(each for each in state["alerts"] if each["reason"] != "conflicts"),
         }
         for account, state in accounts
     ]
@@ -43,7 +57,8 @@ def _add(context: PageContext, form: Form) -> ActionResult:
     if earlier := syncer.accounts.find(form["name"]):  # A file's new address would take the old one's events away.
         raise conflict(f"There is a sync {quoted(earlier.name)} already. Choose another name.")
     flags = bool(form["read_only"]), bool(form["allow_http"])
-    state = managing.add(syncer, form["name"], form["url"], *_credentials(form), *flags)
+    with advised({"plain_http": "Use https://, or tick “Allow http”."}):
+        state = managing.add(syncer, form["name"], form["url"], *_credentials(form), *flags)
     if not state["collections"]:
         return success(True, f"Added {quoted(state['name'])}. It has no calendar or list yet: Share makes one.")
     return _synced(context, state["name"], f"Added {quoted(state['name'])}.")
@@ -150,6 +165,10 @@ def _credentials(form: Form) -> tuple[str | None, str | None]:
     return form["user"].strip() or None, form["password"] or None
 
 
+def _advised(alerts: Iterable[Alert]) -> list[str]:
+    return [with_advice(each["text"], each["reason"], {}, _ADVICE) for each in alerts]
+
+
 def _notices(state: AccountState) -> str:
     return fingerprint([state["conflicts"], state["warnings"]])
 
@@ -157,13 +176,13 @@ def _notices(state: AccountState) -> str:
 def _synced(context: PageContext, name: str, done: str) -> ActionResult:
     """Syncs at once, since the schedule may be off. What was done stands, even if that fails."""
     run = context.scheduler.syncer.run_all(only=name)
-    return success(True, done if run["errors"] else f"{done} {_sentence(run)}", warnings=run["messages"])
+    return success(True, done if run["errors"] else f"{done} {_sentence(run)}", warnings=_advised(run["alerts"]))
 
 
 def _result(run: SyncRun) -> ActionResult:
     if run["errors"]:
-        raise conflict("Not everything could be synced.", warnings=run["messages"])
-    return success(True, _sentence(run), warnings=run["messages"])
+        raise conflict("Not everything could be synced.", warnings=_advised(run["alerts"]))
+    return success(True, _sentence(run), warnings=_advised(run["alerts"]))
 
 
 def _sentence(run: SyncRun) -> str:

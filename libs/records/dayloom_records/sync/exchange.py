@@ -27,6 +27,7 @@ SYNCED = "synced"  # The action of a version that came from a server.
 _KEPT_EDIT = "It was deleted on the server and edited here, so it stays, and is sent again."
 _KEPT_REMOTE_EDIT = "It was deleted or moved here and edited on the server, so it came back."
 _CANCELLED = "It was cancelled on the server and edited here. It is in the trash, with your edit."
+_UNWRITABLE = "The server keeps it in a form that Dayloom cannot write, so it can be changed only there."
 
 
 def exchange(kind: SyncFormat[C], joined: Joined, given: list[Item]) -> list[Outcome]:
@@ -84,7 +85,8 @@ class _Exchange(Generic[C]):
         except Exception as error:  # No one item, however strange, may stop the rest.
             if isinstance(error, SQLAlchemyError) or getattr(error, "code", "validation_error") != "validation_error":
                 raise
-            self.outcome["problem"] = reported(error).plain
+            failure = reported(error)
+            self.outcome["problem"], self.outcome["problem_reason"] = failure.plain, failure.reason
             self.outcome["unread"] = text is not None
         if self.record:
             self.outcome.update({"uid": self.record.uid, "id": self.record.id, "title": self.record.content.title})
@@ -230,8 +232,8 @@ class _Exchange(Generic[C]):
         else:
             remote = self._items.read(Resource.of(agreed["text"]))
             old = self._content(agreed["record"]) if agreed["record"] else remote.content
-            if remote.fixed and differing(self._kind, old, record.content):
-                raise invalid(remote.fixed)
+            if remote.unwritable and differing(self._kind, old, record.content):
+                raise invalid(_UNWRITABLE, reason="unwritable")
             resource = self._items.changed(agreed["text"], old, record.content, reinstated=remote.cancelled)
         text = resource.text() if resource else agreed["text"] if agreed else ""
         write = Agreed(text=text, record=record.content.stored(), version=record.version)

@@ -25,7 +25,7 @@ class Remote(Generic[C]):
     content: C
     cancelled: bool = False
     lacks_parent: bool = False
-    fixed: str | None = None  # Why a change to its record cannot be written into it.
+    unwritable: bool = False  # A change to its record cannot be written into it.
 
 
 class Pulled(NamedTuple, Generic[C]):

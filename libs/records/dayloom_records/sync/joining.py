@@ -26,7 +26,7 @@ def join(kind: SyncFormat[Any], account: str, collections: list[RemoteCollection
         known = next((each for each in kind.service.joined if each.id == collection["id"]), None)
         if known and known.account not in (None, account):
             where = f"{quoted(collection['name'])} is synced as {quoted(known.account)} already."
-            raise conflict(f"{where} Remove one of the two with `dayloom sync remove`.")
+            raise conflict(f"{where} Remove one of the two.")
         any_new |= not (known and known.account)
         if known is None:
             key = kind.new_key(_free_name(kind, collection["name"], account), collection["color"])

@@ -29,17 +29,15 @@ from dayloom_time.moments import When, day_of, spoken
 from dayloom_time.words import Warn
 
 _ONLY_HERE = (("calendar",), ("links",), ("routine_state",))
-_NAMES = {
+_NAMES = {  # What a person calls each field. The others are called as they are stored.
     "start": "time",
-    "recurrence": "repeat",
+    "recurrence": "repetition",
     "extra_starts": "dates",
     "remind_minutes": "reminders",
     "url": "link",
+    "busy": "free or busy time",
 }
 _MOST_LISTED = 2_000
-_FIXED = (
-    "The server keeps it in a form that Dayloom cannot write. Change it there, and run `dayloom run sync --discard`."
-)
 
 
 class EventFormat(SyncFormat[Event]):
@@ -89,13 +87,13 @@ class EventFormat(SyncFormat[Event]):
             for _, part in series_parts(event, changes, self.service.now, warn)
             for each in self._singles(part, warn)
         ]
-        return Remote(self._listed(singles or [event]), cancelled=bool(main.withdrawn or not singles), fixed=_FIXED)
+        return Remote(self._listed(singles or [event]), cancelled=bool(main.withdrawn or not singles), unwritable=True)
 
     def _occurrences(self, vevents: list[FileEvent]) -> Remote[Event]:
         """Of an invitation to only some dates of a series."""
         singles = [each.content for each in vevents if not each.withdrawn]
         event = self._listed(singles or [vevents[0].content])
-        return Remote(event, cancelled=not singles, fixed=_FIXED if len(vevents) > 1 else None)
+        return Remote(event, cancelled=not singles, unwritable=len(vevents) > 1)
 
     def _singles(self, series: Event, warn: Warn) -> list[Event]:
         schedule = series.schedule()

@@ -37,7 +37,16 @@ from dayloom_time.words import Warn
 _OWN = ("amount", "duration_minutes", "calendar_visible", "repeat_mode")
 _AS_THEY_ARE = ("title", "status", "priority", "start_date", "parent_id", *_OWN)
 _STORED_WITH = {"status": ("completed_at",), "due": ("timezone",)}
-_NAMES = {"due": "due date", "parent_id": "parent", "remind_minutes": "reminders", "duration_minutes": "duration"}
+_NAMES = {  # What a person calls each field. The others are called as they are stored.
+    "due": "due date",
+    "start_date": "start date",
+    "parent_id": "parent",
+    "remind_minutes": "reminders",
+    "duration_minutes": "duration",
+    "calendar_visible": "visibility on the calendar",
+    "repeat": "repetition",
+    "repeat_mode": "choice of the next date",
+}
 _NOT_READ = ("project", "recurrence_anchor", "links")  # An app that moves the due date would leave an anchor behind.
 
 
@@ -104,7 +113,7 @@ class TaskFormat(SyncFormat[Task]):
         return {(name,): value for name, value in values.items()}
 
     def field_name(self, field: Field) -> str | None:
-        return None if field == ("ical",) else _NAMES.get(field[0], field[0].replace("_", " "))
+        return None if field == ("ical",) else _NAMES.get(field[0], field[0])
 
     def base_of_merge(self, base: Task, remote: Task, agreed: Task) -> Task:
         """The agreed parent counts, since an item's parent may have come after it."""
@@ -143,8 +152,8 @@ class TaskFormat(SyncFormat[Task]):
     def before_saving(self, record: Record[Task] | None, content: Task, warn: Warn) -> Task:
         try:
             self.service.check_parent(content.parent_id, record.id if record else None)
-        except DayloomError as error:
-            warn(f"It has no parent here. {error.plain}")
+        except DayloomError:
+            warn("It has no parent here, since that task is in the trash, or is one of its own subtasks.")
             return content.with_changes(parent_id=None, project=self.service.project_of(content))
         return content
 
