@@ -21,6 +21,7 @@ def hold_a_meeting(user, path):
 
 def restore(user, path):
     user.run("backup", backup := user.folder / "backup.zip")
+    user.person("create_event", title="Not synced", start_time="today")
     user.run("restore", backup, "--replace")
 
 

@@ -302,6 +302,7 @@ def test_a_terminal_is_not_asked_if_nothing_is_held(user, answering):
 def test_the_review_offers_to_give_up_only_a_collection_that_is_missing(user):
     path = filled(user, 1)
     user.run("backup", backup := user.folder / "backup.zip")
+    user.person("create_event", title="Not synced", start_time="today")
     user.run("restore", backup, "--replace")
     user.phone.put(f"{path}new.ics", meeting("New"))
     user.proxy.answer = lambda seen, forward: reply(500) if seen.path.startswith(path) else forward()
