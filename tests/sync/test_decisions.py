@@ -3,11 +3,15 @@
 import json
 from datetime import timedelta
 
+import click
 import pytest
 
-from dayloom_contract.operations import EmptyTrash
-from tests.sync.samples import PEOPLE, filled, meeting, todo
-from tests.sync.test_holds import NOTHING, delete, sizes
+from dayloom_contract.operations import EmptyTrash, RunSync
+from tests.support.caldav import reply
+from tests.sync.samples import NOTHING, PEOPLE, Counts, filled, meeting, todo
+from tests.sync.test_holds import delete, sizes
+from tests.web.helpers import Visitor
+from tests.web.settings_helpers import text_of
 
 DECISIONS = ["--release", "--discard"]
 
@@ -47,10 +51,10 @@ def test_a_discard_brings_back_the_deletes_before_the_limit_too_even_days_later(
         delete(user, path, side, some)
         user.sync()
     user.stack.clock.source.now += timedelta(days=2)
-    assert (user.sync()[3], sorted(sizes(user, path))) == (5, [2, 7])
+    assert (user.sync().held, sorted(sizes(user, path))) == (5, [2, 7])
     listed = user.run("sync", "list")
 
-    assert user.sync("--discard")[2:] == (0, 0)
+    assert user.sync("--discard").is_settled
 
     assert sorted(user.events()) == user.phone.titles(path) == sorted(titles(0, 27))
     assert all(ids[title] == each["id"] for title, each in user.events().items())
@@ -63,7 +67,7 @@ def test_a_discard_leaves_deleted_what_someone_else_deleted(user):
     user.person("delete_event", event_id=user.events()["E23"]["id"])
     user.sync()
     delete(user, path, "here", titles(0, 22))
-    assert user.sync()[3] == 3
+    assert user.sync().held == 3
     user.sync("--discard")
     assert sorted(user.events()) == user.phone.titles(path) == sorted(titles(0, 23))
 
@@ -71,10 +75,10 @@ def test_a_discard_leaves_deleted_what_someone_else_deleted(user):
 def test_deletes_that_were_released_stay_deleted_at_the_next_discard(user):
     path = filled(user, 24)
     delete(user, path, "here", titles(0, 21))
-    assert user.sync()[3] == 1
+    assert user.sync().held == 1
     user.sync("--release")
     delete(user, path, "here", ["E21"])
-    assert user.sync()[3] == 1
+    assert user.sync().held == 1
     user.sync("--discard")
     assert sorted(user.events()) == user.phone.titles(path) == titles(21, 24)
 
@@ -85,7 +89,7 @@ def test_what_was_erased_since_is_neither_shown_nor_brought_back(user):
     user.sync()
     user.client.run(EmptyTrash(service="calendar"))
     delete(user, path, "here", titles(1, 5))
-    assert user.sync()[3] == 4
+    assert user.sync().held == 4
     assert "E0" not in user.run("sync", "list", "--json")
     user.sync("--discard")
     assert sorted(user.events()) == user.phone.titles(path) == titles(1, 5)
@@ -141,7 +145,7 @@ def test_what_a_read_only_calendar_lost_comes_back_only_here(user):
 def test_deletes_that_the_same_run_finds_are_held(user, side, flag):
     path = filled(user, 5)
     delete(user, path, side, titles(0, 5))
-    assert (user.sync(flag), sorted(sizes(user, path))) == ((0, 0, 0, 5), [0, 5])
+    assert (user.sync(flag), sorted(sizes(user, path))) == (Counts(held=5), [0, 5])
 
 
 @pytest.mark.parametrize(("flag", "shown"), [("--release", "Shown"), ("--discard", "A")])
@@ -150,7 +154,7 @@ def test_a_change_that_came_later_or_went_further_is_still_held(user, flag, show
     ids = {title: each["id"] for title, each in user.events().items()}
     user.assistant("update_event", event_id=ids["A"], title="Shown")
     user.assistant("update_event", event_id=ids["B"], location="Shown")
-    assert user.sync()[3] == 2
+    assert user.sync().held == 2
     user.assistant("update_event", event_id=ids["B"], title="Further")
     user.assistant("update_event", event_id=ids["C"], title="Later")
 
@@ -166,7 +170,7 @@ def test_a_restore_that_the_same_run_finds_is_held(user, flag):
     user.phone.edit(f"{path}0.ics", "SUMMARY:E0", "SUMMARY:Newer")
     user.sync()
     user.run("restore", backup, "--replace")
-    assert user.sync(flag) == user.sync() == (0, 0, 0, 1)
+    assert user.sync(flag) == user.sync() == Counts(held=1)
     assert (user.phone.titles(path), list(user.events())) == (["Newer"], ["E0"])
 
 
@@ -186,11 +190,127 @@ def test_only_the_named_account_is_decided(user, servers):
     user.sync()
     for event in user.events().values():
         user.assistant("delete_event", event_id=event["id"])
-    assert user.sync()[3] == 2
+    assert user.sync().held == 2
 
-    assert user.sync("--release", "Job") == (0, 1, 0, 0)
+    assert user.sync("--release", "Job") == Counts(pushed=1)
 
     assert [phone.titles(path) for phone, path in paths.values()] == [["home"], []]
     assert [len(each["held"]) for each in json.loads(user.run("sync", "list", "--json"))] == [1, 0]
     assert 'no sync "work"' in user.run("run", "sync", "--discard", "work", code=1)
     assert "only for sync" in user.run("run", "mirror", "home", code=2)
+
+
+def with_some_meetings(user, count, meetings):
+    """The events E0, E1 and so on. Those whose numbers are in `meetings` have attendees."""
+    path = user.phone.make("Work")
+    for number in range(count):
+        user.phone.put(f"{path}{number}.ics", meeting(f"E{number}", number + 1, PEOPLE * (number in meetings)))
+    user.add()
+    user.sync()
+    return path
+
+
+def test_a_discard_brings_back_all_though_only_the_meetings_were_held(user):
+    path = with_some_meetings(user, 28, range(0, 28, 4))
+    delete(user, path, "here", titles(0, 25))
+    user.sync()
+    (deletes,) = user.account()["deletes"]
+    assert (deletes["by"], deletes["held"], len(deletes["made"])) == ("claude", 7, 18)
+
+    user.sync("--discard")
+
+    assert sorted(user.events()) == user.phone.titles(path) == sorted(titles(0, 28))
+    assert (user.sync(), user.account()["state"]) == (NOTHING, "ok")
+
+
+def test_a_discard_brings_back_the_hour_before_and_after_a_held_delete_and_no_more(user):
+    path = with_some_meetings(user, 6, [2])
+    for title, minutes in (("E0", 45), ("E1", 30), ("E2", 30), ("E3", 45), ("E4", 600)):
+        delete(user, path, "here", [title])
+        user.sync()
+        user.stack.clock.source.now += timedelta(minutes=minutes)
+    user.sync()
+    user.sync("--discard")
+    assert sorted(user.events()) == user.phone.titles(path) == ["E1", "E2", "E3", "E5"]
+
+
+def test_a_discard_brings_back_the_deletes_before_one_that_an_undo_holds(user):
+    path = filled(user, 3)
+    user.phone.put(f"{path}new.ics", meeting("New"))
+    delete(user, path, "here", ["E0"])
+    user.sync()
+    user.run("undo", "--change", user.last_run["change_id"])
+    delete(user, path, "here", ["E1"])
+    user.sync()
+    assert held(user) == ["E1", "New"]
+    user.sync("--discard")
+    assert sorted(user.events()) == user.phone.titles(path) == ["E0", "E1", "E2", "New"]
+
+
+@pytest.fixture
+def answering(user, monkeypatch):
+    """Runs a decision on a terminal. `meanwhile` happens while its question waits."""
+
+    def run(flag, answer, meanwhile=lambda: None):
+        def read_answer(question):
+            click.echo(question, err=True)
+            meanwhile()
+            return answer
+
+        with monkeypatch.context() as patch:
+            patch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
+            confirm = click.confirm
+
+            def asking(*arguments, **options):
+                patch.setattr("click.termui.visible_prompt_func", read_answer)
+                return confirm(*arguments, **options)
+
+            patch.setattr("click.confirm", asking)
+            return user.command("run", "sync", flag, "--json")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flag", "question", "left"),
+    [("--release", "Delete 1 on the server?", titles(2, 4)), ("--discard", "Bring back all 2?", titles(0, 4))],
+)
+def test_a_terminal_is_asked_and_only_what_it_showed_is_decided(user, answering, flag, question, left):
+    path = with_some_meetings(user, 4, [1, 2])
+    delete(user, path, "here", ["E0", "E1"])
+    user.sync()
+
+    def hold_another():
+        user.assistant("delete_event", event_id=user.events()["E2"]["id"])
+        user.stack.client_of("agent").run(RunSync())
+
+    refused = answering(flag, "n")
+    assert (refused.exit_code, held(user), user.phone.titles(path)) == (1, ["E1"], titles(1, 4))
+    assert [each for each in ('"claude" deleted 2 here', '"E0"', '"E1"', question) if each not in refused.stderr] == []
+
+    agreed = answering(flag, "y", hold_another)
+
+    assert (agreed.exit_code, json.loads(agreed.stdout)["held"]) == (0, 1)
+    assert (held(user), user.phone.titles(path)) == (["E2"], left)
+
+
+def test_a_terminal_is_not_asked_if_nothing_is_held(user, answering):
+    filled(user, 1)
+    assert answering("--release", "n").exit_code == 0
+
+
+def test_the_review_offers_to_give_up_only_a_collection_that_is_missing(user):
+    path = filled(user, 1)
+    user.run("backup", backup := user.folder / "backup.zip")
+    user.person("create_event", title="Not synced", start_time="today")
+    user.run("restore", backup, "--replace")
+    user.phone.put(f"{path}new.ics", meeting("New"))
+    user.proxy.answer = lambda seen, forward: reply(500) if seen.path.startswith(path) else forward()
+
+    def button():
+        user.sync(code=1)
+        return text_of(Visitor(user.stack).view("sync/held", name="home")).rpartition("Cancel ")[2]
+
+    assert (button(), user.account()["collections"][0]["missing"]) == ("Resume sending", False)
+    user.phone.delete(path)
+    assert (button(), user.account()["collections"][0]["missing"]) == ("Stop syncing what is missing", True)

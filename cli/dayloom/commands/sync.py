@@ -1,6 +1,7 @@
 """`dayloom sync`, and `dayloom run sync`. The agent process does the work, and alone holds the passwords."""
 
 import sys
+from contextlib import redirect_stdout
 from typing import Any, NoReturn
 
 import click
@@ -17,19 +18,59 @@ from dayloom.output import (
     say,
     say_how_many_more,
 )
+from dayloom.terminal import has_terminal
 from dayloom_config.settings import Settings
-from dayloom_contract.operations import AddSync, GetStatus, ListSyncs, OfAgent, R, RemoveSync, RunSync, ShareSync
+from dayloom_contract.operations import (
+    AddSync,
+    GetStatus,
+    ListSyncs,
+    OfAgent,
+    R,
+    RemoveSync,
+    ReviewSync,
+    RunSync,
+    ShareSync,
+)
 from dayloom_contract.results import counted
-from dayloom_contract.sync import AccountState, CollectionState, Notice, run_sentence
-from dayloom_errors import quoted
+from dayloom_contract.sync import (
+    AccountState,
+    Alert,
+    CollectionState,
+    Notice,
+    decision_label,
+    deletes_sentence,
+    reviewed,
+    run_sentence,
+)
+from dayloom_errors import DayloomError, quoted, with_advice
 from dayloom_time.moments import spoken_iso
 
 _NONE_YET = "Nothing is synced yet. Add a server or a calendar's address with `dayloom sync add`."
 _SECTIONS = {"held": "Held", "refused": "Not synced", "conflicts": "Conflicts", "warnings": "Read with a warning"}
+_AGAIN = "Run `dayloom sync add` again with the same name"
+_ADVICE = {
+    "held": "`dayloom sync list` shows what. `dayloom run sync --release` carries it out, and --discard reverses it.",
+    "paused": "`dayloom run sync --release` ends that.",
+    "missing": "`dayloom run sync --release` stops syncing it.",
+    "unwritable": "`dayloom run sync --discard` takes back your change.",
+    "conflicts": "`dayloom sync list` shows what was kept.",
+    "wrong_password": f"{_AGAIN} and address.",
+    "needs_password": f"{_AGAIN} and address, and with --user.",
+    "no_calendar_file": "If its address has changed, run `dayloom sync add` again with the same name.",
+    "plain_http": "Use https://, or add --allow-http.",
+    "no_such_sync": "`dayloom sync list` shows them.",
+}
 
 
 def _run(operation: OfAgent[R]) -> R:
-    return agent_client(Settings.load()).run(operation)
+    try:
+        return agent_client(Settings.load()).run(operation)
+    except DayloomError as error:
+        raise DayloomError(error.code, with_advice(error.plain, error.reason, error.details, _ADVICE)) from None
+
+
+def advised_text(alert: Alert) -> str:
+    return with_advice(alert["text"], alert["reason"], {}, _ADVICE)
 
 
 @click.group()
@@ -97,9 +138,9 @@ def list_(as_json: bool) -> None:
     for account in accounts:
         heading(f"{account['name']} ({account['host']}): {summary(account)}")
         print_rows(map(_collection_row, account["collections"]))
-        print_rows((each,) for each in account["messages"][: -1 if account["conflicts"] else None])
+        print_rows((advised_text(each),) for each in account["alerts"] if each["reason"] != "conflicts")
         made = [each for deletes in account["deletes"] for each in deletes["made"]]
-        _print_notices("Deleted before the limit was reached, which --discard brings back too", made, whole=False)
+        _print_notices("Deleted already, which --discard brings back too", made, whole=False)
         for key, title in _SECTIONS.items():
             _print_notices(title, account[key], whole=key == "conflicts")  # type: ignore[literal-required]
         say()
@@ -115,7 +156,8 @@ def remove(name: str) -> None:
 
 
 def run_sync(name: str | None, *, release: bool, discard: bool, as_json: bool) -> NoReturn:
-    result = _run(RunSync(name=name, release=release, discard=discard))
+    shown = _confirmed(name, release=release) if (release or discard) and has_terminal() else None
+    result = _run(RunSync(name=name, release=release, discard=discard, shown=shown))
     if as_json:
         print_json({"routine": "sync", **result})
     elif not result["accounts"]:
@@ -124,12 +166,26 @@ def run_sync(name: str | None, *, release: bool, discard: bool, as_json: bool) -
         say(run_sentence(result))
         if result["change_id"]:
             say(f"To undo what came in: dayloom undo --change {result['change_id']}")
-    for message in result["messages"]:
-        if message in result["errors"]:
-            complain(message)
+    for alert in result["alerts"]:
+        if alert["about"] != "records":
+            complain(advised_text(alert))
         elif not as_json:
-            say(message)
+            say(advised_text(alert))
     raise SystemExit(1 if result["errors"] else 0)
+
+
+def _confirmed(name: str | None, *, release: bool) -> dict[str, str]:
+    """Show what waits in each account, and ask. Gives the keys of what was shown."""
+    reviews = [each for each in _run(ReviewSync(name=name)) if each["keys"]]
+    for account in (each["account"] for each in reviews):
+        with redirect_stdout(sys.stderr):  # Standard output may be for JSON.
+            heading(f"Held for {account['name']}")
+            print_rows((deletes_sentence(each),) for each in account["deletes"])
+            _print_notices("Records", rows := reviewed(account), whole=True)
+            print_rows((each["name"], each["error"]) for each in account["collections"] if rows and each["error"])
+            print_rows((each,) for each in account["messages"] if not rows)
+        click.confirm(f"{decision_label(account, release=release)}?", abort=True, err=True)
+    return {each["account"]["name"]: each["keys"] for each in reviews}
 
 
 def summary(account: AccountState) -> str:
@@ -153,8 +209,5 @@ def _print_notices(title: str, notices: list[Notice], *, whole: bool) -> None:
     if notices:
         say(f"  {title}:")
         shown = notices if whole else notices[:MOST_ROWS]
-        print_rows(
-            ("", f"{each['kind'] or ''} {each['id'] or ''}", f"{quoted(each['title'])}: {each['reason']}")
-            for each in shown
-        )
+        print_rows(("", each["collection"], f"{quoted(each['title'])}: {each['reason']}") for each in shown)
         say_how_many_more(0 if whole else len(notices))

@@ -124,7 +124,8 @@ def _record(run: Run, collection: Collection, item: Item, outcome: Outcome) -> N
             if other.etag is None:  # Its record was taken for a new one.
                 state.drop(other)
     item.uid, item.record_id, item.title = outcome["uid"], outcome["id"], outcome["title"]
-    item.agreed, item.outgoing, item.problem = outcome["agreed"], outcome.get("outgoing"), outcome.get("problem")
+    item.agreed, item.outgoing = outcome["agreed"], outcome.get("outgoing")
+    item.set_problem(outcome.get("problem"), outcome.get("problem_reason"))
     item.offered = None
     if not outcome.get("unread"):
         item.incoming = item.sent = None
@@ -146,4 +147,6 @@ def _record(run: Run, collection: Collection, item: Item, outcome: Outcome) -> N
     else:
         item.step = "refused" if item.problem else "lacks_parent" if outcome.get("lacks_parent") else None
         item.held = None
+    if not (item.held and item.action in ("delete", "trash")):
+        item.held_at = None
     state.save(item) if item.step or item.agreed else state.drop(item)
