@@ -37,7 +37,7 @@ class Gateway:
     async def tools(self) -> dict[str, Tool]:
         if time.monotonic() >= self._fresh_until:
             if not (listed := await asyncio.to_thread(self._client.tools)):
-                raise DayloomError("connection_error", "No service is up. `dayloom status` shows why.")
+                raise DayloomError("connection_error", "No service is up.", reason="service_down")
             self._tools = {each["name"]: _tool(each) for each in listed}
             # A service that was down when the gateway started has no tools in the list, and may be back any time.
             if len(set(map(kind_of, self._tools))) >= len(SERVICES):

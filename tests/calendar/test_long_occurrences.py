@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from dayloom_contract.shown_events import MOST_BEGUN_EARLIER, shown_events
+from dayloom_contract.operations import ShowDays
+from dayloom_contract.shown_events import MOST_BEGUN_EARLIER
 from tests.support.services import titles
 
 YEAR_LONG = {"start_time": "2025-06-01 09:00", "duration_minutes": 365 * 24 * 60, "recurrence": "hourly", "busy": False}
@@ -26,5 +27,6 @@ def test_pages_of_overlapping_occurrences_miss_and_repeat_none(calendar):
 def test_what_began_earlier_does_not_crowd_out_the_day(stack):
     stack.client.call("create_event", title="Long", **YEAR_LONG)
     stack.client.call("create_event", title="Dentist", start_time="2027-01-05 15:00")
-    events, more = shown_events(stack.client, date(2027, 1, 5), date(2027, 1, 5))
+    shown = stack.client.run(ShowDays(first=date(2027, 1, 5), last=date(2027, 1, 5)))
+    events, more = shown["events"], shown["more"]
     assert (len(events), more, "Dentist" in titles(events)) == (MOST_BEGUN_EARLIER + 24 + 1, True, True)

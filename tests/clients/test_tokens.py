@@ -42,7 +42,6 @@ def test_a_client_is_its_name_whatever_it_calls_itself(owner):
     token, mine = owner.add(access="write").token, owner.call("create_task", title="Mine")["change_id"]
     headers = {"Dayloom-Client": "page", "Dayloom-Change": mine}
     message = rpc_message("tools/call", {"name": "create_task", "arguments": {"title": "B"}})
-    message["params"]["_meta"]["dayloom/change_id"] = mine
 
     request(f"{owner.stack.address('gateway')}/api/tools/create_task", {"title": "A"}, token=token, headers=headers)
     request(owner.stack.url, message, token=token, headers=headers | rpc_headers("tools/call", "create_task"))

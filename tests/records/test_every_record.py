@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dayloom_contract import SERVICE_OF
+from dayloom_contract.operations import EmptyTrash, ListHistory
 from dayloom_records.journal import history
 from tests.support.services import open_tools, titles
 
@@ -73,7 +75,7 @@ def test_the_trash_keeps_a_record_until_it_is_emptied_and_its_id_for_ever(record
 
     records.call("delete", 2)
     with records.tools.backend.transaction(write=True) as service:
-        assert history.empty_trash(service)["data"] == 1
+        assert history.empty_trash(service, EmptyTrash(service=SERVICE_OF[records.noun])) == 1
     assert records.call("get", 2, version=1)["code"] == "not_found"
     assert titles(records.call("list")) == ["kept"]
     assert records.call("create", title="new")["data"]["id"] == 3
@@ -113,7 +115,7 @@ def test_history_says_what_changed(records):
     records.call("update", 1, title="b")
     records.call("delete", 1)
     with records.tools.backend.transaction(write=False) as service:
-        changes = history.history(service, 10, None)["data"]
+        changes = history.history(service, ListHistory(service=SERVICE_OF[records.noun]))
     assert [(each["action"], each["changed"]) for each in changes] == [
         ("deleted", []),
         ("updated", ["title"]),

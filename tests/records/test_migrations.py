@@ -120,12 +120,16 @@ def test_a_kill_during_the_migration_loses_nothing_and_the_next_start_finishes_i
             ["Trip", "Moved", "Weekly", "Weekly"],
         ),
         ("calendar", "list_events", "WyJMaXN0RXZlbnRzIix7InNlcmllcyI6dHJ1ZX0sMTc5OTA2NzYwMCxbMCwyLDBdXQ", ["Trip"]),
-        ("notes", "list_notes", "WyJMaXN0Tm90ZXMiLHt9LDE3OTkwNjc2MDAsWy0yXV0", ["Budget"]),
     ],
 )
 def test_a_cursor_of_format_0001_goes_on_after_the_migration(tmp_path, service, tool, cursor, rest):
     with open_tools(service, f"sqlite:///{released(service, tmp_path)}") as tools:
         assert titles(getattr(tools, tool)(cursor=cursor)) == rest
+
+
+def test_a_notes_cursor_of_format_0001_is_refused_and_not_misread(tmp_path):
+    with open_tools("notes", f"sqlite:///{released('notes', tmp_path)}") as notes:
+        assert notes.list_notes(cursor="WyJMaXN0Tm90ZXMiLHt9LDE3OTkwNjc2MDAsWy0yXV0")["field"] == "cursor"
 
 
 def test_a_migration_that_fails_leaves_the_database_as_it_was(url):

@@ -164,9 +164,16 @@ def test_the_rename_is_undone_with_a_task_from_the_phone_and_deletes_nothing(use
     assert sorted(user.titled("tasks", project="Chores")) == phone.titles(CHORES) == titles
 
 
+def without_undo_calls(value):
+    """The migration rewrites them, as the changelog says. The test runs one instead."""
+    if isinstance(value, dict):
+        return {key: without_undo_calls(each) for key, each in value.items() if key != "undo"}
+    return list(map(without_undo_calls, value)) if isinstance(value, list) else value
+
+
 def test_the_sessions_are_read_answered_and_undone(user):
     with ScriptedModel() as model, Agent(user.stack.settings, model=model.settings, clock=user.stack.clock) as agent:
-        for name, expected in ANSWERS["sessions"].items():
+        for name, expected in without_undo_calls(ANSWERS["sessions"]).items():
             assert holds(asyncio.run(AgentSession(agent, name).atranscript()), expected["transcript"]), name
             assert holds(asyncio.run(AgentSession(agent, name).aquestion()), expected["question"]), name
         model.script("Deleted.")

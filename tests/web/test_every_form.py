@@ -29,9 +29,7 @@ class Case:
         histories = (
             self.site.client.run(ListHistory(service=each, limit=200)) for each in ("tasks", "calendar", "notes")
         )
-        return {
-            row["change_id"] for each in histories for row in each["data"] if row["by"] in ("page", "plan", self.name)
-        }
+        return {row["change_id"] for each in histories for row in each if row["by"] in ("page", "plan", self.name)}
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from dayloom_contract.results import compact, counted
 from dayloom_time.moments import from_iso, spoken, spoken_minutes
 from dayloom_time.reminders import MOST_REMINDERS
 from dayloom_web.markdown import markdown, plain
-from dayloom_web.messages import without_backticks
 from dayloom_web.wording import hashtag, hours_text, relative_day, reminder_choices
 from dayloom_wording.changes import author_words, capitalized, deed, visible
 from dayloom_wording.layout import left_out_words
@@ -45,7 +44,6 @@ _templates.filters |= {
     "plain": plain,
     "spoken": spoken,
     "visible": visible,
-    "without_backticks": without_backticks,
 }
 
 

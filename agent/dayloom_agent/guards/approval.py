@@ -251,7 +251,7 @@ async def _value(name: str, value: Any, run: Run) -> str:
         return " and ".join([await _value(name, each, run) for each in value])
     if isinstance(value, str) and name not in ("status", "priority", "repeat_mode"):
         return as_written(value, VALUE_CHARACTERS)  # A date is still in the words that the service will read.
-    return value_words(name, value, run.clock.zone)
+    return value_words(name, value, run.clock.zone) or str(value)
 
 
 async def _linked(link: str, run: Run) -> str:

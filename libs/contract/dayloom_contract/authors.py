@@ -10,7 +10,6 @@ from dayloom_errors import printable_line
 AUTHOR_HEADER = "Dayloom-Client"
 # Internal. It makes several calls one change, or names a write before its answer has come.
 CHANGE_HEADER = "Dayloom-Change"
-CHANGE_META = "dayloom/change_id"  # The same in an MCP call's `_meta`.
 LONGEST_AUTHOR = 64
 
 # Dayloom's own authors.

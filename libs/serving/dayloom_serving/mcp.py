@@ -12,10 +12,10 @@ from mcp_types import TextContent
 from starlette.applications import Starlette
 
 from dayloom_contract import VERSION
-from dayloom_contract.authors import CHANGE_META, MCP, author_name
+from dayloom_contract.authors import MCP, author_name
 from dayloom_contract.results import compact
 from dayloom_serving.calls import Calls
-from dayloom_serving.guard import ID, REQUEST_BYTES, Caller
+from dayloom_serving.guard import REQUEST_BYTES, Caller
 
 INSTRUCTIONS = (
     "The user's own tasks, calendar and notes. Pass dates in the user's words or as ISO 8601. "
@@ -32,9 +32,9 @@ def _as_in_the_call(caller: Caller) -> Caller:
         return caller
     request = fastmcp_request_ctx.get()
     assert request
-    client, change_id = request.session.client_params, str((request.meta or {}).get(CHANGE_META, ""))
+    client = request.session.client_params
     author = caller.author or (author_name(client.client_info.name) if client else None) or MCP
-    return replace(caller, author=author, change_id=change_id if ID.fullmatch(change_id) else caller.change_id)
+    return replace(caller, author=author)
 
 
 class _ToolProvider(Provider):

@@ -21,7 +21,7 @@ def editor(context: PageContext, query: Form) -> str:
     """For a group that is only partly drawn, the list cannot give the time, and names one of its changes."""
     change = query["change"]
     since = start_of_group(context, change, query["listed_by"] or None) if change else _since(context, query)
-    return _form(query["by"], since, _undo(context, query["by"], since, dry_run=True))
+    return _form(context, query["by"], since, _undo(context, query["by"], since, dry_run=True))
 
 
 def undo(context: PageContext, form: Form) -> ActionResult:

@@ -36,7 +36,7 @@ MOST_DATES = 10_000  # The limit for a series' extra, cancelled and moved dates 
 # Why an import does not create a routine's events, by the prefix of their source keys.
 MADE_BY_ROUTINE = {
     "mirror": "It only mirrors a task's deadline. Import the tasks, and the mirror makes it again.",
-    "plan": "It is a block that `dayloom plan` made. Import the tasks, and plan again.",
+    "plan": "It is a block that the planner made. Import the tasks, and plan again.",
 }
 _MOST_LISTED_DATES = 2_000
 _LISTED_YEARS = 10
