@@ -54,7 +54,7 @@ def test_it_undoes_its_own_work_at_once_and_the_owner_s_only_once_approved(owner
     asked = claude.asks("update_task", task_id=2, undo=urgent)
 
     assert asked["summary"] == (
-        'Undo a change that "page" made on Mon 4 Jan 2027 08:00. Change task 2, "Pay rent" (priority: high → medium).'
+        'Undo the change of Mon 4 Jan 2027 08:00 (You). Change task 2, "Pay rent" (priority: high → medium).'
     )
     assert owner.call("get_task", task_id=2)["data"]["priority"] == "high"
     owner.command(f"approve {asked['approval_id']}")

@@ -14,7 +14,7 @@ from dayloom_contract.tools import LARGEST_LIMIT, Returns, tool_name
 from dayloom_routines.planning.plan import Plan
 from dayloom_routines.scheduler import Scheduler
 from dayloom_time.clock import Clock
-from dayloom_web.settings.pending import Pending
+from dayloom_web.between_requests import Pending
 
 
 class Preview(NamedTuple):

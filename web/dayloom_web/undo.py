@@ -8,7 +8,7 @@ from dayloom_contract.undo import UndoReport
 from dayloom_errors import DayloomError, as_written, conflict, invalid, not_found
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
-from dayloom_web.settings.restore_undo import undo_restore
+from dayloom_web.restore_undo import undo_restore
 
 
 def undo_button(service: str, change_id: object, label: str = "Undo", *, redo: bool = False) -> Json | None:

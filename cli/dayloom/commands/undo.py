@@ -19,7 +19,7 @@ from dayloom_contract.authors import AGENT, CLI, MIRROR, PREP
 from dayloom_contract.history import HistoryEntry
 from dayloom_contract.results import counted
 from dayloom_contract.undo import UndoneRecord, UndoReport
-from dayloom_errors import DayloomError, advised, conflict, not_found, quoted
+from dayloom_errors import DayloomError, advised, as_written, conflict, not_found, quoted
 from dayloom_routines.backups.daily import DailyBackups
 from dayloom_routines.backups.undo import RestoreUndo
 from dayloom_routines.schedule import RoutineSettings
@@ -140,8 +140,8 @@ def _print_report(report: UndoReport, dry_run: bool) -> None:
 
 
 def _row(record: UndoneRecord, report: UndoReport) -> tuple[str, str]:
-    name = f"{record['kind']} {record['id']}"
-    return name, f'"{record["title"]}"  {record.get("reason") or _OUTCOMES[report["moves"].get(name)]}'
+    outcome = record.get("reason") or _OUTCOMES[report["moves"].get(f"{record['kind']} {record['id']}")]
+    return record["kind"], f"{as_written(record['title'])}  {outcome}"
 
 
 def _undo_agent(client: GatewayClient, session: str | None, as_json: bool) -> int:

@@ -113,7 +113,7 @@ class Approvals:
             await self._end(question, "approved" if settled["change_id"] else "denied", message)
         if (question := await self._find(approval_id)).outcome == "approved":
             raise _answered(question)
-        return success(True, f"Denied, so nothing was changed: {question.preview['summary']}")
+        return success(True, f"Denied {question.client}'s change, so nothing was changed.")
 
     async def _after_failure(self, question: Question, error: DayloomError) -> DayloomError:
         if error.code not in _MAY_WORK_LATER:

@@ -16,7 +16,6 @@ from dayloom_contract.results import Json, ToolDefinition, with_wordings
 from dayloom_contract.source_keys import prefixes_made_from
 from dayloom_contract.tools import Arguments, Effect, Tool
 from dayloom_errors import DayloomError
-from dayloom_records import journal
 from dayloom_records.service import AnyService
 from dayloom_records.storage.database import Database
 from dayloom_records.storage.dialect import LOCKED, LONG_READERS, READERS, StorageError
@@ -92,7 +91,7 @@ class Backend(Generic[S]):
             store = RecordStore(service.content_type, connection, dialect, now, caller.author, change_id, still_wanted)
             store.hidden = Hidden(connection, prefixes_made_from(caller.barred_services, self.definition.name))
             if write and caller.change_id:
-                journal.check_not_abandoned(store, change_id)
+                store.check_not_abandoned()
             yield service(store, self.clock, self.settings)
             if write:
                 still_wanted()

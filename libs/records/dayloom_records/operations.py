@@ -48,7 +48,7 @@ def _undo(service: AnyService, asked: operations.UndoChanges) -> ServiceUndo:
 
 def _settle(service: AnyService, asked: operations.Settle) -> WriteResult[Any]:
     if not (result := result_of_change(service, asked.change_id))["change_id"]:
-        journal.abandon(service.store, asked.change_id)
+        service.store.abandon(asked.change_id)
     return cast(WriteResult[Any], with_wordings(result))
 
 

@@ -14,13 +14,13 @@ from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteRe
 from dayloom_contract.tools import NAME_LIMIT, Creating, RecordFields, Updating, trimmed
 from dayloom_errors import Wording, as_written, conflict, named, not_found, quoted
 from dayloom_ical.invitations import can_send_mail
-from dayloom_records.journal import DELETED
-from dayloom_records.journal.diffs import diff_of, field_names
+from dayloom_records.diffs import diff_of
 from dayloom_records.merge import Merger, merged_items, merged_lines
+from dayloom_records.storage.joined_collections import Joined, joined_collections, save_joined
 from dayloom_records.storage.preferences import read_preferences
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft, RecordStore
-from dayloom_records.sync.collections import Joined, joined_collections, save_joined
+from dayloom_records.storage.tables import DELETED
 from dayloom_time.clock import Clock
 from dayloom_time.moments import at
 from dayloom_wording.changes import field_words
@@ -78,9 +78,12 @@ class Service(ABC, Generic[C, R]):
     def brief(self, row: R) -> R:
         return cast(R, brief_row(row))
 
-    def describe_dates(self, content: C) -> str:
-        """The dates that follow a record's title in a message."""
+    def spoken_dates(self, content: C) -> str:
         return ""
+
+    def describe_dates(self, content: C) -> str:
+        """As they follow a record's title in a message."""
+        return (dates := self.spoken_dates(content)) and ", " + dates
 
     def view(self, record: Record[C], fields: Mapping[str, object] | None = None) -> R:
         """The record as tools return it. Pass `fields` to show other values, such as one occurrence's."""
@@ -308,7 +311,8 @@ def with_links(content: C, given: RecordFields, clear: Collection[str] = ()) -> 
 def changed_fields(diff: Diff) -> Wording:
     """For a message, such as "; changed due date, priority". A person is spared what another field implies."""
     words = ", ".join(field_words(name) for name in diff if name not in ("completed_at", "all_day"))
-    return Wording(field_names(diff), words and f"; changed {words}")
+    names = ", ".join(name.replace("_", " ") for name in diff)
+    return Wording(names and f"; changed {names}", words and f"; changed {words}")
 
 
 def grouped(values: Mapping[str, Any], *groups: tuple[str, ...]) -> UndoFields:

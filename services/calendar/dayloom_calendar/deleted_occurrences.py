@@ -12,11 +12,11 @@ from dayloom_contract.authors import write_id
 from dayloom_contract.history import DeletedOccurrence
 from dayloom_contract.operations import ListDeletedOccurrences
 from dayloom_records import journal
-from dayloom_records.journal import UNDONE, Write
+from dayloom_records.journal import Write
 from dayloom_records.journal.history import entry
 from dayloom_records.service import Service
 from dayloom_records.storage.record import Record
-from dayloom_records.storage.tables import records, versions
+from dayloom_records.storage.tables import UNDONE, records, versions
 from dayloom_time.moments import When, as_datetime, day_of, from_iso, seen_from
 
 Calendar = Service[Event, Any]

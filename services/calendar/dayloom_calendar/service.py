@@ -23,15 +23,15 @@ from dayloom_contract.brief import brief_row
 from dayloom_contract.results import Diff, Result, WriteResult
 from dayloom_contract.source_keys import CALENDAR_OF, mirrored_task, routine_calendar
 from dayloom_errors import Wording, as_written, invalid, named, quoted
-from dayloom_records.journal.diffs import diff_of
+from dayloom_records.diffs import diff_of
 from dayloom_records.journal.undo_argument import undo_change
 from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.paging import Pager
 from dayloom_records.service import Service, changed_fields, with_links
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.queries import SortKey
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
-from dayloom_records.sync.collections import Joined
 from dayloom_time.moments import When, day_of
 from dayloom_time.phrases import read_when
 from dayloom_time.repeats import read_repeat
@@ -162,13 +162,13 @@ class Calendar(Service[Event, events.EventRecord]):
     def synced_with(self, content: Event) -> Joined | None:
         return next((each for each in self.joined if each.account and each.key == content.calendar), None)
 
-    def describe_dates(self, content: Event) -> str:
+    def spoken_dates(self, content: Event) -> str:
         unusual = (", busy" if content.busy else ", not busy") if content.busy == content.all_day else ""
         name = self.calendars.of(content).name
         where = (
             "" if name == self._default_calendar or content.calendar in CALENDAR_OF.values() else ", in " + quoted(name)
         )
-        return f", {'a series from ' if content.is_series else ''}{spoken_span(content, self.zone)}{unusual}" + where
+        return f"{'a series from ' if content.is_series else ''}{spoken_span(content, self.zone)}{unusual}" + where
 
     def restore_warnings(self, before: Record[Event], after: Record[Event]) -> list[str]:
         clashes = Clashes(self._availability(lambda entry: entry.record.id == after.id))

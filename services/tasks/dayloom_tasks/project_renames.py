@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dayloom_records import journal
 from dayloom_records.journal.history import reversed_by
 from dayloom_records.service import AnyService
-from dayloom_records.storage.tables import name_key, versions
+from dayloom_records.storage.tables import UNDONE, name_key, versions
 
 # Actions, as the journal stores them, so they must never change.
 MOVED_WITH_PROJECT = "moved with its project"
@@ -18,7 +18,7 @@ REJOINED_PROJECT = "rejoined its project"  # It came back after the rename, and 
 
 def renames(service: AnyService, after: int) -> Iterator[tuple[int, str, str]]:
     """Each write after this change that made, undid or redid a rename, oldest first: its number, and both names."""
-    actions = [MOVED_WITH_PROJECT, journal.UNDONE] + ["updated"] * any(each.earlier_key for each in service.joined)
+    actions = [MOVED_WITH_PROJECT, UNDONE] + ["updated"] * any(each.earlier_key for each in service.joined)
     for write in reversed(journal.writes(service.store, versions.c.change > after, versions.c.action.in_(actions))):
         first = write
         while undone := reversed_by(service.store, first):

@@ -11,17 +11,17 @@ from dayloom_contract.results import Json, Result, WriteResult, counted
 from dayloom_contract.source_keys import PREP
 from dayloom_contract.tools import NAME_LIMIT, trimmed
 from dayloom_errors import DayloomError, Wording, conflict, for_model, invalid, named, not_found, quoted
-from dayloom_records.journal import DELETED_WITH_PARENT, UNDONE, write_of
-from dayloom_records.journal.diffs import diff_of
+from dayloom_records.diffs import diff_of
+from dayloom_records.journal import write_of
 from dayloom_records.journal.undo_argument import undo_change
 from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.labels import Names, labels_in, name_the_nearest, records_labelled, renamed
 from dayloom_records.listings.paging import Pager, preview
 from dayloom_records.service import Service, changed_fields
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
-from dayloom_records.storage.tables import name_key
-from dayloom_records.sync.collections import Joined
+from dayloom_records.storage.tables import DELETED_WITH_PARENT, UNDONE, name_key
 from dayloom_tasks import series_warnings
 from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, tasks_with
@@ -327,9 +327,9 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             "completed_at": None if done is None else at(done, self.zone).isoformat(),
         }
 
-    def describe_dates(self, content: Task) -> str:
+    def spoken_dates(self, content: Task) -> str:
         dates = (("starting", content.start_date), ("due", content.due_in(self.zone)))
-        return "".join(f", {word} {spoken(when)}" for word, when in dates if when)
+        return ", ".join(f"{word} {spoken(when)}" for word, when in dates if when)
 
     def _warn_if_it_cannot_remind(self, arguments: tasks.TaskFields, task: Task) -> None:
         if max(arguments.remind_minutes or [-1]) >= 0 and not task.due:

@@ -8,11 +8,11 @@ from dayloom_contract.results import counted
 from dayloom_contract.undo import UndoReport
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_time.phrases import read_since
+from dayloom_web import restore_undo
 from dayloom_web.activity.feed import start_of_group
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.rendering import render
-from dayloom_web.settings import restore_undo
 from dayloom_web.undo import undo_result
 from dayloom_web.wording import as_typed
 

@@ -2,16 +2,15 @@
 
 from functools import partial
 
-from dayloom_web import shared_fields
 from dayloom_web.area import Area
-from dayloom_web.search import search
+from dayloom_web.search import links, search
 from dayloom_web.search.hits import KINDS
 
 _VIEWS = {
     "hits": search.view,
-    "linked": shared_fields.linked,
-    "linking": shared_fields.linking,
-    "linkable": shared_fields.linkable,
+    "linked": links.linked,
+    "linking": links.linking,
+    "linkable": links.linkable,
 }
 
 AREA = Area(

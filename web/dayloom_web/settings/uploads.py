@@ -15,9 +15,9 @@ from dayloom_files.imports import IMPORT_BYTES, MOST_FILES, File
 from dayloom_routines.backups.archive import label_of
 from dayloom_serving.guard import respond
 from dayloom_serving.streams import spooled_upload
+from dayloom_web.between_requests import Upload
 from dayloom_web.context import PageContext
 from dayloom_web.rendering import address
-from dayloom_web.settings.pending import Upload
 
 TOO_LARGE = f"That is over the limit of {IMPORT_BYTES >> 20} MiB, so nothing was read. Bring it in as smaller files."
 _LIST_BYTES = 200 * MOST_FILES

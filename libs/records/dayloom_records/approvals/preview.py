@@ -5,7 +5,7 @@ from dayloom_contract.clients import Preview
 from dayloom_contract.differences import Description, RecordChange, differences_in
 from dayloom_contract.results import counted
 from dayloom_records.approvals.effects import Effects, Reason, RecordEffect
-from dayloom_records.journal import DELETED, DELETED_WITH_PARENT
+from dayloom_records.storage.tables import DELETED, DELETED_WITH_PARENT
 from dayloom_wording.changes import capitalized, in_quotes, verb_of, visible
 from dayloom_wording.comparison import compare, shortened, statement
 from dayloom_wording.layout import Layout

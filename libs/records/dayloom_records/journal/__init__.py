@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, delete, insert, select
+from sqlalchemy import ColumnElement, select
 
-from dayloom_errors import conflict
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import abandoned_changes, versions
+from dayloom_records.storage.tables import DELETED, DELETED_WITH_PARENT, versions
 
-# Actions, as `versions` stores them, so they must never change.
-UNDONE, DELETED, DELETED_WITH_PARENT = "undone", "deleted", "deleted with its parent"
 _BATCH = 500
 
 
@@ -34,7 +31,6 @@ class Write(NamedTuple):
 
 
 _WRITES = select(*versions.c[Write._fields])
-_ABANDONED = select(abandoned_changes).where(abandoned_changes.c.change_id == bindparam("change_id"))
 
 
 def writes(store: RecordStore[Any], *where: ColumnElement[bool], limit: int | None = None) -> list[Write]:
@@ -84,14 +80,3 @@ def standing_undos(store: RecordStore[Any], record_id: int) -> dict[int, Write]:
         if write.change not in found and write.undoes:
             found.setdefault(write.undoes, write)
     return found
-
-
-def abandon(store: RecordStore[Any], change_id: str) -> None:
-    """Make sure that a change which has not been made yet never will be."""
-    store.connection.execute(delete(abandoned_changes).filter_by(change_id=change_id))
-    store.connection.execute(insert(abandoned_changes).values(change_id=change_id))
-
-
-def check_not_abandoned(store: RecordStore[Any], change_id: str) -> None:
-    if store.connection.execute(_ABANDONED, {"change_id": change_id}).first():
-        raise conflict("This change came too late: its caller was told that it was not made.")

@@ -63,7 +63,7 @@ def _entries(service: AnyService, last: Write, count: int) -> list[ActivityEntry
 
 
 def _dates(service: AnyService, write: Write) -> str:
-    return service.describe_dates(service.load_version(write.record_id, write.version).content).removeprefix(", ")
+    return service.spoken_dates(service.load_version(write.record_id, write.version).content)
 
 
 def _undos(service: AnyService, last: Write) -> int:

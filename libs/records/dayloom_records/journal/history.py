@@ -11,13 +11,13 @@ from dayloom_contract.links import link_to
 from dayloom_contract.operations import CompareVersions, EmptyTrash, GetTitles, ListAuthors, ListHistory
 from dayloom_errors import conflict
 from dayloom_records import journal
-from dayloom_records.journal import UNDONE, Write, restores
-from dayloom_records.journal.diffs import diff_of
+from dayloom_records.diffs import diff_of
+from dayloom_records.journal import Write, restores
 from dayloom_records.service import AnyService
 from dayloom_records.storage.queries import all_records
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import records, records_with_change, versions
+from dayloom_records.storage.tables import UNDONE, records, records_with_change, versions
 from dayloom_time.moments import at
 from dayloom_time.phrases import read_since
 from dayloom_wording.comparison import compare, shortened

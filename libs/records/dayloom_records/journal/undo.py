@@ -15,11 +15,11 @@ from dayloom_contract.results import WriteResult, undo_call
 from dayloom_contract.undo import ServiceUndo, UndoneRecord
 from dayloom_errors import DayloomError, Wording, as_written, joined
 from dayloom_records import journal
-from dayloom_records.journal import DELETED_WITH_PARENT, UNDONE, Write
+from dayloom_records.journal import Write
 from dayloom_records.merge import Clash
 from dayloom_records.service import AnyService, UndoFields
 from dayloom_records.storage.record import Record
-from dayloom_records.storage.tables import versions
+from dayloom_records.storage.tables import DELETED_WITH_PARENT, UNDONE, versions
 
 _MOST_WARNED_ABOUT = 100  # Looking for overlaps in a whole import would hold up every other write.
 

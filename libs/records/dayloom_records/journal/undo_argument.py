@@ -7,13 +7,13 @@ from dayloom_contract.tools import Updating
 from dayloom_contract.undo import ALREADY_UNDONE, UndoneRecord
 from dayloom_errors import DayloomError, conflict, joined, named, not_found, quoted
 from dayloom_records import journal
+from dayloom_records.diffs import diff_of
 from dayloom_records.journal import Write
-from dayloom_records.journal.diffs import diff_of
 from dayloom_records.journal.undo import Undo
 from dayloom_records.service import R, Service, changed_fields
 from dayloom_records.storage.record import Record
 from dayloom_time.moments import at, spoken
-from dayloom_wording.changes import in_quotes
+from dayloom_wording.changes import author_words
 
 _MOST_NAMED = 5
 
@@ -35,8 +35,8 @@ def undo_change(service: Service[Any, R], record_id: int, arguments: Updating) -
         text = "Nothing was changed: that change is undone already, or what it did has been put back."
         raise conflict(text, reason=ALREADY_UNDONE, field="undo")
 
-    author = in_quotes(writes[0].author) if writes[0].author else "someone"
-    service.gist = f"undo a change that {author} made on {spoken(at(writes[0].at, service.zone))}"
+    made = f"{spoken(at(writes[0].at, service.zone))} ({author_words(writes[0].author)})"
+    service.gist = f"undo the change of {made}"
     service.warnings += [*reasons, *report["warnings"]]
     # The record that was named comes first.
     shown = sorted(undo.changed.values(), key=lambda each: each.id != record_id)[:_MOST_NAMED]

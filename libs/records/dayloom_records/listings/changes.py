@@ -10,7 +10,7 @@ from dayloom_contract.results import RowChange
 from dayloom_contract.tools import Listing
 from dayloom_errors import for_model
 from dayloom_records import journal
-from dayloom_records.journal.diffs import diff_of
+from dayloom_records.diffs import diff_of
 from dayloom_records.service import AnyService, R
 from dayloom_records.storage.queries import SqlQuery, all_records
 from dayloom_records.storage.tables import versions

@@ -13,14 +13,24 @@ from sqlalchemy import Connection, Delete, String, TableClause, bindparam, delet
 
 from dayloom_contract.arguments import LARGEST_INTEGER
 from dayloom_contract.results import Json
+from dayloom_errors import conflict
 from dayloom_records.storage import deltas
 from dayloom_records.storage.dialect import Dialect
 from dayloom_records.storage.hidden import Hidden
 from dayloom_records.storage.record import C, IndexRows, Record
-from dayloom_records.storage.tables import counters, records, records_with_change, tombstones, versions, word_counts
+from dayloom_records.storage.tables import (
+    abandoned_changes,
+    counters,
+    records,
+    records_with_change,
+    tombstones,
+    versions,
+    word_counts,
+)
 
 # Built once: making a statement costs more than running it.
 _BY_ID = select(records).where(records.c.id == bindparam("id"))
+_ABANDONED = select(abandoned_changes).where(abandoned_changes.c.change_id == bindparam("change_id"))
 _BY_SOURCE_KEY = select(records).where(records.c.source_key == bindparam("key"))
 _VERSION = select(versions).where(versions.c.record_id == bindparam("id"), versions.c.version == bindparam("number"))
 _BETWEEN = (
@@ -94,6 +104,15 @@ class RecordStore(Generic[C]):
         whole = copy(self)
         whole.hidden = Hidden(self.connection)
         return whole
+
+    def abandon(self, change_id: str) -> None:
+        """Make sure that a change which has not been made yet never will be."""
+        self.connection.execute(delete(abandoned_changes).filter_by(change_id=change_id))
+        self.connection.execute(insert(abandoned_changes).values(change_id=change_id))
+
+    def check_not_abandoned(self) -> None:
+        if self.connection.execute(_ABANDONED, {"change_id": self.change_id}).first():
+            raise conflict("This change came too late: its caller was told that it was not made.")
 
     def start_group(self) -> None:
         """A transaction's writes can only be undone together, unless this is called between them."""

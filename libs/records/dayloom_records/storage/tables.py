@@ -21,6 +21,9 @@ records = Table(
     Column("updated_by", String),
 )
 
+# Actions, as `versions` stores them, so they must never change.
+UNDONE, DELETED, DELETED_WITH_PARENT = "undone", "deleted", "deleted with its parent"
+
 # The journal. `Write` in the package `journal` explains its columns, and deltas.py its `content`.
 versions = Table(
     "versions",

@@ -12,11 +12,11 @@ from dayloom_ical.invitations import can_send_mail
 from dayloom_ical.resources import Resource
 from dayloom_records import journal
 from dayloom_records.journal.history import reversed_by
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft
-from dayloom_records.storage.tables import tombstones, versions
+from dayloom_records.storage.tables import DELETED, tombstones, versions
 from dayloom_records.sync import matching
-from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.format import Pulled, Remote, SyncFormat
 from dayloom_records.sync.items import Items
 from dayloom_records.sync.merging import SERVER_WINS, Sides, differing, merge
@@ -215,7 +215,7 @@ class _Exchange(Generic[C]):
 
     def _trash(self, record: Record[C]) -> None:
         """Without its subtasks, which the server deletes one by one if it means to."""
-        self.record = self._store.save(record, record.content, journal.DELETED, trashed=True)
+        self.record = self._store.save(record, record.content, DELETED, trashed=True)
         self.outcome["pulled"] = True
 
     # To the server.

@@ -9,9 +9,9 @@ from dayloom_ical.resources import Resource
 from dayloom_ical.times import TimeReader
 from dayloom_ical.writer import TimeWriter
 from dayloom_records.service import UndoFields
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.queries import SqlQuery
 from dayloom_records.storage.record import C, Record
-from dayloom_records.sync.collections import Joined
 from dayloom_time.words import Warn
 
 Field = tuple[Any, ...]  # A key of `SyncFormat.fields`.

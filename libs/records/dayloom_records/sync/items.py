@@ -10,8 +10,8 @@ from dayloom_ical.resources import Resource, block, by_name, differences, floati
 from dayloom_ical.times import TimeReader
 from dayloom_ical.writer import TimeWriter, text_line, utc_text
 from dayloom_ical.zones import FileZones
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.record import C
-from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.format import Remote, SyncFormat
 from dayloom_records.transfer.ics_files import CALENDAR_HEAD
 from dayloom_time.moments import instant, is_timed

@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import bindparam, select
 
 from dayloom_records.service import AnyService
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import records
-from dayloom_records.sync.collections import Joined
 from dayloom_records.transfer.items import copy_uid, original_uid
 
 _WITH_UIDS = select(records).where(records.c.uid.in_(bindparam("uids", expanding=True))).order_by(records.c.id)

@@ -4,8 +4,8 @@ from typing import Any
 
 from dayloom_contract.operations import SyncBringBack, SyncChanges, SyncItems, SyncShare, SyncStep
 from dayloom_errors import conflict
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.sync import joining
-from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.exchange import bring_back, exchange
 from dayloom_records.sync.format import SyncFormat
 

@@ -22,8 +22,8 @@ from dayloom_ical.resources import Resource, by_name
 from dayloom_ical.times import TimeReader
 from dayloom_ical.writer import TimeWriter
 from dayloom_records.service import UndoFields
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.queries import SqlQuery
-from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.format import Field, Remote, SyncFormat, comparable_lines
 from dayloom_time.moments import When, day_of, spoken
 from dayloom_time.words import Warn

@@ -13,11 +13,11 @@ from dayloom_ical.resources import Resource
 from dayloom_ical.times import TimeReader
 from dayloom_ical.writer import TimeWriter
 from dayloom_records.service import UndoFields
+from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.queries import SqlQuery
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import name_key
 from dayloom_records.sync import matching
-from dayloom_records.sync.collections import Joined
 from dayloom_records.sync.format import Field, Pulled, Remote, SyncFormat, comparable_lines
 from dayloom_records.transfer.items import given_uid, original_uid
 from dayloom_tasks.editing import repeating, with_lead_days

@@ -23,11 +23,6 @@ def diff_of(before: Mapping[str, Any], after: Mapping[str, Any]) -> Diff:
     return found
 
 
-def field_names(diff: Diff) -> str:
-    """For a message, such as "; changed due date, priority"."""
-    return f"; changed {', '.join(name.replace('_', ' ') for name in diff)}" if diff else ""
-
-
 def _short(old: Any, new: Any) -> tuple[Any, Any]:
     if isinstance(old or new, list):
         return _items(old, new), _items(new, old)
