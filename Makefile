@@ -4,7 +4,7 @@ BIN := .venv/bin
 PRODUCT := .venv/product.stamp
 TOOLS := .venv/tools.stamp
 
-.PHONY: run demo open install test lint e2e e2e-compose browsers conformance soak bench eval docs
+.PHONY: run demo open install test quick lint e2e e2e-compose browsers conformance soak bench eval docs
 
 run: $(PRODUCT)
 	$(BIN)/dayloom up
@@ -20,6 +20,9 @@ install: $(PRODUCT)
 # More workers than two cores, since many tests wait for other processes.
 test: lint
 	$(BIN)/pytest --numprocesses 4 --dist loadfile
+
+quick: $(TOOLS)
+	$(BIN)/pytest --numprocesses 2 -k "not postgres" $(addprefix tests/,time wording contract tasks calendar notes test_docs.py)
 
 # One folder of tests, such as `make test-tasks`.
 test-%: $(TOOLS)

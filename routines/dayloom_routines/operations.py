@@ -18,7 +18,7 @@ from dayloom_contract.operations import (
 )
 from dayloom_contract.reminders import ChannelState
 from dayloom_contract.status import AgentStatus
-from dayloom_routines.notifying.channels import Message
+from dayloom_routines.notifications.channels import Message
 from dayloom_routines.scheduler import Scheduler
 from dayloom_routines.sync import managing
 from dayloom_serving.operations import Handler, answered

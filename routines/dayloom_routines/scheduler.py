@@ -28,12 +28,12 @@ from dayloom_routines.backups.alerts import BackupAlerts
 from dayloom_routines.backups.daily import DailyBackups
 from dayloom_routines.follower import Follower
 from dayloom_routines.mirror import run_mirror
-from dayloom_routines.notifying.approval_alerts import ApprovalAlerts
-from dayloom_routines.notifying.channels import Message
-from dayloom_routines.notifying.digest import digest
-from dayloom_routines.notifying.outbox import Outbox
-from dayloom_routines.notifying.sync_alerts import SyncAlerts
-from dayloom_routines.notifying.upcoming import Upcoming
+from dayloom_routines.notifications.approval_alerts import ApprovalAlerts
+from dayloom_routines.notifications.channels import Message
+from dayloom_routines.notifications.digest import digest
+from dayloom_routines.notifications.outbox import Outbox
+from dayloom_routines.notifications.sync_alerts import SyncAlerts
+from dayloom_routines.notifications.upcoming import Upcoming
 from dayloom_routines.planning.run import apply_plan, plan_week
 from dayloom_routines.prep.run import remove_finished, run_prep
 from dayloom_routines.routines_db import RoutinesDb

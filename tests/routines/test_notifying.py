@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from dayloom.main import main
 from dayloom_errors import DayloomError
-from dayloom_routines.notifying.channels import Message, channels_of
+from dayloom_routines.notifications.channels import Message, channels_of
 from tests.support.caldav import Proxy, reply
 from tests.support.page_events import page_state
 from tests.support.stack import MONDAY_MORNING, eventually

@@ -8,7 +8,7 @@ from dayloom_config.settings import Settings
 from dayloom_contract.operations import Notify
 from dayloom_contract.reminders import ChannelState
 from dayloom_errors import DayloomError
-from dayloom_routines.notifying.channels import Message, channels_of
+from dayloom_routines.notifications.channels import Message, channels_of
 from dayloom_routines.schedule import RoutineSettings
 
 

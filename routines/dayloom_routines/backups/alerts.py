@@ -1,8 +1,8 @@
 """Telling the person that the daily backup fails."""
 
 from dayloom_contract.status import LastRun
-from dayloom_routines.notifying.channels import Message
-from dayloom_routines.notifying.outbox import Outbox
+from dayloom_routines.notifications.channels import Message
+from dayloom_routines.notifications.outbox import Outbox
 
 
 class BackupAlerts:

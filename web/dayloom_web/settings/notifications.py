@@ -2,7 +2,7 @@
 
 from dayloom_contract.results import success
 from dayloom_errors import conflict
-from dayloom_routines.notifying.channels import Message
+from dayloom_routines.notifications.channels import Message
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 

@@ -1,7 +1,7 @@
 """The addresses of the tasks."""
 
 from dayloom_web.area import Area
-from dayloom_web.tasks import listing, quick_add, renaming, tasks
+from dayloom_web.tasks import listing, quick_add, rename, tasks
 
 AREA = Area(
     views={
@@ -11,7 +11,7 @@ AREA = Area(
         "tasks/reading": quick_add.preview,
         "tasks/editor": tasks.editor,
         "dates/preview": tasks.due_preview,
-        "labels/editor": renaming.editor,
+        "labels/editor": rename.editor,
     },
     actions={
         "tasks/add": quick_add.add,
@@ -19,7 +19,7 @@ AREA = Area(
         "tasks/tick": tasks.tick,
         "tasks/skip": tasks.skip,
         "tasks/delete": tasks.delete,
-        "labels/rename": renaming.rename,
+        "labels/rename": rename.rename,
     },
     advice=tasks.ADVICE,
 )

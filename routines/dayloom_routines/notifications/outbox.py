@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypedDict
 
 from dayloom_contract.reminders import ChannelState
-from dayloom_routines.notifying.channels import NO_DESKTOP, Message, channels_of
-from dayloom_routines.notifying.delivery import Delivery
-from dayloom_routines.notifying.upcoming import Upcoming
-from dayloom_routines.notifying.wording import first_lines, reminder_lines
+from dayloom_routines.notifications.channels import NO_DESKTOP, Message, channels_of
+from dayloom_routines.notifications.delivery import Delivery
+from dayloom_routines.notifications.upcoming import Upcoming
+from dayloom_routines.notifications.wording import first_lines, reminder_lines
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_routines.ticks import next_tick
 from dayloom_serving.logs import reported

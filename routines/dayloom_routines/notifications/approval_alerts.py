@@ -8,9 +8,9 @@ from dayloom_contract.clients import Approval
 from dayloom_contract.differences import differences_in
 from dayloom_contract.operations import LONGEST_WAIT_SECONDS, ListApprovals
 from dayloom_errors import DayloomError
-from dayloom_routines.notifying.channels import Message
-from dayloom_routines.notifying.outbox import Outbox
-from dayloom_routines.notifying.wording import first_lines
+from dayloom_routines.notifications.channels import Message
+from dayloom_routines.notifications.outbox import Outbox
+from dayloom_routines.notifications.wording import first_lines
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_serving.logs import reported
 from dayloom_time.clock import Clock

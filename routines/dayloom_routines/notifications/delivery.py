@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from dayloom_contract.reminders import CAUGHT_UP_SECONDS, ChannelState, Reminder
 from dayloom_errors import DayloomError
-from dayloom_routines.notifying.channels import Channel, Message
-from dayloom_routines.notifying.wording import occasion_key, reminder_key, reminders_message
+from dayloom_routines.notifications.channels import Channel, Message
+from dayloom_routines.notifications.wording import occasion_key, reminder_key, reminders_message
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_serving.logs import log, reported
 

@@ -1,8 +1,8 @@
 """Telling the person that the sync holds changes for them."""
 
-from dayloom_routines.notifying.channels import Message
-from dayloom_routines.notifying.outbox import Outbox
-from dayloom_routines.notifying.wording import short
+from dayloom_routines.notifications.channels import Message
+from dayloom_routines.notifications.outbox import Outbox
+from dayloom_routines.notifications.wording import short
 from dayloom_routines.sync.syncer import Syncer
 
 _QUIET_SECONDS = 3600

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from dayloom_contract.reminders import Reminder
 from dayloom_errors import printable_line
-from dayloom_routines.notifying.channels import Message
+from dayloom_routines.notifications.channels import Message
 from dayloom_time.moments import day_of, from_iso, is_timed, spoken
 
 MOST_LINES = 10

@@ -11,8 +11,8 @@ from dayloom_contract.history import HistoryEntry
 from dayloom_contract.operations import ListAuthors, ListHistory, ShowDays
 from dayloom_contract.source_keys import mirrored_task
 from dayloom_contract.tasks import ListTasks, TaskRecord
-from dayloom_routines.notifying.channels import Message
-from dayloom_routines.notifying.wording import first_lines, short
+from dayloom_routines.notifications.channels import Message
+from dayloom_routines.notifications.wording import first_lines, short
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_time.moments import day_of, from_iso, is_timed, spoken
 from dayloom_wording.changes import author_words, deed
