@@ -31,9 +31,8 @@ class Form(BaseModel):
     values: dict[str, str] = {}
     changed: frozenset[str] = frozenset()  # The fields that differ from what the browser first showed.
     change_id: ChangeId | None = None
-    # Earlier tries whose answers were lost: with the same values, and with others.
-    lost: list[ChangeId] = []
-    replaced: list[ChangeId] = []
+    lost: list[ChangeId] = []  # Earlier tries with the same values, whose answers were lost. See `lost_answers.py`.
+    replaced: list[ChangeId] = []  # Such tries with other values, which are undone if they were made.
 
     @classmethod
     def read(cls, body: bytes) -> Self:

@@ -18,7 +18,7 @@ from dayloom_web.access import Access
 from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
 
-HEARTBEAT_SECONDS = 20  # The state is sent again, so that proxies keep the stream and live.js can tell a dead one.
+HEARTBEAT_SECONDS = 20  # The state is sent again, so that proxies keep the stream and stream.js can tell a dead one.
 _ADVICE = {"damaged": "Backups in Settings brings a backup back."}
 
 
@@ -49,29 +49,29 @@ class Live:
         if not self._streams:
             self._loop = asyncio.get_running_loop()
             for journal in self._journals.values():
-                journal.listen(self._look_soon)
+                journal.listen(self._publish_soon)
             self._tick()
         self._streams.add(woken := asyncio.Event())
         try:
-            self._look()
+            self._publish_if_changed()
             yield woken
         finally:
             self._streams.remove(woken)
             if not self._streams:
                 for journal in self._journals.values():
-                    journal.stop_listening(self._look_soon)
+                    journal.stop_listening(self._publish_soon)
                 self._timer.cancel()
 
     def _tick(self) -> None:
-        """The rest of the state is in memory. It is read on the routines' own beat, which costs next to nothing."""
+        """Only the journals announce their changes. The rest of the state is in memory, and is read every second."""
         self._timer = self._loop.call_later(1.002 - time.time() % 1, self._tick)
-        self._look()
+        self._publish_if_changed()
 
-    def _look_soon(self, _: object) -> None:
+    def _publish_soon(self, _: object) -> None:
         with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._look)
+            self._loop.call_soon_threadsafe(self._publish_if_changed)
 
-    def _look(self) -> None:
+    def _publish_if_changed(self) -> None:
         if self._streams and (state := self._read()) != self._state:
             self._state = state
             self.wake_streams()

@@ -1,6 +1,9 @@
 """What the three services share.
 
-Start at `backend.py`, which runs each call in one transaction on a subclass of `service.py`'s `Service`. The rooms:
-`storage/` has the tables, `journal/` history and undo, `listings/` pages, `approvals/` a client's previews,
-`transfer/` import and backup, and `sync/` the merge with a server's items.
+Start at `backend.py`, which runs each call in one transaction on a subclass of `service.py`'s `Service`.
+`storage/` has the tables, `journal/` history and undo, `listings/` paging, `approvals/` which writes of a client need
+approval, `transfer/` import and backup, and `sync/` the merge with a server's items.
+
+The trash is a flag that `Service.trash` sets on a record. `journal/history.py` lists it, and each record keeps all
+its versions until `RecordStore.empty_trash` erases them.
 """

@@ -1,4 +1,7 @@
-"""The `diff` that programs and models get: each changed field from and to, kept short."""
+"""The `diff` that programs and models get: each changed field from and to, kept short.
+
+What a person is shown comes from `dayloom_wording.comparison` instead.
+"""
 
 from collections.abc import Mapping
 from typing import Any

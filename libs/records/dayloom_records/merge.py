@@ -1,4 +1,7 @@
-"""Three-way merges: two sides have each changed one base, and the result has the changes of both."""
+"""Three-way merges: two sides have each changed one base, and the result has the changes of both.
+
+`Service.mergers` says which field uses which merge, and `journal/undo.py` applies them to keep later edits.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence

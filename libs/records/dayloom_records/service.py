@@ -50,7 +50,7 @@ class Service(ABC, Generic[C, R]):
         self.settings = settings
         self.warnings: list[str] = []  # For the tool's result.
         self.copied: list[int] = []  # Records that new ones were copied from, and that were not written themselves.
-        self.gist = ""  # Opens the question to the person, where the changed fields would not make the call plain.
+        self.gist = ""  # What the call does, to begin a request for approval if the changed fields would not tell.
         self.syncing = False  # The sync alone writes to what is read-only.
 
     def warn(self, warning: str) -> None:
@@ -298,7 +298,10 @@ class Service(ABC, Generic[C, R]):
         self.check_writable(record.content)
 
     def finish_undo(self, after: int, undone: Mapping[int, Record[C]]) -> None:
-        """Write whatever must follow from an undo. Its writes are after this change, and it found the records so."""
+        """Write whatever must follow from an undo.
+
+        The undo's own writes have change numbers above `after`. `undone` has the records as they were before it.
+        """
 
 
 AnyService = Service[Any, Any]

@@ -105,7 +105,7 @@ class DayReader:
         today = self.today
         if match := re.fullmatch(rf"(this |(?:this )?coming |last |next )?({WEEKDAY})( after next)?", text):
             which, weekday = (match[1] or "").strip(), weekday_named(match[2])
-            if match[3] or which == "next":
+            if match[3] or which == "next":  # "Next friday" is the one in next week, which begins on Monday.
                 return None if match[3] and which else _monday(today) + DAY * (weekday + (14 if match[3] else 7))
             if which == "last":
                 return _on_or_after(today - 7 * DAY, weekday)

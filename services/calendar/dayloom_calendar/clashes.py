@@ -33,7 +33,10 @@ class Clash(NamedTuple):
 
 @dataclass(frozen=True)
 class Clashes:
-    """An overlap that an event already had may stay."""
+    """Two events clash when both block time (`Calendar.blocks`) and they overlap. Touching ends do not overlap.
+
+    Only the time that a change adds is checked, so an overlap that an event already had may stay.
+    """
 
     free: Availability
 

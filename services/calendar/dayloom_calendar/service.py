@@ -74,7 +74,7 @@ class Calendar(Service[Event, events.EventRecord]):
 
     def get_event(self, arguments: events.GetEvent) -> Result[events.EventRecord]:
         record = self.load_version(arguments.event_id, arguments.version)
-        if original := self._original(record, arguments.occurrence):
+        if original := self._original_start(record, arguments.occurrence):
             return self._occurrence_result("Found", record, original)
         return self.result("Found", record)
 
@@ -124,7 +124,7 @@ class Calendar(Service[Event, events.EventRecord]):
         else:
             edit = replace(edit, in_series=bool(arguments.recurrence))
             after = edit.with_recurrence(edit.with_details(edit.with_times(event)))
-        after = self._filed(after, edit)
+        after = self._with_calendar_and_links(after, edit)
         self._check_free(edit, event, after, lambda entry: entry.record.id == before.id)
         return self.update_result(before, self.save(before, after))
 
@@ -181,13 +181,13 @@ class Calendar(Service[Event, events.EventRecord]):
                 "recurrence",
                 plain="One occurrence cannot repeat by itself. Change this and the following ones, or all of them.",
             )
-        if self._filed(before.content, edit).stored() != before.content.stored():
+        if self._with_calendar_and_links(before.content, edit).stored() != before.content.stored():
             what = "A series is in one calendar, and has one list of links."
             raise invalid(f"{what} Use scope following or all.", "scope", plain=f"{what} Change all of them.")
         was = as_single(before.content, original)
         single = edit.with_details(edit.with_times(was))
-        this = before.id, original
-        self._check_free(edit, was, single, lambda entry: (entry.record.id, entry.occurrence.original) == this)
+        itself = before.id, original  # The occurrence cannot clash with its own old time.
+        self._check_free(edit, was, single, lambda entry: (entry.record.id, entry.occurrence.original) == itself)
         after = self.save(before, with_occurrence(before.content, original, single))
         verb = "Changed nothing in" if after is before else "Updated"
         diff = diff_of(self._views.single(was), self._views.single(single))
@@ -200,7 +200,7 @@ class Calendar(Service[Event, events.EventRecord]):
         if repeat and not repeat.keeps_end and repeat.rule(day_of(original)) == before.content.recurrence:
             # The whole series' rule, sent back: its COUNT includes the occurrences that stay behind.
             edit = replace(edit, repeat=read_repeat(tail.recurrence, self.now) if tail.recurrence else None)
-        changed = self._filed(edited_series(tail, edit, original, keep_first_date=False), edit)
+        changed = self._with_calendar_and_links(edited_series(tail, edit, original, keep_first_date=False), edit)
         if changed.stored() == tail.stored():
             return self.update_result(before, before)
         if day_of(changed.start) != day_of(tail.start):
@@ -213,8 +213,8 @@ class Calendar(Service[Event, events.EventRecord]):
         diff = diff_of(self.values(tail), self.values(changed))
         return self.written(self.result("Changed this and all later ones, which are now", added, diff), before.id, diff)
 
-    def _filed(self, event: Event, edit: Edit) -> Event:
-        """With its new calendar and links, which are the same for a whole series."""
+    def _with_calendar_and_links(self, event: Event, edit: Edit) -> Event:
+        """These are applied apart from the other fields, because they are the same for a whole series."""
         if edit.given.calendar or "calendar" in edit.clear:
             event = event.with_changes(calendar=self.calendars.key_for(edit.given.calendar, self.warn))
         return with_links(event, edit.given, edit.clear)
@@ -238,7 +238,7 @@ class Calendar(Service[Event, events.EventRecord]):
     def _scope(
         self, record: Record[Event], arguments: events.UpdateEvent | events.DeleteEvent
     ) -> tuple[str, When | None]:
-        original = self._original(record, arguments.occurrence)
+        original = self._original_start(record, arguments.occurrence)
         if not record.content.is_series:
             return "all", None
         if original is None and arguments.scope != "all":
@@ -260,7 +260,7 @@ class Calendar(Service[Event, events.EventRecord]):
         which = f"{in_quotes(single.title)}, {spoken_span(single, self.zone)}"
         return f"only one occurrence: {which}" if scope == "this" else f"{which}, and all later ones"
 
-    def _original(self, record: Record[Event], text: str | None) -> When | None:
+    def _original_start(self, record: Record[Event], text: str | None) -> When | None:
         """The planned start that `occurrence` names. None for a single event, which accepts only its own date."""
         if text is None:
             return None
@@ -296,5 +296,6 @@ class Calendar(Service[Event, events.EventRecord]):
         return is_declined(event, self.settings.my_addresses)
 
     def blocks(self, event: Event) -> bool:
+        """Whether the event makes its time busy. Only such events can clash."""
         counts = event.busy and self.calendars.of(event).counts_as_busy
         return counts and not self.is_declined(event)

@@ -1,4 +1,4 @@
-"""Where a recurring task's next one falls, by its `repeat_mode`. Nothing here touches the database."""
+"""The date of a recurring task's successor, by its `repeat_mode`. `service.py` decides whether to store one."""
 
 from dataclasses import replace
 from datetime import datetime, time

@@ -1,7 +1,8 @@
 """The end of a drag: one call, which moves an event or books time for a task.
 
-`static/drag.js` posts the form of `calendar/drop.html`. It holds the span on the viewer's clock, and all that the grid
-knew of the dragged record, so nothing has to be read first. How a series follows is the calendar service's rule.
+`static/drag.js` posts the form of `templates/calendar/drop.html`. It holds the span on the viewer's clock, and all
+that the grid knew of the dragged record, so nothing has to be read first. The calendar service decides what the move
+does to the rest of a series.
 """
 
 from dataclasses import replace

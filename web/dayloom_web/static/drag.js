@@ -15,7 +15,10 @@ const STATUS_MS = 4000;
 let shown = {}; // The preview's span and marks.
 let statusTimer;
 
-/** Copy what a drag needs from an event or a task, since a redraw may replace its element. No element means a new event. */
+/**
+ * Copy what a drag needs from an event or a task, since a redraw may replace its element. No element means a new event.
+ * The result is called `carried` elsewhere. Its `values` are the `data-drag` of event.html or tray.html.
+ */
 export function pickUp(element) {
   const fresh = $("#place-new").dataset;
   const { drag = fresh.values, start = fresh.start, end, minutes = 60, allDay, record } = element?.dataset ?? {};

@@ -39,6 +39,7 @@ function down(event) {
   target.addEventListener("touchmove", keepStill, { passive: false, signal: listening.signal });
 }
 
+/** Keeps the page from scrolling under a finger that drags. */
 function keepStill(event) {
   if (press && press.state !== "waiting" && event.cancelable) event.preventDefault();
 }
@@ -57,47 +58,47 @@ function lift() {
 function move({ pointerId, x, y }) {
   if (pointerId !== press?.pointerId) return;
   press.at = { x, y };
-  press.hasLeft ||= Math.hypot(x - press.began.x, y - press.began.y) > SLACK_PIXELS[press.isMouse ? "mouse" : "other"];
-  if (press.state === "waiting" && press.hasLeft) press.isMouse ? lift() : stop();
+  press.hasMoved ||= Math.hypot(x - press.began.x, y - press.began.y) > SLACK_PIXELS[press.isMouse ? "mouse" : "other"];
+  if (press.state === "waiting" && press.hasMoved) press.isMouse ? lift() : stop();
 }
 
-function spanNow({ spanAt, hasLeft, at, began }) {
-  const place = placeAt(hasLeft ? at : began);
+function spanNow({ spanAt, hasMoved, at, began }) {
+  const place = placeAt(hasMoved ? at : began);
   return place && spanAt(place);
 }
 
 /** This runs on every frame, since scrolling and redraws move the grid under a pointer that rests. */
-function follow(mine, before, now) {
-  if (press !== mine || mine.state !== "dragging") return;
-  if (mine.hasLeft && placeAt(mine.at)) {
-    scrollAtEdge(mine, now, now - before);
-    turnAtEdge(mine, now);
+function follow(ownPress, before, now) {
+  if (press !== ownPress || ownPress.state !== "dragging") return;
+  if (ownPress.hasMoved && placeAt(ownPress.at)) {
+    scrollAtEdge(ownPress, now, now - before);
+    turnAtEdge(ownPress, now);
   } else {
-    mine.atEdgeSince = mine.scrollsSince = null;
+    ownPress.atEdgeSince = ownPress.scrollsSince = null;
   }
-  const span = spanNow(mine);
-  mine.hasChanged ||= !isSame(span, mine.carried.span);
-  preview(mine.carried, span);
-  requestAnimationFrame((next) => follow(mine, now, next));
+  const span = spanNow(ownPress);
+  ownPress.hasChanged ||= !isSame(span, ownPress.carried.span);
+  preview(ownPress.carried, span);
+  requestAnimationFrame((next) => follow(ownPress, now, next));
 }
 
 /** Scrolling waits, and then starts slowly, so that passing the edge or letting go near it changes no time. */
-function scrollAtEdge(mine, now, elapsed) {
-  const [{ y }, { top, bottom }] = [mine.at, scroller().getBoundingClientRect()];
+function scrollAtEdge(ownPress, now, elapsed) {
+  const [{ y }, { top, bottom }] = [ownPress.at, scroller().getBoundingClientRect()];
   const way = y < top ? 0 : (y > bottom - SCROLL_PIXELS) - (y < top + SCROLL_PIXELS);
-  mine.scrollsSince = way ? (mine.scrollsSince ?? now + SCROLL_WAIT_MS) : null;
-  if (!way || now < mine.scrollsSince) return;
-  const pixelsPerMs = Math.min(0.05 + (now - mine.scrollsSince) / 5000, 0.35);
+  ownPress.scrollsSince = way ? (ownPress.scrollsSince ?? now + SCROLL_WAIT_MS) : null;
+  if (!way || now < ownPress.scrollsSince) return;
+  const pixelsPerMs = Math.min(0.05 + (now - ownPress.scrollsSince) / 5000, 0.35);
   scroller().scrollTop += way * Math.ceil(pixelsPerMs * Math.min(elapsed, 50));
 }
 
 /** Resting at a side of the grid turns to the days before or after. */
-function turnAtEdge(mine, now) {
+function turnAtEdge(ownPress, now) {
   const { left, right } = $(".grid").getBoundingClientRect();
-  const [isLeft, isRight] = [mine.at.x < left + TURN_PIXELS, mine.at.x > right - TURN_PIXELS];
-  mine.atEdgeSince = isLeft || isRight ? (mine.atEdgeSince ?? now) : null;
-  if (mine.atEdgeSince === null || now - mine.atEdgeSince < TURN_MS) return;
-  mine.atEdgeSince = null;
+  const [isLeft, isRight] = [ownPress.at.x < left + TURN_PIXELS, ownPress.at.x > right - TURN_PIXELS];
+  ownPress.atEdgeSince = isLeft || isRight ? (ownPress.atEdgeSince ?? now) : null;
+  if (ownPress.atEdgeSince === null || now - ownPress.atEdgeSince < TURN_MS) return;
+  ownPress.atEdgeSince = null;
   showDay(isLeft ? shownDays()[0] - DAY : shownDays().at(-1) + DAY);
 }
 

@@ -1,4 +1,4 @@
-// Showing what Dayloom tells: what has changed, what is down, what waits, and whether this browser is still signed in.
+// Shows the state that live.py streams: what has changed, is down or waits, and whether this browser is still signed in.
 
 import { $, $$, paragraph, patch } from "./dom.js";
 import { hasEdits } from "./editor.js";

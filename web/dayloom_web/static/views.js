@@ -1,4 +1,7 @@
 // Which view is showing, and keeping its regions fresh. A region holds no field, so a refresh loses no typing.
+//
+// A region is an element with `data-src`, the address of its HTML. Its `data-watch` names stamps: values from live.py,
+// such as a service's last change number. The region is fetched again when one of them changes.
 
 import { watchingTheMouse } from "./clicks.js";
 import { $, $$, on, paragraph, parse, patch } from "./dom.js";
