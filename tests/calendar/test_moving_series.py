@@ -43,11 +43,9 @@ def test_a_move_to_the_thirtieth_keeps_the_past(calendar, rule, first):
     assert days(calendar, end="2026-03-31") == first
 
 
-def test_a_move_that_would_skip_short_months_asks_for_the_rule(calendar):
+def test_a_move_to_the_31st_never_skips_short_months(calendar):
     series(calendar, "monthly", "2027-01-15 09:00")
-    move = {"event_id": 1, "occurrence": "2027-03-15", "scope": "following", "start_time": "2027-03-31"}
-    assert "recurrence" in calendar.refusal("update_event", **move)
-    calendar.update_event(**move, recurrence="monthly")
+    calendar.update_event(event_id=1, occurrence="2027-03-15", scope="following", start_time="2027-03-31")
     assert days(calendar, end="2027-05-01") == ["01-15", "02-15", "03-31", "04-30"]
 
 
@@ -76,6 +74,27 @@ def test_a_series_follows_its_occurrence_to_another_day(calendar, rule, scope, o
     series(calendar, f"{rule};COUNT=3")
     calendar.update_event(event_id=1, scope=scope, occurrence=f"2027-{occurrence}", start_time=f"2027-{start}")
     assert days(calendar) == expected.split()
+
+
+@pytest.mark.parametrize("scope", ["all", "following"])
+@pytest.mark.parametrize(
+    ("rule", "was", "now"),
+    [
+        ("FREQ=WEEKLY;BYDAY=MO", "01-11 01-18 01-25 02-01", "01-10 01-17 01-24 01-31"),
+        ("FREQ=WEEKLY", "01-10 01-17 01-24 01-31", "01-11 01-18 01-25 02-01"),
+        ("FREQ=WEEKLY;INTERVAL=2", "01-11 01-25 02-08 02-22", "01-10 01-24 02-07 02-21"),
+        ("FREQ=DAILY;INTERVAL=3", "01-07 01-10 01-13 01-16", "01-11 01-14 01-17 01-20"),
+        ("FREQ=MONTHLY", "02-28 03-28 04-28 05-28", "03-01 04-01 05-01 06-01"),
+        ("FREQ=MONTHLY;BYDAY=-1FR", "02-26 03-26 04-30 05-28", "03-02 04-06 05-04 06-01"),
+    ],
+)
+def test_exceptions_and_the_end_follow_into_another_week_or_month(calendar, scope, rule, was, now):
+    was, now = [f"2027-{each}" for each in was.split()], now.split()
+    series(calendar, f"{rule};UNTIL={was[3].replace('-', '')}", f"{was[0]} 09:00")
+    calendar.delete_event(event_id=1, occurrence=was[1])
+    calendar.update_event(event_id=1, occurrence=was[2], title="own")
+    calendar.update_event(event_id=1, scope=scope, occurrence=was[0], start_time=f"2027-{now[0]}")
+    assert days(calendar) == [now[0], f"{now[2]} own", now[3]]
 
 
 def test_the_end_never_gains_a_week(calendar):

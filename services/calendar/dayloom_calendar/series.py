@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import islice
 
 from dayloom_calendar.clashes import spoken_days
@@ -11,8 +12,8 @@ from dayloom_calendar.models import Event, Override, exception_key
 from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, originals, originals_on
 from dayloom_calendar.series_exceptions import with_exceptions_moved
 from dayloom_calendar.series_rule import (
+    day_following,
     first_day_after_edit,
-    first_day_following,
     rule_following,
     with_rule,
     with_rule_shifted,
@@ -88,27 +89,28 @@ def edited_series(event: Event, edit: Edit, original: When | None, *, keep_first
     if edit.shift_minutes and not edit.repeat:
         event = _with_edit_in_exception(event, edit, original) if original else event
         return edit.with_details(_shifted(event, edit, timedelta(minutes=edit.shift_minutes)))
-    changed = edit.with_details(event)
+    changed, new_day = edit.with_details(event), None
     if edit.changes_times or edit.given.recurrence:
         base = original or _sample_start(event, edit)
         sample = _sample(event, edit, base)
         asked = day_of(sample.start)
         day, following = day_of(event.start) + (asked - day_of(base)), None
         if original and asked != day_of(original):
-            following = rule_following(event, edit, asked, keep_first_date=keep_first_date)
+            following = rule_following(event, edit, asked)
         if following:
             edit = replace(edit, repeat=following)
-            day = first_day_following(event, following, day_of(base), asked)
+            new_day = partial(day_following, following, day_of(base), asked)
+            day = new_day(day_of(event.start))
         elif keep_first_date:
             day = first_day_after_edit(event, edit, day_of(base), asked)
         start = datetime.combine(day, sample.start.time()) if isinstance(sample.start, datetime) else day
         changed = changed.with_changes(start=start, end=start + sample.wall_length, timezone=sample.timezone)
-        changed = with_rule(event, changed, edit, asked, moves_whole=bool(following and keep_first_date))
+        changed = with_rule(event, changed, edit, asked, moves_whole=bool(following))
     if original:
         event = _with_edit_in_exception(event, edit, original)
     if edit.shift_minutes:
         event = _with_moved_ones_shifted(event, edit)
-    return with_exceptions_moved(event, changed)
+    return with_exceptions_moved(event, changed, new_day)
 
 
 def _shifted(event: Event, edit: Edit, shift: timedelta) -> Event:

@@ -1,5 +1,6 @@
 """Where a series' extra dates and exceptions go when its times or its rule are changed."""
 
+from collections.abc import Callable
 from datetime import date, datetime, time
 
 from dateutil.relativedelta import relativedelta
@@ -10,8 +11,11 @@ from dayloom_time.moments import DAY, When, as_datetime, day_of, from_iso, is_ti
 from dayloom_time.rules import Rule, parse_rule
 
 
-def with_exceptions_moved(old: Event, new: Event) -> Event:
-    """`new`, with each of the old series' extra dates and exceptions at its new place."""
+def with_exceptions_moved(old: Event, new: Event, new_day: Callable[[date], date] | None) -> Event:
+    """`new`, with each of the old series' extra dates and exceptions at its new place.
+
+    If every occurrence has moved along with one, `new_day` says from which day on each is found again.
+    """
 
     def follows_series(when: When) -> bool:
         return is_timed(when) != is_timed(new.start) or as_datetime(when).time() == as_datetime(old.start).time()
@@ -28,7 +32,10 @@ def with_exceptions_moved(old: Event, new: Event) -> Event:
     for key, override in old.exceptions.items():
         original, place = from_iso(key), places[key]
         if place is None:
-            place = _replacement_start(original, old, new, cancelled=override.cancelled)
+            if new_day:
+                place = _start_within_month(new, new_day(day_of(original)))
+            else:
+                place = _replacement_start(original, old, new, cancelled=override.cancelled)
             if (place is None or place in taken) and not override.cancelled:
                 # The new rule has no such date, but what the user wrote on that occurrence must not be lost.
                 retimed = _at_new_time(original, new)
@@ -60,6 +67,11 @@ def _same_day_start(original: When, old: Event, new: Event) -> When | None:
     several = any(rule and rule.within_days for rule in (_rule(old), _rule(new)))
     places = (original, _shifted(original, old, new) if several else _at_new_time(original, new))
     return next((each for each in places if is_original(new, each)), None)
+
+
+def _start_within_month(event: Event, day: date) -> When | None:
+    """Its first start from that day to the end of that month."""
+    return next(iter(originals(event, as_datetime(day), datetime.combine(day + relativedelta(day=31), time.max))), None)
 
 
 def _replacement_start(original: When, old: Event, new: Event, *, cancelled: bool) -> When | None:

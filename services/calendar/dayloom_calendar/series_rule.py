@@ -17,22 +17,20 @@ from dayloom_time.rules import Rule, parse_rule
 _COMPARED = 60  # Occurrences: enough to meet every length of month, and a leap year.
 
 
-def rule_following(event: Event, edit: Edit, asked: date, *, keep_first_date: bool) -> TypedRepeat | None:
+def rule_following(event: Event, edit: Edit, asked: date) -> TypedRepeat | None:
     """When an occurrence moves to a day that its series lacks and no rule is given, the rule that falls on that day."""
     if edit.repeat or not event.recurrence or _falls_on(event, asked):
-        return None
-    if not keep_first_date and "BY" not in event.recurrence:  # A rule that names no days follows its start by itself.
         return None
     words = moved_rule(event.recurrence, asked)
     return read_repeat(words, edit.now) if words else None
 
 
-def first_day_following(event: Event, repeat: TypedRepeat, base: date, asked: date) -> date:
-    """The series' first day, when the occurrence of `base` moves to `asked` and every other one goes along."""
-    first, rule = day_of(event.start), parse_rule(repeat.rule(asked))
-    if rule.frequency not in ("MONTHLY", "YEARLY") or first == base:
-        return first + (asked - base)
-    months = relativedelta(years=base.year - first.year, months=base.month - first.month)
+def day_following(repeat: TypedRepeat, base: date, asked: date, day: date) -> date:
+    """When the occurrence of `base` moves to `asked`, that of `day` goes along: to the rule's first day from this."""
+    rule = parse_rule(repeat.rule(asked))
+    if rule.frequency not in ("MONTHLY", "YEARLY") or day == base:
+        return day + (asked - base)
+    months = relativedelta(years=base.year - day.year, months=base.month - day.month)
     return (asked - months).replace(day=1) if rule.weekdays else asked - months
 
 
