@@ -49,7 +49,7 @@ def test_a_failure_is_logged_shown_and_tried_again(stack, user, caplog):
     failure = settled()["mirror"]["last_run"]
     assert (failure["success"], failure["code"]) == (False, "connection_error")
     assert f"routine=mirror outcome=connection_error {failure['error']}" in caplog.text
-    assert f"failed Mon 4 Jan 2027 08:00: {failure['error']}" in dayloom(stack, "status").output
+    assert f"failed Mon 4 Jan 2027 08:00: {failure['plain']}" in dayloom(stack, "status").output
     assert dayloom(stack, "run", "mirror").exit_code == 1
 
     stack.start("tasks")

@@ -79,7 +79,9 @@ def _last_run(routine: RoutineState) -> str:
     if (last := routine["last_run"]) is None:
         return "running" if routine["running"] else "not run yet" if routine["next_run"] else ""
     at = spoken_iso(last["at"])
-    return f"ran {at}: {last['message']}" if last["success"] else f"failed {at}: {last['error']}"
+    if last["success"]:
+        return f"ran {at}: {last['message']}"
+    return f"failed {at}: {last.get('plain', last['error'])}"
 
 
 def _row(name: str, state: Mapping[str, Any], detail: str) -> tuple[str, str, str]:
