@@ -235,7 +235,7 @@ def test_the_plan_warns_of_a_pinned_block_under_a_meeting_and_of_work_during_a_w
     user.event("Conference", "yesterday", end_time="tomorrow")
     user.event("Birthday", "wednesday")
     warnings = [
-        'The block that you placed for task 1, "Essay", on Thu 14 Jan 2027 09:00, lies under "Board". '
+        'The block that you placed for "Essay", on Thu 14 Jan 2027 09:00, lies under "Board". '
         "Move it, or delete it and plan again.",
         'Work is planned during the all-day event "Conference": 1 h, from Mon 4 Jan 2027 11:00. '
         "If you cannot work then, make that event busy and plan again.",

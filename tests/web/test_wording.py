@@ -128,3 +128,10 @@ def test_a_host_and_a_script_get_the_models_wording_alone(site, dayloom):
 )
 def test_a_title_cannot_end_its_quotes_or_its_line(text, in_quotes):
     assert as_written(text) == in_quotes
+
+
+def test_in_an_imports_report(dayloom, tmp_path):
+    cell = OWN.replace('"', '""')
+    (tmp_path / "twice.csv").write_text(f'uid,title\nsame,"{cell}"\nsame,Other\n')
+    [skip] = json.loads(dayloom(f"import {shlex.quote(str(tmp_path / 'twice.csv'))} --dry-run --json"))["skips"]
+    check(skip["reason"])

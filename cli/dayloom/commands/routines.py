@@ -108,7 +108,7 @@ def _print_plan(week: Plan) -> None:
     for warning in week.warnings:
         say(f"Note: {warning}")
     if not (week.blocks or week.booked or week.unplanned or week.late):
-        say("No open task has work to plan in these days. A task needs a duration_minutes to be planned.")
+        say("No open task has work to plan in these days. A task needs a duration to be planned.")
 
 
 def _task(row: BlockRow | TaskRow) -> str:

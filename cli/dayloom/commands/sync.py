@@ -209,5 +209,5 @@ def _print_notices(title: str, notices: list[Notice], *, whole: bool) -> None:
     if notices:
         say(f"  {title}:")
         shown = notices if whole else notices[:MOST_ROWS]
-        print_rows(("", each["collection"], f"{quoted(each['title'])}: {each['reason']}") for each in shown)
+        print_rows(("", each["collection"], f"{quoted(each['title']).plain}: {each['reason']}") for each in shown)
         say_how_many_more(0 if whole else len(notices))

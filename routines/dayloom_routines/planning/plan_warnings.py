@@ -6,7 +6,7 @@ from datetime import tzinfo
 from dayloom_contract.events import EventRecord
 from dayloom_contract.links import linked_ids
 from dayloom_contract.source_keys import routine_calendar
-from dayloom_errors import quoted
+from dayloom_errors import as_written
 from dayloom_routines.planning.blocks import Block, span_of
 from dayloom_routines.planning.feasibility import Slot, Span
 from dayloom_time.moments import at, spoken, spoken_minutes
@@ -22,8 +22,8 @@ def under_meetings(pinned: Sequence[Block], events: Sequence[EventRecord], zone:
         over = (event for event, span in busy if event["id"] != block.event["id"] and overlaps(block.slot, span))
         if not block.event["all_day"] and (meeting := next(over, None)):
             yield (
-                f"The block that you placed for task {block.slot.task_id}, {quoted(block.event['title'])}, on "
-                f"{spoken(at(block.slot.start * 60, zone))}, lies under {quoted(meeting['title'])}. "
+                f"The block that you placed for {as_written(block.event['title'])}, on "
+                f"{spoken(at(block.slot.start * 60, zone))}, lies under {as_written(meeting['title'])}. "
                 "Move it, or delete it and plan again."
             )
 
@@ -37,6 +37,6 @@ def during_whole_days(slots: Sequence[Slot], events: Sequence[EventRecord], zone
                 work = spoken_minutes(sum(slot.end - slot.start for slot in during))
                 first = spoken(at(min(slot.start for slot in during) * 60, zone))
                 yield (
-                    f"Work is planned during the all-day event {quoted(event['title'])}: {work}, from {first}. "
+                    f"Work is planned during the all-day event {as_written(event['title'])}: {work}, from {first}. "
                     "If you cannot work then, make that event busy and plan again."
                 )

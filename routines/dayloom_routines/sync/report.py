@@ -14,7 +14,7 @@ from dayloom_contract.sync import (
     Hold,
     deletes_sentence,
 )
-from dayloom_errors import quoted
+from dayloom_errors import as_written
 from dayloom_routines.sync.accounts import Account
 from dayloom_routines.sync.holds import REASONS, already_made, held_items, is_by_someone
 from dayloom_routines.sync.remote import Collection
@@ -65,7 +65,7 @@ def _failures(progress: Progress, account: AccountState) -> Iterator[Alert]:
         yield Alert(about="account", reason=progress.error_reason or "failed", text=progress.error)
     for each in account["collections"]:
         if each["error"]:
-            text = f"{quoted(each['name'])}: {each['error']}"
+            text = f"{as_written(each['name'])}: {each['error']}"
             yield Alert(about="collection", reason="missing" if each["missing"] else "failed", text=text)
 
 
@@ -90,7 +90,8 @@ def _refusals(account: AccountState, items: list[Item]) -> Iterator[Alert]:
         by_reason[item.problem_reason or "refused"].append(shown)
     for reason, (first, *others) in by_reason.items():
         more = f" So {'is' if len(others) == 1 else 'are'} {len(others):,} more." if others else ""
-        text = f"{quoted(first['title'])} in {quoted(first['collection'])} is not synced. {first['reason']}{more}"
+        which = f"{as_written(first['title'])} in {as_written(first['collection'])}"
+        text = f"{which} is not synced. {first['reason']}{more}"
         yield Alert(about="records", reason=reason, text=text)
 
 

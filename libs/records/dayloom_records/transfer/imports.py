@@ -17,7 +17,7 @@ from sqlalchemy import select
 
 from dayloom_contract.authors import IMPORT
 from dayloom_contract.results import counted
-from dayloom_errors import quoted
+from dayloom_errors import as_written
 from dayloom_files.imports import DEFAULT_ENCODING, HELD_BYTES, MOST_ITEMS, File, TooMuchError
 from dayloom_records import journal
 from dayloom_records.journal.history import cause_of, reversed_by
@@ -180,7 +180,7 @@ class Import(ABC, Generic[C, T]):
             item.content = content
             self.planned.packed[record.id] = item.packed
             if not item.revision and self.is_another(item, record.content):
-                titles = f"{quoted(content.title)} replaces {quoted(record.content.title)}"
+                titles = f"{as_written(content.title)} replaces {as_written(record.content.title)}"
                 advice = "If they are not the same, undo the import and give one of them another uid."
                 self.summary.warn(item.place, content.title, f"{titles}, which has the same uid. {advice}")
 
@@ -211,7 +211,7 @@ class Import(ABC, Generic[C, T]):
         first: dict[str, Each] = {}
         for item in items:
             if (earlier := first.setdefault(key(item), item)) is not item:
-                other = f"{quoted(earlier.content.title)} at {earlier.place}"
+                other = f"{as_written(earlier.content.title)} at {earlier.place}"
                 self.skip(item, f"It has the same uid as {other}, which counts instead.")
         return first
 
@@ -219,7 +219,8 @@ class Import(ABC, Generic[C, T]):
         self.summary.skip(item.place, item.content.title, reason, cause)
 
     def skip_outdated(self, item: ImportItem[Any], record: Record[C]) -> None:
-        self.skip(item, f"The file says that it is older than {quoted(record.content.title)}, which stays.", "outdated")
+        title = as_written(record.content.title)
+        self.skip(item, f"The file says that it is older than {title}, which stays.", "outdated")
 
     def may_replace(self, store: RecordStore[C], item: T, record: Record[C]) -> bool:
         """Whether no edit is lost: the record is as it was when the file was exported, or when it was last imported."""

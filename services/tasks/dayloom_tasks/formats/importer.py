@@ -183,7 +183,7 @@ class TasksImport(Import[Task, TaskItem]):
         try:
             if parent_id is None:
                 title = item.parent.content.title if item.parent else name
-                raise invalid(f"Its parent, {quoted(title)}, was not imported.")
+                raise invalid(f"Its parent, {quoted(title).plain}, was not imported.")
             service.check_parent(parent_id, self._id_of(item.uid), ChainMap(self._ancestors, self.planned), _DEEPEST)
         except DayloomError as error:
             self.summary.warn(item.place, item.content.title, f"It has no parent here. {error.plain}")
