@@ -55,6 +55,14 @@ def test_a_read_only_calendar_takes_no_write(calendar):
     assert len(calendar.undo_change(made["change_id"])["skipped"]) == 1
 
 
+def test_an_undo_takes_no_event_out_of_a_read_only_calendar(calendar):
+    calendar.create_event(title="Match", start_time="friday noon")
+    moved = calendar.update_event(event_id=1, calendar="Club")
+    change(calendar, "Club", read_only=True)
+    assert titles(calendar.undo_change(moved["change_id"])["skipped"]) == ["Match"]
+    assert calendar.get_event(event_id=1)["data"]["calendar"] == "Club"
+
+
 def test_a_renamed_calendar_keeps_its_events_and_stays_the_default(calendar):
     calendar.create_event(title="a", start_time="today")
     change(calendar, "Personal", name="Home")

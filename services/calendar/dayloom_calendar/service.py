@@ -156,6 +156,11 @@ class Calendar(Service[Event, events.EventRecord]):
     def check_writable(self, content: Event) -> None:
         self.calendars.check_writable(content)
 
+    def check_undone(self, record: Record[Event]) -> None:
+        """The calendar that it leaves must be writable too."""
+        super().check_undone(record)
+        self.check_writable(self.load_version(record.id, record.version - 1).content)
+
     def other_effects(self) -> list[str]:
         return [f"make the calendar {in_quotes(name)}" for name in self.calendars.made]
 
