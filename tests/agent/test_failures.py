@@ -111,7 +111,7 @@ def test_a_gateway_lost_mid_turn_is_a_connection_error_and_the_next_turn_reconne
     model.script(call("create_task", title="One"), stop_then_call)
     result = session.invoke("Add two tasks")
     assert (result["status"], statuses(result)) == ("connection_error", ["success", "error"])
-    assert "dayloom up" in session.invoke("Again")["reply"]
+    assert "cannot be reached" in session.invoke("Again")["reply"]
 
     stack.start("gateway")
     model.script(call("create_task", title="Two"), "Added.")

@@ -6,7 +6,7 @@ import pytest
 
 from dayloom_contract import SERVICE_OF
 from dayloom_contract.operations import EmptyTrash, ListHistory
-from dayloom_records.journal import history
+from dayloom_records.journal import history, trash
 from tests.support.services import open_tools, titles
 
 KINDS = {
@@ -75,7 +75,7 @@ def test_the_trash_keeps_a_record_until_it_is_emptied_and_its_id_for_ever(record
 
     records.call("delete", 2)
     with records.tools.backend.transaction(write=True) as service:
-        assert history.empty_trash(service, EmptyTrash(service=SERVICE_OF[records.noun])) == 1
+        assert trash.empty_trash(service, EmptyTrash(service=SERVICE_OF[records.noun])) == 1
     assert records.call("get", 2, version=1)["code"] == "not_found"
     assert titles(records.call("list")) == ["kept"]
     assert records.call("create", title="new")["data"]["id"] == 3

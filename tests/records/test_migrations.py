@@ -129,7 +129,10 @@ def test_a_cursor_of_format_0001_goes_on_after_the_migration(tmp_path, service, 
 
 def test_a_notes_cursor_of_format_0001_is_refused_and_not_misread(tmp_path):
     with open_tools("notes", f"sqlite:///{released('notes', tmp_path)}") as notes:
-        assert notes.list_notes(cursor="WyJMaXN0Tm90ZXMiLHt9LDE3OTkwNjc2MDAsWy0yXV0")["field"] == "cursor"
+        assert (
+            notes.backend.call("list_notes", {"cursor": "WyJMaXN0Tm90ZXMiLHt9LDE3OTkwNjc2MDAsWy0yXV0"})["field"]
+            == "cursor"
+        )
 
 
 def test_a_migration_that_fails_leaves_the_database_as_it_was(url):

@@ -62,7 +62,7 @@ def test_an_undo_that_a_dead_service_interrupts_is_finished_by_the_second_run(us
     change_id = user.imports("all")["change_id"]
     stack.stop("calendar")
     said = user.run("undo", "--change", change_id, code=1)
-    assert ("part for calendar is not done" in said, "again finishes it" in said) == (True, True)
+    assert ("part for calendar is left" in said, said.count(" again")) == (True, 1)
     stack.start("calendar")
     assert [len(records) for records in everything(user).values()] == [0, 1, 0]
     assert [each["title"] for each in json.loads(user.run("undo", "--change", change_id, "--json"))["undone"]] == [

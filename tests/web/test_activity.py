@@ -140,7 +140,7 @@ def test_undoing_all_since_does_only_what_was_shown(site, user):
     by(site, "page", "update_task", task_id=shared["id"], title="Mine again")
     shown = user.view("history/since", by="claude", **{"from": "2027-01-04T09:00:00"})
     assert "changes to 1 record" in text_of(shown)
-    assert "It leaves 1 record alone Mine again" in text_of(shown)
+    assert "It skips changes to 1 record Mine again" in text_of(shown)
     note = by(site, "claude", "create_note", title="Meanwhile", content="x")
 
     refused = user.act("history/undo-since", **fields_of(shown))
@@ -237,7 +237,9 @@ def test_emptying_the_trash_leaves_the_undo_of_a_restore_and_asks_again_for_a_ro
     restored = user.act("backups/restore", **fields_of(confirmation))
     site.client.call("delete_task", task_id=made(site, "task", title="Shown")["id"])
     assert user.act("trash/empty", **fields_of(user.view("trash/emptying")))["success"]
-    assert user.act("history/undo", **restored["button"]["values"]).get("message") == "Undone."
+    question = user.act("history/undo", **restored["button"]["values"])["form"]
+    assert "Erased tasks from the trash" in text_of(question)
+    assert user.act("history/undo", **fields_of(question)).get("message") == "Undone."
 
     shown = user.view("trash/emptying")
     by(site, "meeting-prep", "delete_task", task_id=late["id"])

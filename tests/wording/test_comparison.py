@@ -6,7 +6,7 @@ from datetime import UTC
 
 import pytest
 
-from dayloom_records.diffs import diff_of
+from dayloom_records.tool_diff import diff_of
 from dayloom_wording.changes import in_quotes
 from dayloom_wording.comparison import compare, shortened
 from dayloom_wording.edits import changed_places, edits

@@ -10,7 +10,7 @@ from dayloom_time.moments import from_iso, spoken, spoken_minutes
 from dayloom_time.reminders import MOST_REMINDERS
 from dayloom_web.markdown import markdown, plain
 from dayloom_web.wording import hashtag, hours_text, relative_day, reminder_choices
-from dayloom_wording.changes import author_words, capitalized, deed, visible
+from dayloom_wording.changes import author_words, capitalized, deed, restore_words, visible
 from dayloom_wording.layout import left_out_words
 
 
@@ -30,6 +30,7 @@ _templates = Environment(
 _templates.globals |= {"address": address, "hours_text": hours_text}
 _templates.globals |= {"reminder_choices": reminder_choices, "MOST_REMINDERS": MOST_REMINDERS}
 _templates.filters |= {
+    "restore_words": restore_words,
     "author": author_words,
     "capitalized": capitalized,
     "compact": compact,

@@ -30,8 +30,7 @@ def reverse(context: PageContext, form: Form, done: str, *, offers_redo: bool = 
     report = undo_changes(context.client, PAGE, change_ids=change_id.split(), services=service.split() or SERVICES)
     if report["errors"]:
         again = undo_button(service, change_id, "Try again", redo=bool(form["redo"]))
-        text = f"{' '.join(report['errors'].values())} Once it is back, trying again finishes this."
-        raise DayloomError("connection_error", text, button=again)
+        raise DayloomError("connection_error", " ".join(report["errors"].values()), button=again)
     if not report["found"]:
         raise not_found("That change is no longer in the history: the trash was emptied, or a backup was restored.")
     message = f"{done.capitalize()}."

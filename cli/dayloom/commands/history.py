@@ -14,7 +14,7 @@ from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, Tra
 from dayloom_contract.operations import EmptyTrash, ListDeletedOccurrences, ListTrash
 from dayloom_contract.results import counted
 from dayloom_time.moments import spoken_iso
-from dayloom_wording.changes import author_words, deed
+from dayloom_wording.changes import author_words, deed, restore_words
 from dayloom_wording.layout import Layout
 
 _CAUSES = {"deleted": "Deleted:", "undone": "Left over from an undo:", "routine": "Left over from routines:"}
@@ -72,7 +72,7 @@ def trash(empty: bool, occurrences: bool, as_json: bool) -> None:
 
 def _rows(change: HistoryEntry, layout: Layout) -> Iterator[tuple[str, ...]]:
     if change["kind"] == "restore":
-        what, notes = f"restored {change['title']} from a backup", []
+        what, notes = restore_words(change), []
     else:
         verb, noun = deed(change)
         what, notes = f"{verb} {layout.record(noun, change['id'], change['title'])}", [f"version {change['version']}"]

@@ -24,13 +24,13 @@ from dayloom_routines.backups.daily import DailyBackups
 from dayloom_routines.backups.undo import RestoreUndo
 from dayloom_routines.schedule import RoutineSettings
 from dayloom_time.moments import spoken_iso
+from dayloom_wording.changes import author_words
 
 _OUTCOMES = {True: "(to the trash)", False: "(out of the trash)", None: "(earlier values back)"}
 _RESTORE_ADVICE = {
     "later_changes": "To undo it all the same: {command}",
     "changed_again": "Run the command again to see what.",
     "restore_stopped": "Running this command again finishes it.",
-    "no_copy": "DAYLOOM_BACKUP_DIR names another folder for it.",
 }
 
 
@@ -62,7 +62,8 @@ def undo(
     report = undo_changes(client, CLI, change_ids=[change] if change else [], by=by, since=since, dry_run=dry_run)
     if not report["found"] and not report["errors"] and by not in (names := authors(client)):
         missing = f"The change {quoted(change)}" if change else f"The author {quoted(by)}"
-        raise not_found(f"{missing} was not found. `dayloom history` shows the changes. {who_there_is(names)}")
+        hint = who_there_is(names) if by else "`dayloom history` shows the changes."
+        raise not_found(f"{missing} was not found. {hint}")
     if report["restores"]:
         chosen = ["--change", change] if change else ["--by", by or "", "--since", since or ""]
         _undo_restore(client, report, chosen, confirm, dry_run)
@@ -72,7 +73,7 @@ def undo(
     else:
         _print_report(report, dry_run)
     for service, error in report["errors"].items():
-        complain(f"The part for {service} is not done. {error} Running this command again finishes it.")
+        complain(f"The part for {service} is left. {error}")
     click.get_current_context().exit(1 if report["skipped"] or report["errors"] else 0)
 
 
@@ -99,7 +100,7 @@ def _undo_restore(
     if undo.needs_a_yes(confirm):
         complain("Undoing the restore also takes back what was changed since:")
         for at, by, what in undo.later_changes():
-            complain("  " + one_line(f"{spoken_iso(at)}: {by or 'someone'} {what}" if at else f"Someone {what}"))
+            complain("  " + one_line(f"{author_words(by)}, {spoken_iso(at)}: {what}" if at else f"Someone {what}"))
         if not dry_run:
             _ask(shlex.join(["dayloom", "undo", *options, "--confirm", undo.fingerprint()]))
     if not dry_run:

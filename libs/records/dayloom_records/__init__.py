@@ -4,6 +4,6 @@ Start at `backend.py`, which runs each call in one transaction on a subclass of 
 `storage/` has the tables, `journal/` history and undo, `listings/` paging, `approvals/` which writes of a client need
 approval, `transfer/` import and backup, and `sync/` the merge with a server's items.
 
-The trash is a flag that `Service.trash` sets on a record. `journal/history.py` lists it, and each record keeps all
+The trash is a flag that `Service.trash` sets on a record. `journal/trash.py` lists it, and each record keeps all
 its versions until `RecordStore.empty_trash` erases them.
 """

@@ -10,7 +10,7 @@ from dayloom_errors import invalid, plain_of
 from dayloom_records import journal
 from dayloom_records.approvals import calls
 from dayloom_records.backend import Backend, in_transaction
-from dayloom_records.journal import changes, history, restores
+from dayloom_records.journal import changes, history, restores, trash
 from dayloom_records.journal.activity import activity
 from dayloom_records.journal.undo import Undo, result_of_change
 from dayloom_records.service import AnyService
@@ -66,8 +66,8 @@ OPERATIONS: list[Handler[Backend[Any]]] = [
     in_transaction(operations.GetLastChange, lambda service, _: service.store.last_change()),
     answered(operations.AwaitChanges, changes.await_changes),
     in_transaction(operations.GetRecords, changes.named_records),
-    in_transaction(operations.ListTrash, lambda service, _: history.trash(service), long=True),
-    in_transaction(operations.EmptyTrash, history.empty_trash),
+    in_transaction(operations.ListTrash, lambda service, _: trash.trash(service), long=True),
+    in_transaction(operations.EmptyTrash, trash.empty_trash),
     in_transaction(operations.UndoChanges, _undo),
     in_transaction(operations.Settle, _settle),
     in_transaction(operations.RenameLabel, _rename),

@@ -14,13 +14,13 @@ from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteRe
 from dayloom_contract.tools import NAME_LIMIT, Creating, RecordFields, Updating, trimmed
 from dayloom_errors import Wording, as_written, conflict, named, not_found, quoted
 from dayloom_ical.invitations import can_send_mail
-from dayloom_records.diffs import diff_of
 from dayloom_records.merge import Merger, merged_items, merged_lines
 from dayloom_records.storage.joined_collections import Joined, joined_collections, save_joined
 from dayloom_records.storage.preferences import read_preferences
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft, RecordStore
 from dayloom_records.storage.tables import DELETED
+from dayloom_records.tool_diff import diff_of
 from dayloom_time.clock import Clock
 from dayloom_time.moments import at
 from dayloom_wording.changes import field_words

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, tzinfo
 from fractions import Fraction
 
 from dayloom_errors import Wording, argument, for_model, invalid, quoted
-from dayloom_time.days import DayReader, Prefers, check_counts_from_now
+from dayloom_time.day_phrases import DayReader, Prefers, check_counts_from_now
 from dayloom_time.moments import DAY, DAY_SECONDS, When, at, check_year, day_of, instant, spoken, wall_at
 from dayloom_time.times_of_day import PARTS, Part, split_time
 from dayloom_time.words import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 
 from dayloom_errors import Wording, argument, for_model, invalid
-from dayloom_time.days import DayReader, Prefers, shifted
+from dayloom_time.day_phrases import DayReader, Prefers, shifted
 from dayloom_time.moments import DAY, When, as_datetime, check_year, day_of, spoken
 from dayloom_time.patterns import Pattern, read_pattern, with_ranges_listed
 from dayloom_time.phrases import Typed, about

@@ -112,6 +112,12 @@ def author_words(author: str | None) -> str:
     return _AUTHORS.get(author) or str(author)
 
 
+def restore_words(entry: HistoryEntry) -> str:
+    if entry["action"] == "undone":
+        return f"{'redid' if entry['redo'] else 'undid'} the restore of {entry['title']}"
+    return f"restored {entry['title']} from a backup"
+
+
 def verb_of(action: str) -> Verb:
     return _VERBS.get(action, _VERBS["updated"])
 

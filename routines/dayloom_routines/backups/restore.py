@@ -92,7 +92,8 @@ def _pause(client: GatewayClient, service: str) -> Iterator[Paused]:
 
 
 def _not_empty(stored: dict[str, int], states: dict[str, Paused]) -> DayloomError:
-    text = f"Dayloom already holds {counts_text(stored)}, the trash included, so nothing was restored."
+    held = f"{counts_text(stored)}, the trash included, besides any that routines made"
+    text = f"Dayloom already holds {held}. So nothing was restored."
     damaged = [service for service, state in states.items() if state["damaged"]]
     return conflict(text, reason="partly_damaged" if damaged else "not_empty", damaged=damaged)
 

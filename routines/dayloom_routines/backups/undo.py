@@ -73,10 +73,12 @@ class RestoreUndo:
         return {service: self._find_copy(restore) for service, restore in self.restores.items()}
 
     def run(self, client: GatewayClient, now: datetime, send: Upload = upload) -> Undone:
-        client = client.for_change(RESTORE)
+        """The new copy goes beside the old one, since a command's `folder` may be another Dayloom's."""
+        client, copies = client.for_change(RESTORE), self.find_copies()
+        folder = next((each.parent for each in copies.values() if each), self.folder)
         with ExitStack() as files:
             archives: dict[str, zipfile.ZipFile] = {}
-            for service, copy in self.find_copies().items():
+            for service, copy in copies.items():
                 archives[service], held = files.enter_context(opened_backup(copy)) if copy else empty_backup(service)
                 if service not in held:
                     raise conflict(f"{copy} holds no backup of {service}. Nothing was changed.", reason="copy_changed")
@@ -84,7 +86,7 @@ class RestoreUndo:
             with paused(client, archives) as states:
                 self._check_nothing_newer(client)
                 undoes = {service: restore["change"] for service, restore in self.restores.items()}
-                restored = replace_data(client, archives, states, new_copy_in(self.folder, now), now, send, undoes)
+                restored = replace_data(client, archives, states, new_copy_in(folder, now), now, send, undoes)
         return Undone(client.change_id, restored.copy)
 
     def _check_nothing_newer(self, client: GatewayClient) -> None:

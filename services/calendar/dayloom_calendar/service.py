@@ -23,7 +23,6 @@ from dayloom_contract.brief import brief_row
 from dayloom_contract.results import Diff, Result, WriteResult
 from dayloom_contract.source_keys import CALENDAR_OF, mirrored_task, routine_calendar
 from dayloom_errors import Wording, as_written, invalid, named, quoted
-from dayloom_records.diffs import diff_of
 from dayloom_records.journal.undo_argument import undo_change
 from dayloom_records.listings.changes import Changed
 from dayloom_records.listings.paging import Pager
@@ -32,6 +31,7 @@ from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.queries import SortKey
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
+from dayloom_records.tool_diff import diff_of
 from dayloom_time.moments import When, day_of
 from dayloom_time.phrases import read_when
 from dayloom_time.repeats import read_repeat

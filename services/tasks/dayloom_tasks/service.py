@@ -11,7 +11,6 @@ from dayloom_contract.results import Json, Result, WriteResult, counted
 from dayloom_contract.source_keys import PREP
 from dayloom_contract.tools import NAME_LIMIT, trimmed
 from dayloom_errors import DayloomError, Wording, conflict, for_model, invalid, named, not_found, quoted
-from dayloom_records.diffs import diff_of
 from dayloom_records.journal import write_of
 from dayloom_records.journal.undo_argument import undo_change
 from dayloom_records.listings.changes import Changed
@@ -22,6 +21,7 @@ from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.storage.tables import DELETED_WITH_PARENT, UNDONE, name_key
+from dayloom_records.tool_diff import diff_of
 from dayloom_tasks import series_warnings
 from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, tasks_with

@@ -1,4 +1,7 @@
-"""Questions to the journal, which is the table `versions`: who wrote what, and when."""
+"""The journal, which is the table `versions`. This module asks it who wrote what, and when.
+
+`history.py` and `activity.py` list it, `trash.py` lists and empties the trash, and `undo.py` reverses writes.
+"""
 
 import re
 from collections.abc import Sequence
@@ -59,12 +62,14 @@ def writes_of_changes(store: RecordStore[Any], noun: str, change_ids: Sequence[s
     for each in change_ids:
         if match := re.fullmatch(f"{noun}-([0-9]{{1,15}})-v([0-9]{{1,15}})", each):  # As `write_id` makes them.
             for write in writes(store, versions.c.record_id == int(match[1]), versions.c.version == int(match[2])):
-                found += [each._replace(part_of=-1) for each in _with_subtasks(store, write)]
+                found += [each._replace(part_of=-1) for each in _group_of(store, write)]
     return sorted(set(found), reverse=True)
 
 
-def _with_subtasks(store: RecordStore[Any], write: Write) -> list[Write]:
-    """The subtasks that a delete took along are the writes just before it."""
+def _group_of(store: RecordStore[Any], write: Write) -> list[Write]:
+    """In a journal from before there were groups, the subtasks that a delete took along are the writes before it."""
+    if write.part_of:
+        return writes(store, versions.c.change_id == write.change_id, versions.c.part_of == write.part_of)
     found = [write]
     while write.action == DELETED and (earlier := writes(store, versions.c.change == found[-1].change - 1)):
         if earlier[0].action != DELETED_WITH_PARENT:

@@ -1,23 +1,21 @@
-"""What changed and when, and what is in the trash."""
+"""What changed and when."""
 
 from typing import Any
 
 from sqlalchemy import select
 
-from dayloom_contract.authors import MIRROR, PLAN, PREP, RESTORE, write_id
+from dayloom_contract.authors import RESTORE, write_id
 from dayloom_contract.differences import Difference
-from dayloom_contract.history import Cause, Entry, HistoryEntry, TrashEntry, trash_fingerprint
+from dayloom_contract.history import Entry, HistoryEntry
 from dayloom_contract.links import link_to
-from dayloom_contract.operations import CompareVersions, EmptyTrash, GetTitles, ListAuthors, ListHistory
-from dayloom_errors import conflict
+from dayloom_contract.operations import CompareVersions, GetTitles, ListAuthors, ListHistory
 from dayloom_records import journal
-from dayloom_records.diffs import diff_of
 from dayloom_records.journal import Write, restores
 from dayloom_records.service import AnyService
-from dayloom_records.storage.queries import all_records
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import UNDONE, records, records_with_change, versions
+from dayloom_records.storage.tables import UNDONE, versions
+from dayloom_records.tool_diff import diff_of
 from dayloom_time.moments import at
 from dayloom_time.phrases import read_since
 from dayloom_wording.comparison import compare, shortened
@@ -49,27 +47,6 @@ def authors(service: AnyService, _: ListAuthors) -> list[str]:
     return sorted({*service.store.connection.scalars(query), *restorer})
 
 
-def trash(service: AnyService) -> list[TrashEntry]:
-    """Newest first, so a parent comes before the subtasks that went with it and cannot come back without it."""
-    store = service.store
-    latest = select(records_with_change.where(records.c.trashed).subquery().c.change)
-    writes = journal.writes(store, versions.c.change.in_(latest))
-    undos = {write.change for write in journal.writes(store, versions.c.undoes.is_not(None))}
-    trashed = {record.id: record for record in all_records(store, trashed=True)}
-    entries: list[TrashEntry] = []
-    for write in writes:
-        record = trashed[write.record_id]
-        cause = _cause(record, cause_of(store, record) if write.undoes in undos else write)
-        entries.append({**entry(service, record), "version": record.version, "cause": cause})
-    return entries
-
-
-def empty_trash(service: AnyService, asked: EmptyTrash) -> int:
-    if asked.shown and asked.shown != trash_fingerprint(trash(service)):
-        raise conflict(f"The {service.noun}s in the trash have changed meanwhile, so none of them was erased.")
-    return service.store.empty_trash()
-
-
 def entry(service: AnyService, record: Record[Any]) -> Entry:
     when = at(record.updated_at, service.zone).isoformat()
     return Entry(kind=service.noun, id=record.id, title=record.content.title, at=when, by=record.updated_by)
@@ -95,6 +72,7 @@ def history_entry(service: AnyService, write: Write) -> HistoryEntry:
 
 def restore_entry(service: AnyService, restore: restores.Restore) -> HistoryEntry:
     """One row for the whole restore, since the records keep the history that their backup held."""
+    undos = restores.undos_behind(service.store, restore)
     return HistoryEntry(
         kind="restore",
         id=restore.change,
@@ -102,22 +80,14 @@ def restore_entry(service: AnyService, restore: restores.Restore) -> HistoryEntr
         at=at(restore.at, service.zone).isoformat(),
         by=RESTORE,
         version=0,
-        action="restored",
+        action=UNDONE if undos else "restored",
         trashed=False,
         changed=[],
         diff={},
-        redo=False,
+        redo=undos > 0 and undos % 2 == 0,
         change_id=restore.change_id,
         undone=restore.undone,
     )
-
-
-def _cause(record: Record[Any], write: Write) -> Cause:
-    if write.action == UNDONE:
-        return "undone"
-    if write.author is None:  # Before there were authors, only its key marked a routine's record.
-        return "routine" if (record.source_key or "").startswith(("mirror:", "plan:")) else "deleted"
-    return "routine" if write.author in (MIRROR, PREP, PLAN) else "deleted"
 
 
 def cause_of(store: RecordStore[Any], record: Record[Any]) -> Write:

@@ -48,6 +48,15 @@ def made(store: RecordStore[Any], by: str | None = None, since: datetime | None 
     return [each for each in found if not since or each.at >= int(since.timestamp())]
 
 
+def undos_behind(store: RecordStore[Any], restore: Restore) -> int:
+    """0 for the restore of a backup, 1 for its undo, 2 for the redo, and so on."""
+    count, undoes = 0, restore.undoes
+    while undoes:
+        count += 1
+        undoes = store.connection.scalar(select(restores.c.undoes).where(restores.c.change == undoes))
+    return count
+
+
 def ids_restored_after(store: RecordStore[Any], change: int) -> set[int]:
     """The records that later restores brought back, or gave another content."""
     lists = store.connection.scalars(select(restores.c.record_ids).where(restores.c.change > change))

@@ -2,8 +2,10 @@
 
 A write is reversed only where the record still holds what it left: in a text the lines, and in a list the items.
 Writes that belong together, such as a completion and its successor, are reversed together or not at all.
+`Service.mergers` says which fields are merged, and `merge.py` how.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,9 +13,9 @@ from itertools import groupby
 from typing import Any
 
 from dayloom_contract.authors import PEOPLE
-from dayloom_contract.results import WriteResult, undo_call
+from dayloom_contract.results import WriteResult, counted, undo_call
 from dayloom_contract.undo import ServiceUndo, UndoneRecord
-from dayloom_errors import DayloomError, Wording, as_written, joined
+from dayloom_errors import DayloomError, Wording, joined
 from dayloom_records import journal
 from dayloom_records.journal import Write
 from dayloom_records.merge import Clash
@@ -59,10 +61,14 @@ class Undo:
             groups = [group for group, _ in skipped]
         reasons: dict[int, str] = {}
         for group, skip in skipped:
-            other = Wording(f"{self._service.noun} {skip.record_id}", as_written(self._named(skip.record_id)["title"]))
+            other = self._service.describe(self._service.load_even_if_trashed(skip.record_id))
             together = "It goes together with " + other + ", which was skipped."
             for write in group:
                 reasons.setdefault(write.record_id, skip.reason if write.record_id == skip.record_id else together)
+        staying = Counter(write.record_id for group, _ in skipped for write in group)
+        for record_id in reasons.keys() & self.changed.keys():
+            partly = f"All is undone but {counted(staying[record_id], 'change')}. "
+            reasons[record_id] = partly + reasons[record_id]
         return ServiceUndo(
             found=len(self._writes),
             undone=[self._named(record_id) for record_id in self.changed],

@@ -7,11 +7,11 @@ from dayloom_contract.tools import Updating
 from dayloom_contract.undo import ALREADY_UNDONE, UndoneRecord
 from dayloom_errors import DayloomError, conflict, joined, named, not_found, quoted
 from dayloom_records import journal
-from dayloom_records.diffs import diff_of
 from dayloom_records.journal import Write
 from dayloom_records.journal.undo import Undo
 from dayloom_records.service import R, Service, changed_fields
 from dayloom_records.storage.record import Record
+from dayloom_records.tool_diff import diff_of
 from dayloom_time.moments import at, spoken
 from dayloom_wording.changes import author_words
 

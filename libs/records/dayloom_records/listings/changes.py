@@ -10,10 +10,10 @@ from dayloom_contract.results import RowChange
 from dayloom_contract.tools import Listing
 from dayloom_errors import for_model
 from dayloom_records import journal
-from dayloom_records.diffs import diff_of
 from dayloom_records.service import AnyService, R
 from dayloom_records.storage.queries import SqlQuery, all_records
 from dayloom_records.storage.tables import versions
+from dayloom_records.tool_diff import diff_of
 from dayloom_time.moments import at
 from dayloom_time.phrases import read_since
 
