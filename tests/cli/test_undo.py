@@ -127,13 +127,9 @@ def test_an_authors_changes_are_shown_undone_and_redone(stack, dayloom, claude):
 
 def test_what_is_not_there_is_named(dayloom, claude, time):
     claude("create_task", title="a")
-    for options in ("--change nope", "--by nope --since today"):
+    for options, hint in (("--change nope", "`dayloom history`"), ("--by nope --since today", "are: claude.")):
         result = dayloom(f"undo {options}")
-        assert (result.exit_code, '"nope" was not found' in result.stderr, "are: claude." in result.stderr) == (
-            1,
-            True,
-            True,
-        )
+        assert (result.exit_code, '"nope" was not found' in result.stderr, hint in result.stderr) == (1, True, True)
     time.now += timedelta(days=1)
     result = dayloom("undo --by claude --since today")
     assert (result.exit_code, "Nothing to undo" in result.stdout) == (0, True)
@@ -202,6 +198,23 @@ def test_a_skip_names_whose_edit_is_in_the_way_and_not_whose_undo_came_last(stac
     stack.client.call("update_task", task_id=1, priority="high")
     dayloom(f"undo --change {claude('update_task', task_id=1, title='Pay rent')['change_id']}")
     assert "last by api" in dayloom(f"undo --change {made['change_id']}").stdout
+
+
+def test_a_partial_undo_says_how_much_of_a_record_stays(stack, dayloom, claude):
+    stack.client.call("create_task", title="Rent")
+    claude("update_task", task_id=1, priority="high")
+    claude("update_task", task_id=1, title="Pay rent")
+    stack.client.call("update_task", task_id=1, priority="low")
+    assert "All is undone but 1 change. It has been changed again" in dayloom("undo --by claude --since today").stdout
+
+
+@pytest.mark.parametrize("command", ["history", "trash"])
+def test_the_rest_is_shown_while_a_service_is_down(stack, dayloom, claude, command):
+    claude("delete_task", task_id=claude("create_task", title="Rent")["data"]["id"])
+    stack.stop("notes")
+    result = dayloom(command)
+    assert (result.exit_code, "Rent" in result.stdout, "leaves out notes" in result.stderr) == (1, True, True)
+    assert "Rent" not in dayloom(f"{command} --json").stdout  # A script would take a part for the whole.
 
 
 def test_a_long_list_is_cut_short(dayloom, claude):

@@ -61,6 +61,13 @@ def test_a_list_of_changed_events_is_one_of_series(calendar):
     assert [len(calendar.everything("list_events", changed_by=who)) for who in ("ann", "bob")] == [4, 0]
 
 
+def test_a_write_that_is_named_alone_is_undone_with_its_group(tasks):
+    tasks.create_task(title="Bins", due_date="friday", recurrence="FREQ=WEEKLY")
+    tasks.complete_task(task_id=1)
+    assert ids(tasks.undo_change("task-1-v2")["undone"]) == [1, 2]
+    assert [(each["id"], each["status"]) for each in tasks.list_tasks()["data"]] == [(1, "pending")]
+
+
 def test_undo_goes_by_field_and_skips_a_field_that_has_moved_on(tasks):
     ann, bob = tasks.by("ann"), tasks.by("bob")
     created = ann.create_task(title="Rent")["change_id"]

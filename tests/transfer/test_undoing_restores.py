@@ -203,4 +203,7 @@ def test_a_copy_that_is_gone_or_another_changes_nothing_and_is_found_in_the_back
 def test_the_history_shows_a_restore_with_the_change_that_undoes_it(user, restored):
     assert f"{restored['change_id']}  restored all tasks from a backup\n" in user.run("history")
     undo(user, restored)
-    assert "restored all tasks from a backup (undone since)" in user.run("history", "--by", "restore")
+    shown = user.run("history", "--by", "restore")
+    assert "restored all tasks from a backup (undone since)" in shown
+    assert "undid the restore of all tasks\n" in shown
+    assert len(list(Path(restored["copy"]).parent.glob("dayloom-before-restore-*"))) == 2

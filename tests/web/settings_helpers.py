@@ -15,8 +15,8 @@ def dropped(user, files, folder=None, query=""):
 
 def fields_of(reply):
     """A form's values, as it is first shown."""
-    assert reply.status == 200, reply.text
-    return dict(html.fromstring(reply.text).xpath("//form")[0].form_values())
+    assert isinstance(reply, str) or reply.status == 200, reply.text
+    return dict(html.fromstring(getattr(reply, "text", reply)).xpath("//form")[0].form_values())
 
 
 def text_of(reply):

@@ -8,11 +8,12 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import MOST_ROWS, json_option, print_json, print_rows, say, say_how_many_more
-from dayloom_client.history import authors, latest_changes, layout_for, who_there_is
+from dayloom_client.history import answers, authors, latest_changes, layout_for, who_there_is
 from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry, trash_fingerprint
 from dayloom_contract.operations import EmptyTrash, ListDeletedOccurrences, ListTrash
 from dayloom_contract.results import counted
+from dayloom_errors import DayloomError
 from dayloom_time.moments import spoken_iso
 from dayloom_wording.changes import author_words, deed, restore_words
 from dayloom_wording.layout import Layout
@@ -32,7 +33,8 @@ def history(
 ) -> None:
     """Show who changed what and when, newest first: in everything, in one service, or in one record."""
     client, services = gateway_client(), (service,) if service else SERVICES
-    changes = latest_changes(client, services, limit=limit + 1, record_id=record_id, by=by, since=since)
+    down: list[DayloomError] | None = None if as_json or service else []
+    changes = latest_changes(client, services, limit=limit + 1, record_id=record_id, by=by, since=since, down=down)
     if as_json:
         print_json([{name: value for name, value in each.items() if name != "differences"} for each in changes[:limit]])
     elif changes:
@@ -44,8 +46,9 @@ def history(
         if changes[limit:]:
             say("There are older ones: raise --limit.")
         say("To reverse one: dayloom undo --change CHANGE")
-    else:
+    elif not down:
         say(f"No changes were found. {who_there_is(authors(client, services))}" if by else "No changes were found.")
+    _fail_if_incomplete(down)
 
 
 @click.command()
@@ -60,14 +63,22 @@ def trash(empty: bool, occurrences: bool, as_json: bool) -> None:
     if occurrences:
         (print_json if as_json else _print_occurrences)(client.run(ListDeletedOccurrences()))
         return
-    records = [each for name in SERVICES for each in client.run(ListTrash(service=name))]
+    down: list[DayloomError] | None = None if as_json or empty else []
+    records = [each for part in answers(client, (ListTrash(service=name) for name in SERVICES), down) for each in part]
     records.sort(key=lambda each: datetime.fromisoformat(each["at"]), reverse=True)
     if empty:
         _empty(records, as_json)
     elif as_json:
         print_json(records)
-    else:
-        _print_trash(records, len(client.run(ListDeletedOccurrences())))
+    elif records or not down:
+        _print_trash(records, sum(map(len, answers(client, [ListDeletedOccurrences()], down))))
+    _fail_if_incomplete(down)
+
+
+def _fail_if_incomplete(down: list[DayloomError] | None) -> None:
+    if services := dict.fromkeys(each.details["service"] for each in down or ()):
+        text = f"This leaves out {' and '.join(services)}, which cannot be reached."
+        raise DayloomError("connection_error", text, reason="service_down")
 
 
 def _rows(change: HistoryEntry, layout: Layout) -> Iterator[tuple[str, ...]]:

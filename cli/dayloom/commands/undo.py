@@ -120,7 +120,7 @@ def _ask(command: str) -> None:
 def _print_report(report: UndoReport, dry_run: bool) -> None:
     did = "Would undo" if dry_run else "Undid"
     if restored := [each["title"] for each in report["undone"] if each["kind"] == "restore"]:
-        say(f"{did} the restore of {' and '.join(restored)}.")
+        say(f"{did} the restore of {', '.join(restored)}.")
     undone = [each for each in report["undone"] if each["kind"] != "restore"]
     for label, records in ((did, undone), ("Skipped", report["skipped"])):
         if records:

@@ -1,9 +1,10 @@
 """Reading the three services' journals as one."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import TypeVar
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import KIND_OF, SERVICES
@@ -11,9 +12,11 @@ from dayloom_contract.authors import part_of_second
 from dayloom_contract.differences import Difference
 from dayloom_contract.history import HistoryEntry
 from dayloom_contract.links import linked_ids
-from dayloom_contract.operations import GetTitles, ListAuthors, ListHistory
+from dayloom_contract.operations import GetTitles, ListAuthors, ListHistory, Operation
 from dayloom_errors import DayloomError
 from dayloom_wording.layout import Layout
+
+T = TypeVar("T")
 
 
 def latest_changes(
@@ -24,11 +27,22 @@ def latest_changes(
     record_id: int | None = None,
     by: str | None = None,
     since: str | None = None,
+    down: list[DayloomError] | None = None,
 ) -> list[HistoryEntry]:
     """Newest first. Each service's own order is exact, so it is kept."""
     asked = (ListHistory(service=each, limit=limit, record_id=record_id, by=by, since=since) for each in services)
-    histories = list(map(client.run, asked))
-    return list(heapq.merge(*histories, key=moment, reverse=True))
+    return list(heapq.merge(*answers(client, asked, down), key=moment, reverse=True))
+
+
+def answers(client: GatewayClient, asked: Iterable[Operation[T]], down: list[DayloomError] | None) -> Iterator[T]:
+    """Given the list `down`, a service that is down is noted there and left out."""
+    for each in asked:
+        try:
+            yield client.run(each)
+        except DayloomError as error:
+            if down is None or error.reason != "service_down":
+                raise
+            down.append(error)
 
 
 def layout_for(client: GatewayClient, differences: Iterable[Difference], *, with_ids: bool = False) -> Layout:

@@ -35,12 +35,13 @@ class TimeReader:
 
     def moment(self, source: Property, warn: Warn, text: str | None = None) -> When:
         """The property's value, or one of its values."""
-        text = (source.value if text is None else text).strip().upper()
+        written = (source.value if text is None else text).strip()
+        text = written.upper()
         kind = source.parameter("VALUE").upper()
         try:
             when = datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text.removesuffix("Z"))
         except ValueError:
-            raise invalid(f"{source.name} is {quoted(text)}, which is not a real date or time.") from None
+            raise invalid(f"{source.name} is {quoted(written)}, which is not a real date or time.") from None
         if not isinstance(when, datetime):
             if kind == "DATE-TIME":
                 warn(f"Its {source.name} is marked as a time but has none, so it is read as a whole day.")
