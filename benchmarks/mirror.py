@@ -51,7 +51,7 @@ def _one_change(system: Deployment) -> Side:
         client.call("update_task", task_id=task_id, title=(title := f"Rent {next(numbers)}"))
         while True:
             after = client.run(AwaitChanges(service="calendar", after=after, wait=20))["last"]
-            deadlines = client.run(GetRecords(service="calendar", keys=f"{MIRROR}{task_id}"))
+            deadlines = client.run(GetRecords(service="calendar", keys=(f"{MIRROR}{task_id}",)))
             if [each["title"] for each in deadlines] == [title]:
                 return
 
