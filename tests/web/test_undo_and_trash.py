@@ -27,7 +27,7 @@ def test_an_undo_waits_for_its_own_service_only_and_trying_again_finishes_it(ser
     site.stop("tasks", "notes")
     failed = user.act("history/undo", **button["values"])
     assert failed["button"]["label"] == "Try again"
-    assert "trying again finishes" in failed["error"]
+    assert "Try again once it is back" in failed["error"]
     site.start("tasks")
     assert eventually(lambda: user.act("history/undo", **failed["button"]["values"]).get("message")) == "Undone."
     assert user.act("history/undo", **button["values"])["message"] == "It was undone already."

@@ -159,7 +159,8 @@ class Calendar(Service[Event, events.EventRecord]):
     def check_undone(self, record: Record[Event]) -> None:
         """The calendar that it leaves must be writable too."""
         super().check_undone(record)
-        self.check_writable(self.load_version(record.id, record.version - 1).content)
+        if left := self.store.find_version(record, record.version - 1):
+            self.check_writable(left.content)
 
     def other_effects(self) -> list[str]:
         return [f"make the calendar {in_quotes(name)}" for name in self.calendars.made]
