@@ -6,14 +6,13 @@ from contextlib import contextmanager
 
 import click
 
-from dayloom.output import complain, harmless, print_json, say
+from dayloom.output import ADVICE, complain, harmless, print_json, say
 from dayloom_agent import Agent, AgentExecutionError, AgentResult, AgentSession
 from dayloom_agent.session import last_one_off
 from dayloom_agent.session_store import one_off_name
 
 EXIT_CODES = {"success": 0, "confirmation_required": 3}
-_STATUS = "`dayloom status` shows what is running."
-_ADVICE = {"connection_error": _STATUS, "outcome_unknown": _STATUS}  # By a turn's status.
+_ADVICE = dict.fromkeys(("connection_error", "outcome_unknown"), ADVICE["service_down"])  # By a turn's status.
 
 
 def ask_once(text: str, name: str | None, max_steps: int, *, yes: bool, as_json: bool) -> int:
