@@ -53,7 +53,7 @@ def _settle(service: AnyService, asked: operations.Settle) -> WriteResult[Any]:
 
 
 def _rename(service: AnyService, asked: operations.RenameLabel) -> int:
-    return service.rename(asked.kind, asked.old, asked.new)["data"]
+    return service.rename(asked.kind, asked.old, asked.new)
 
 
 OPERATIONS: list[Handler[Backend[Any]]] = [

@@ -10,7 +10,7 @@ from dayloom_config.settings import Settings
 from dayloom_contract.authors import PEOPLE, ROUTINES
 from dayloom_contract.brief import brief_row
 from dayloom_contract.links import distinct_links
-from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteResult, compact, counted, undo_call
+from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteResult, compact, undo_call
 from dayloom_contract.tools import NAME_LIMIT, Creating, RecordFields, Updating, trimmed
 from dayloom_errors import Wording, as_written, conflict, named, not_found, quoted
 from dayloom_ical.invitations import can_send_mail
@@ -255,12 +255,13 @@ class Service(ABC, Generic[C, R]):
         """Each record that has a project or a tag, with what it holds once that has the new name."""
         return []
 
-    def rename(self, kind: str, old: str, new: str) -> Result[int]:
+    def rename(self, kind: str, old: str, new: str) -> int:
+        """Rename a project or a tag, and count the records that changed."""
         changed = 0
         for record, content in self.relabelled(kind, old, trimmed(kind, new, NAME_LIMIT)):
             self.store.start_group()
             changed += self.save(record, content) is not record
-        return Result(success=True, data=changed, message=f"Changed {counted(changed, self.noun)}.")
+        return changed
 
     def other_effects(self) -> list[str]:
         """What this transaction did besides writing records, for which a client must ask. Each is a verb phrase."""

@@ -7,7 +7,7 @@ from typing import Any, cast
 from sqlalchemy import Column
 
 from dayloom_contract import tasks
-from dayloom_contract.results import Json, Result, WriteResult, counted
+from dayloom_contract.results import Json, WriteResult, counted
 from dayloom_contract.source_keys import PREP
 from dayloom_contract.tools import NAME_LIMIT, trimmed
 from dayloom_errors import DayloomError, Wording, conflict, for_model, invalid, named, not_found, quoted
@@ -219,14 +219,13 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             text = "The project " + quoted(joined.key) + " is read-only, so this was not done."
             raise DayloomError("forbidden", text, reason="read_only", field="project")
 
-    def rename(self, kind: str, old: str, new: str) -> Result[int]:
+    def rename(self, kind: str, old: str, new: str) -> int:
         if kind != "project":
             return super().rename(kind, old, new)
         new = trimmed(kind, new, NAME_LIMIT)
         if name_key(new) == name_key(old) or not (self._synced_project(new) or self._in_project(new)):
             members = self._in_project(old)  # With none, the journal would not show that it was renamed.
-            changed = self._rename_project(old, new, members) if members else 0
-            return Result(success=True, data=changed, message=f"Changed {counted(changed, self.noun)}.")
+            return self._rename_project(old, new, members) if members else 0
         if self._synced_project(old):
             raise conflict(
                 f"{quoted(old)} is synced, so it cannot join {quoted(new)}. Choose a name that is not in use."
