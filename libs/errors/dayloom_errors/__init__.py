@@ -74,7 +74,8 @@ def argument(name: str) -> Wording:
 def quoted(value: object, limit: int = 60) -> Wording:
     """A caller's value, kept short, for use inside a sentence. Only a model reads its line breaks as escapes."""
     if isinstance(value, str) and not _BREAKS.search(value[:limit]):
-        return Wording(as_written(value, limit), as_written(value, limit))
+        written = as_written(value, limit)
+        return Wording(written, written)
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace").decode()
     short = text if len(text) <= limit else text[:limit] + "…"
     return Wording(short, as_written(value, limit) if isinstance(value, str) else short)
