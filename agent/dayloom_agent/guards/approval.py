@@ -22,7 +22,7 @@ from dayloom_agent.conversation import (
 from dayloom_agent.guards import planted_text
 from dayloom_agent.result import Question
 from dayloom_agent.run import Run
-from dayloom_contract.links import distinct_links, link_to
+from dayloom_contract.links import distinct_links, kind_and_id, link_to
 from dayloom_contract.results import Json, checked, counted
 from dayloom_errors import DayloomError, Wording, as_written, conflict, invalid, quoted
 from dayloom_time.moments import from_iso, spoken, wall_in
@@ -255,6 +255,6 @@ async def _value(name: str, value: Any, run: Run) -> str:
 
 
 async def _linked(link: str, run: Run) -> str:
-    kind, _, number = link.partition(":")
+    kind, number = kind_and_id(link)
     found = await run.read(f"get_{kind}", {f"{kind}_id": number})
     return f"{kind} {_name(found['data'])}" if found["success"] else f"a {kind} that was not found"
