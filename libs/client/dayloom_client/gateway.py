@@ -28,9 +28,8 @@ from dayloom_errors import DayloomError, for_model
 
 # For a client of an http:// address, where httpx2 would spend 30 ms on loading certificates. It trusts none.
 NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-_LIST_TOOLS = json.dumps(
-    {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-).encode()  # The gateway needs no handshake.
+# The gateway needs no handshake.
+_LIST_TOOLS = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}).encode()
 
 Body = bytes | Iterable[bytes] | None
 P = ParamSpec("P")
