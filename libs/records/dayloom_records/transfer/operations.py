@@ -28,6 +28,7 @@ Writer = Callable[..., int]  # Writes a service's records, and says how many.
 class Formats(NamedTuple):
     importer: type[Import[Any, Any]]
     writers: Mapping[str, Writer]
+    filters: tuple[str, ...] = ()  # The arguments of an export that each writer takes as keywords.
 
 
 def transfer_operations(formats: Callable[[], Formats]) -> list[Handler[Backend[Any]]]:
@@ -59,10 +60,10 @@ async def _import(
 async def _export(
     formats: Callable[[], Formats], backend: Backend[Any], asked: ExportRecords, request: Request
 ) -> Response:
-    writers = (await asyncio.to_thread(formats)).writers
+    _, writers, filters = await asyncio.to_thread(formats)
     if asked.format not in writers:
         raise invalid(f"The format of {backend.definition.name} must be one of {', '.join(writers)}.")
-    only = {"calendar": asked.calendar} if backend.definition.name == "calendar" else {}
+    only = {name: getattr(asked, name) for name in filters}
     return await download_response(backend, request, partial(writers[asked.format], **only))
 
 

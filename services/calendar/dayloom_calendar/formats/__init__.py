@@ -5,4 +5,4 @@ from dayloom_calendar.formats.importer import CalendarImport
 from dayloom_calendar.formats.own_json import write_events
 from dayloom_records.transfer.operations import Formats
 
-FORMATS = Formats(CalendarImport, {"ics": write_ics, "json": write_events})
+FORMATS = Formats(CalendarImport, {"ics": write_ics, "json": write_events}, filters=("calendar",))
