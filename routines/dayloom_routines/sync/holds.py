@@ -48,8 +48,9 @@ def already_made(state: State, held: Iterable[Item]) -> list[Delete]:
     found = {
         each.uid: each
         for each in state.progress.deletes
-        if each.uid and each.collection in collections and not state.count(uid=each.uid)
+        if each.uid and each.collection in collections
         if any((step, by) == (each.step, each.by) and abs((at or each.at) - each.at) < _HOUR for step, by, at in times)
+        if not state.count(uid=each.uid)
     }
     return list(found.values())
 
