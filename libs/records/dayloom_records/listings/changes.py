@@ -17,7 +17,7 @@ from dayloom_records.tool_diff import diff_of
 from dayloom_time.moments import at
 from dayloom_time.phrases import read_since
 
-MOST_CHANGES = 10
+MOST_CHANGES_IN_A_ROW = 10
 
 
 class Changed:
@@ -31,9 +31,9 @@ class Changed:
     def with_changes(self, row: R) -> R:
         if self._where:
             own = versions.c.record_id == row["id"], versions.c.version >= self._first_versions[row["id"]]
-            writes = journal.writes(self._store, *own, *self._where, limit=MOST_CHANGES + 1)
-            row["changes"] = [self._change(each) for each in writes[:MOST_CHANGES]]
-            if writes[MOST_CHANGES:]:
+            writes = journal.writes(self._store, *own, *self._where, limit=MOST_CHANGES_IN_A_ROW + 1)
+            row["changes"] = [self._change(each) for each in writes[:MOST_CHANGES_IN_A_ROW]]
+            if writes[MOST_CHANGES_IN_A_ROW:]:
                 row["more_changes"] = True
         return row
 
