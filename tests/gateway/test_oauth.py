@@ -1,6 +1,7 @@
 """Discovery, registration, consent and tokens, over HTTP."""
 
 import base64
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
@@ -168,8 +169,18 @@ def test_nothing_is_granted_without_the_owners_token_and_a_choice(public, app):
     assert denied == {"error": "access_denied", "state": "s &1", "iss": PUBLIC}
 
 
-def test_only_https_and_loopback_addresses_are_registered(app):
+@pytest.mark.parametrize("address", ["cursor://anysphere.cursor-mcp/oauth/callback", "com.example.app:/back"])
+def test_an_app_on_this_device_may_have_a_scheme_of_its_own(public, address):
+    app = App.registered(public, address)
+    assert "a program on this device" in app.request(app.consent_path()).text
+    assert app.answer().headers["Location"].startswith(f"{address}?")
+    assert app.is_let_in(app.connect())
+    assert app.authorize(redirect_uri=f"{address}2").status == app.authorize(code_challenge=None).status == 400
+
+
+def test_no_other_addresses_than_those_and_https_and_loopback_are_registered(app):
     bad = ["http://app.example/", "javascript:alert(1)", "app://back", CALLBACK + "#a", "https://me@app.example/"]
+    bad += ["x-safari-https://app.example/", "microsoft-edge:https://app.example/", "cursor://back#a"]
     for address in bad:
         assert refusal(app.register(redirect_uris=[address])) == (400, "invalid_redirect_uri")
     assert app.register(redirect_uris=[*bad, CALLBACK]).json["redirect_uris"] == [CALLBACK]
@@ -242,19 +253,74 @@ def test_a_replayed_code_revokes_the_grant(app):
     assert not app.is_let_in(tokens)
 
 
-@pytest.mark.parametrize(("later_refreshes", "seconds"), [(0, 30), (1, 0)])
-def test_refresh_tokens_rotate_and_a_replayed_one_revokes_the_grant(public, app, later_refreshes, seconds):
+def test_the_processes_of_one_host_may_each_use_a_refresh_token_but_then_not_for_ever(public, app):
+    """openai/codex issue 46028, and anthropics/claude-code issue 85236."""
     first = app.connect()
     assert refusal(App.registered(public).refresh(first)) == INVALID_GRANT
-    newest = app.refresh(first, scope="dayloom offline_access").json
-    assert refusal(app.refresh(first)) == INVALID_GRANT  # So soon, it is taken for the app's own race.
-    assert app.is_let_in(first) and app.is_let_in(newest)
-    for _ in range(later_refreshes):
-        newest = app.refresh(newest).json
-    wait(public, seconds=seconds)
+    held = [app.refresh(first, scope="dayloom openid").json for _ in range(3)]
+    wait(public, minutes=59)
+    held.append(app.refresh(first).json)
+    assert all(map(app.is_let_in, held))
+    wait(public, days=29)
+    held = [app.refresh(each).json for each in held]
+    assert all(map(app.is_let_in, [*held, app.refresh(held[0]).json, app.refresh(held[0]).json]))
+    wait(public, hours=23)
+    last = app.refresh(held[1]).json
+    assert last["expires_in"] == 60
+    wait(public, minutes=1)  # One of them may be a thief, so all end 30 days after a token was first used twice.
+    assert (app.is_let_in(last), refusal(app.refresh(last))) == (False, INVALID_GRANT)
+
+
+def test_a_refresh_token_that_comes_a_day_after_its_first_use_ends_the_grant(public, app):
+    first = app.connect()
+    for hours in (23, 1):
+        newest = app.refresh(first).json
+        wait(public, hours=hours)
+    newest = app.refresh(newest).json
     assert refusal(app.refresh(first)) == INVALID_GRANT
-    assert not app.is_let_in(newest)
-    assert refusal(app.refresh(newest)) == INVALID_GRANT
+    assert (app.is_let_in(newest), refusal(app.refresh(newest))) == (False, INVALID_GRANT)
+
+
+def offered(app):
+    """The choices of client on the consent page. The one that is ticked has a star."""
+    found = re.findall(r'name="client" value="([^"]+)" ?(checked)?', app.request(app.consent_path()).text)
+    return [name + "*" * bool(checked) for name, checked in found]
+
+
+def test_an_app_that_signs_in_again_keeps_its_client_and_a_namesake_gets_none_of_it(public):
+    def sees_what_waits(tokens):
+        return "waiting" in call_tool(public.url, "get_task", task, token=tokens["access_token"])["data"]
+
+    app = App.registered(public, "http://127.0.0.1:1111/back", client_name="Host")
+    assert offered(app) == []
+    first = app.connect()
+    task = {"task_id": call_tool(public.url, "create_task", {"title": "Mine"})["data"]["id"]}
+    call_tool(public.url, "delete_task", task, token=first["access_token"])
+    app.send("/revoke", token=first["refresh_token"])
+    assert offered(app) == ["host*", "+"]
+    second = app.connect()
+    assert sees_what_waits(second) and "host-2" not in names(public)
+
+    stranger = App.registered(public, client_name="Host")
+    assert (offered(stranger), stranger.answer(client="host").status) == ([], 422)
+    assert not sees_what_waits(stranger.connect())
+
+    # Most hosts register anew for each sign-in. Any program on this device could too, so the person must choose.
+    again = App.registered(public, "http://localhost:2222/back", client_name="Host")
+    assert offered(again) == ["host", "+*"]
+    assert not sees_what_waits(again.connect()) and app.is_let_in(second)
+    code = again.code(client="host", services=["tasks", "notes"])
+    assert app.is_let_in(second)
+    assert sees_what_waits(again.redeem(code).json)
+    assert (app.is_let_in(second), refusal(app.refresh(second))) == (False, INVALID_GRANT)
+    (row,) = (each for each in client_rows(public) if each["name"] == "host")
+    assert (row["waiting"], row["services"]) == (1, ["tasks", "notes"])
+
+    code = again.code(client="host")
+    for route, more in (("remove_client", {}), ("add_client", {"access": "read"})):
+        assert request(f"{app.gateway}/admin/gateway/{route}", {"name": "host", **more}).status == 200
+    assert again.is_let_in(again.redeem(code).json)
+    assert [each["access"] for each in client_rows(public) if each["name"] == "host"] == ["read"]
 
 
 def test_an_access_token_lasts_an_hour_and_an_unused_grant_90_days(public, app):
@@ -269,12 +335,15 @@ def test_an_access_token_lasts_an_hour_and_an_unused_grant_90_days(public, app):
     wait(public, days=90)
     assert refusal(idle.refresh(tokens)) == INVALID_GRANT
     app.connect()
+    assert "idle" in names(public)
+    wait(public, days=30)
+    app.connect()
     assert "idle" not in names(public)
 
 
 @pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
 def test_an_app_revokes_its_own_grant_and_no_other(public, app, kind):
-    tokens, other = app.connect(), app.connect()
+    tokens, other = app.connect(), app.connect(client="+")
     assert App.registered(public).send("/revoke", token=tokens[kind]).status == 200
     assert app.is_let_in(tokens)
     assert app.send("/revoke", token=tokens[kind]).status == 200
@@ -358,7 +427,6 @@ def test_a_grant_outlives_a_restart_and_holds_across_gateways_of_one_address(tmp
 
             with ThreadPoolExecutor(4) as threads:
                 replies = list(threads.map(lambda each: each.refresh(tokens), [app, twin] * 2))
-            (tokens,) = (reply.json for reply in replies if reply.status == 200)
-            assert app.is_let_in(tokens)
+            assert [app.is_let_in(reply.json) for reply in replies] == [True] * 4
             twin.send("/revoke", token=tokens["refresh_token"])
             assert not app.is_let_in(tokens)

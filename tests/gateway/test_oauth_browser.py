@@ -83,7 +83,6 @@ def test_the_person_lets_an_app_in_and_it_works_refreshes_and_leaves(local, page
 
     (task,), (row,) = run_app(page, work, person)
     assert (row["name"], row["access"], row["services"]) == (task["created_by"], "ask", ["tasks", "calendar"])
-    assert client_rows(local) == []
 
 
 @pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
@@ -109,6 +108,11 @@ def test_a_person_who_signs_in_meanwhile_goes_on_and_a_cookie_that_was_signed_ou
     expect(page.locator("#key")).not_to_have_value("")
     page.get_by_role("button", name="Allow").click()
     page.wait_for_url("**/healthz?code=*")
+
+    app.connect(access="read")
+    page.goto(app.gateway + app.authorize_path())
+    expect(page.get_by_label("Go on as test-app")).to_be_checked()
+    expect(page.get_by_label("Only read")).to_be_checked()
 
     cookie = {"Cookie": "{name}={value}".format(**page.context.cookies()[0])}
     key = other.evaluate("localStorage.getItem('dayloom-key')")
@@ -139,12 +143,13 @@ def test_a_token_for_another_local_server_is_refused(local):
 
 
 def test_the_person_denies_it_without_the_token(local, page):
+    before = client_rows(local)
     with pytest.raises(AuthorizationFailedError) as refused:
         run_app(
             page, lambda auth: auth.for_server(local.url).authorize(), page.get_by_role("button", name="Deny").click
         )
     assert refused.value.reason == "access_denied"
-    assert client_rows(local) == []
+    assert client_rows(local) == before
 
 
 def test_the_page_fits_a_phone_follows_dark_mode_and_cannot_be_framed(local, page):

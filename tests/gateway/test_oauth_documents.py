@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from fastmcp.server.auth import ssrf
+from fastmcp.server.auth import cimd, ssrf
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
@@ -109,6 +109,25 @@ def test_an_app_like_claude_connects_and_stays_while_its_document_is_away(public
     publisher.pages.clear()
     assert app.is_let_in(app.refresh(tokens).json)
     assert "check too that its machine is online" in app.authorize().text
+
+
+def test_claude_connects_though_its_documents_are_kept_from_this_machine(public, monkeypatch):
+    """anthropics/claude-ai-mcp issue 650, and anthropics/claude-code issue 84263."""
+
+    async def blocked(*_, **__):
+        raise ssrf.SSRFFetchError("HTTP 403")
+
+    monkeypatch.setattr(cimd, "ssrf_safe_fetch_response", blocked)
+    for name, callback, is_proven in [
+        ("mcp-oauth-client-metadata", "https://claude.ai/api/mcp/auth_callback", True),
+        ("claude-code-client-metadata", "http://localhost:3118/callback", False),
+    ]:
+        app = App(public, f"https://claude.ai/oauth/{name}", callback)
+        assert app.authorize(redirect_uri=CALLBACK).status == 400
+        assert app.is_let_in(tokens := app.refresh(app.connect()).json)
+        app.connect()  # Any program on this device can give Claude Code's id, so that alone replaces no sign-in.
+        assert app.is_let_in(tokens) != is_proven
+    assert App(public, "https://claude.ai/oauth/other").authorize().status == 400
 
 
 def test_an_app_like_chatgpt_must_sign_its_requests(public, publisher):

@@ -104,14 +104,13 @@ oauth_grants = Table(
     Column("access", String, nullable=False),
     Column("services", JSON, nullable=False),
     Column("granted_at", BigInteger, nullable=False),
-    Column("expires_at", BigInteger, nullable=False),  # Of the code, and later of the refresh token.
+    Column("expires_at", BigInteger, nullable=False),  # Of the code, and later of the refresh tokens.
+    Column("earlier_client_id", String),  # The client that the person let it go on as.
     # These are null until the code is redeemed.
     Column("client_id", String, ForeignKey(clients.c.id, ondelete="CASCADE"), unique=True),
-    Column("access_hash", String),
     Column("family_hash", String, unique=True),
-    Column("refresh_hash", String),
-    Column("previous_refresh_hash", String),
-    Column("refreshed_at", BigInteger),
+    Column("refresh_hashes", JSON),  # Oldest first, each with the time of its first use, or null.
+    Column("ends_at", BigInteger),  # Set once a refresh token has been used twice. No refresh puts it off.
 )
 
 
@@ -122,6 +121,18 @@ def _read_format(connection: Connection) -> int:
 
 def _write_format(connection: Connection, number: int) -> None:
     connection.execute(insert(storage_format).values(format=number))
+
+
+def _add_grace(connection: Connection) -> None:
+    for column in ("earlier_client_id VARCHAR", "refresh_hashes JSON", "ends_at BIGINT"):
+        connection.exec_driver_sql(f"ALTER TABLE oauth_grants ADD COLUMN {column}")
+    redeemed = """SELECT code_hash, refresh_hash, previous_refresh_hash, refreshed_at FROM oauth_grants
+                  WHERE refresh_hash IS NOT NULL"""
+    for code_hash, newest, previous, refreshed_at in connection.exec_driver_sql(redeemed).all():
+        hashes = ({previous: refreshed_at} if previous else {}) | {newest: None}
+        connection.execute(update(oauth_grants).filter_by(code_hash=code_hash).values(refresh_hashes=hashes))
+    for column in ("access_hash", "refresh_hash", "previous_refresh_hash", "refreshed_at"):
+        connection.exec_driver_sql(f"ALTER TABLE oauth_grants DROP COLUMN {column}")
 
 
 def _add_proposals(connection: Connection) -> None:
@@ -138,6 +149,8 @@ def _add_proposals(connection: Connection) -> None:
         "UPDATE questions SET seen = told",
     ):
         connection.exec_driver_sql(statement)
+    if inspect(connection).has_table("oauth_grants"):
+        _add_grace(connection)
     metadata.create_all(connection)
     for number, old, details in connection.execute(select(*questions.c["number", "preview", "details"])).all():
         pins = {"as_of": old["as_of"], "new_ids": [], "shown": f"{old['summary']} {details}"}

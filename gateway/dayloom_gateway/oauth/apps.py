@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -23,6 +24,17 @@ from dayloom_serving.logs import log
 MOST_REGISTRATIONS = 1000
 # Looking up a stranger's host name can hold a thread for long, and the database needs the same threads.
 _FETCHES_AT_ONCE = 3
+# Beside these, an app's own scheme is a reversed domain name (RFC 8252). Any other, such as `microsoft-edge`, may
+# have a browser carry the code to a stranger, while the person is told that it stays on the device.
+_APP_SCHEMES = ("cursor", "vscode", "vscode-insiders", "windsurf", "jetbrains")
+# claude.ai keeps its documents from some data centres. This much of them stands in, if they cannot be fetched.
+_KNOWN_DOCUMENTS = {
+    "https://claude.ai/oauth/mcp-oauth-client-metadata": ("Claude", ["https://claude.ai/api/mcp/auth_callback"]),
+    "https://claude.ai/oauth/claude-code-client-metadata": (
+        "Claude Code",
+        ["http://localhost/callback", "http://127.0.0.1/callback"],
+    ),
+}
 
 
 class App(OAuthClientInformationFull):
@@ -49,7 +61,7 @@ class Apps:
         """The SDK answers with `asked`, so what is changed in it here reaches the app."""
         asked.redirect_uris = _usable(asked.redirect_uris or ())
         if not asked.redirect_uris:
-            text = "A redirect address must be HTTPS or loopback, with no user name and no fragment."
+            text = "A redirect address must be HTTPS, loopback or an app's own, with no user name and no fragment."
             raise RegistrationError("invalid_redirect_uri", text)
         app = App(
             **asked.model_dump(include={"client_id", "redirect_uris", "grant_types", "token_endpoint_auth_method"}),
@@ -91,7 +103,12 @@ class Apps:
                 document = await self._documents.fetch(url)
         except Exception as error:  # An odd address or body raises more than FastMCP's own two errors.
             log.warning("An app's metadata document could not be used: %s.", type(error).__name__)
-            return None
+            if url not in _KNOWN_DOCUMENTS:
+                return None
+            (name, addresses), grants = _KNOWN_DOCUMENTS[url], ["authorization_code", "refresh_token"]
+            document = CIMDDocument.model_validate(
+                {"client_id": url, "client_name": name, "redirect_uris": addresses, "grant_types": grants}
+            )
         if str(document.client_id) != url:  # FastMCP overlooks a final slash.
             return None
         return App(
@@ -115,13 +132,19 @@ def stored(app: App) -> dict[str, Any]:
     return app.model_dump(mode="json", exclude_none=True, exclude={"client_secret"})
 
 
+def destination(address: AnyUrl) -> str | None:
+    """The host that gets a code that is sent there, or None for a program on the person's device."""
+    return address.host if address.scheme == "https" and not is_loopback_host(address.host) else None
+
+
 def _usable(addresses: Iterable[AnyUrl | str]) -> list[AnyUrl]:
-    """Those that MCP allows. Some apps list a scheme of their own beside one of these."""
+    """An app may list others beside these."""
     usable = []
     for address in addresses:
         with suppress(ValidationError):
             url = AnyUrl(str(address))
-            is_secure = url.scheme == "https" or (url.scheme == "http" and is_loopback_host(url.host))
+            is_native = url.scheme in _APP_SCHEMES or re.fullmatch(r"[a-z]+(\.[\w-]+){2,}", url.scheme)
+            is_secure = url.scheme == "https" or (url.scheme == "http" and is_loopback_host(url.host)) or is_native
             if is_secure and not (url.username or url.password) and url.fragment is None:
                 usable.append(url)
     return usable

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from mcp.server.auth.handlers.authorize import AuthorizationHandler
 from mcp.server.auth.provider import AuthorizeError
 from mcp.shared.auth import InvalidRedirectUriError
-from pydantic import ValidationError
+from pydantic import AnyUrl, ValidationError
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -17,11 +17,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from dayloom_config.compose import ComposeSettings
 from dayloom_config.settings import Settings, base_url
 from dayloom_contract import SERVICES
-from dayloom_contract.clients import ACCESS_LEVELS, Access
+from dayloom_contract.clients import ACCESS_LEVELS, Access, Client
 from dayloom_contract.results import http_status
 from dayloom_errors import DayloomError, invalid
 from dayloom_gateway.oauth.addresses import CONSENT_PATH
-from dayloom_gateway.oauth.apps import App
+from dayloom_gateway.oauth.apps import App, destination
+from dayloom_gateway.oauth.grants import Earlier
 from dayloom_gateway.oauth.guesses import Guesses
 from dayloom_gateway.oauth.provider import ConsentRequest, Provider
 from dayloom_serving.sign_in_cookie import SignInCookie
@@ -30,7 +31,7 @@ from dayloom_time.clock import Clock
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_FIRST_CHOICE = FormData([("access", "ask"), *(("services", each) for each in SERVICES)])
+_NEW_CLIENT = "+"  # No app's client has this name.
 
 
 class Consent:
@@ -52,7 +53,7 @@ class Consent:
         if target.startswith(f"{provider.addresses.own}{CONSENT_PATH}?"):
             return response
         target, parts = build_client_redirect(target, {}, iss=str(provider.addresses.own)), urlsplit(target)
-        if is_loopback_host(parts.hostname):
+        if parts.scheme in ("http", "https") and is_loopback_host(parts.hostname):
             return _redirect(target)
         # Anyone can register any address. Going there unasked would lend this one's name to a phishing link.
         return _problem_page(parse_qs(parts.query)["error_description"][-1], way_back=target)
@@ -67,10 +68,13 @@ class Consent:
             app.validate_redirect_uri(asked.redirect_uri)
         except (ValidationError, AuthorizeError, InvalidRedirectUriError):
             return _problem_page("This page's address was cut short or changed.")
+        earlier = await provider.grants.earlier(app, asked.redirect_uri)
         if request.method != "POST":
             if provider.addresses.local and request.url.hostname == "localhost" and not self._cookie.is_in(request):
                 return _redirect(str(request.url.replace(hostname="127.0.0.1")))  # A link signs in under that name.
-            return self._form(request, provider, app, asked, _FIRST_CHOICE)
+            # What a client may do is no stranger's business.
+            first = _first_choice(_proven(earlier) if self._cookie.is_in(request) else None)
+            return self._form(request, provider, app, asked, earlier, first)
         issuer = provider.address_for(asked.resource)
         async with request.form(max_files=0) as form:
             if form.get("answer") == "deny":
@@ -78,9 +82,10 @@ class Consent:
             try:
                 access, services = _chosen(form)
                 self._check_owner(request, form)
-                code = await provider.grants.allow(app, asked, provider.addresses.audience(issuer), access, services)
+                audience, client = provider.addresses.audience(issuer), _chosen_client(form, earlier)
+                code = await provider.grants.allow(app, asked, audience, access, services, client)
             except DayloomError as error:
-                return self._form(request, provider, app, asked, form, error)
+                return self._form(request, provider, app, asked, earlier, form, error)
         return _back_to_app(issuer, asked, code=code)
 
     def _check_owner(self, request: Request, form: FormData) -> None:
@@ -97,6 +102,7 @@ class Consent:
         provider: Provider,
         app: App,
         asked: ConsentRequest,
+        earlier: list[Earlier],
         chosen: FormData,
         error: DayloomError | None = None,
     ) -> Response:
@@ -106,7 +112,10 @@ class Consent:
             name=app.client_name or "an app with no name",
             publisher=app.cimd_document and app.cimd_document.client_id.host,
             return_address=asked.redirect_uri,
-            returns_to_device=is_loopback_host(asked.redirect_uri.host),
+            destination=destination(asked.redirect_uri),
+            earlier=[each.client.name for each in earlier],
+            new_client=_NEW_CLIENT,
+            chosen_client=_client_name(chosen, earlier),
             services=SERVICES,
             chosen=chosen,
             error=error,
@@ -116,6 +125,28 @@ class Consent:
             # A browser sends its cookie only to the name under which it signed in, which is not the public one.
             local_page=not provider.addresses.local and f"{self._local_url}{CONSENT_PATH}?{request.url.query}",
         )
+
+
+def _proven(earlier: list[Earlier]) -> Client | None:
+    return next((each.client for each in earlier if each.is_proven), None)
+
+
+def _first_choice(client: Client | None) -> FormData:
+    access, services = (client.access, client.services) if client else ("ask", SERVICES)
+    return FormData([("access", access), *(("services", each) for each in services)])
+
+
+def _client_name(form: FormData, earlier: list[Earlier]) -> str:
+    """Unless the person says so, an app that only has another's name does not become that one."""
+    proven = _proven(earlier)
+    return str(form.get("client") or (proven.name if proven else _NEW_CLIENT))
+
+
+def _chosen_client(form: FormData, earlier: list[Earlier]) -> Client | None:
+    choices = {_NEW_CLIENT: None} | {each.client.name: each.client for each in earlier}
+    if (name := _client_name(form, earlier)) not in choices:
+        raise invalid("This app cannot go on as that client. Choose again.")
+    return choices[name]
 
 
 def _chosen(form: FormData) -> tuple[Access, list[str]]:
@@ -152,5 +183,5 @@ def _page(template: str, status: int, **values: object) -> HTMLResponse:
 
 
 def _problem_page(detail: str, way_back: str | None = None, has_document: bool = False) -> HTMLResponse:
-    host = way_back and urlsplit(way_back).hostname
+    host = way_back and (destination(AnyUrl(way_back)) or "the app")
     return _page("problem.html", 400, detail=detail, way_back=way_back, host=host, has_document=has_document)

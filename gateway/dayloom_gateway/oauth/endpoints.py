@@ -63,6 +63,7 @@ class Endpoints:
                     provider.address_for(str(named))
             except AuthorizeError as error:
                 return JSONResponse({"error": error.error, "error_description": error.error_description}, 400)
+            provider.asked_scopes = str(form.get("scope", "")).split()
             response: Response = await TokenHandler(provider, self._authenticator(addresses)).handle(request)
             return response
 

@@ -1,35 +1,54 @@
-"""What the person allowed: first a code, and then a client with an access token and a refresh token."""
+"""What the person allowed: first a code, and then a client with access tokens and refresh tokens.
+
+A grant ends when its app signs out, stays away, or seems to have been robbed. Its client stays for a while, with all
+that waits, so that the app can sign in again as the same one.
+"""
 
 import re
 import secrets
 import unicodedata
 from collections.abc import Collection
+from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
 from mcp.server.auth.provider import AuthorizationParams
 from mcp.shared.auth import OAuthToken
+from pydantic import AnyUrl
 from sqlalchemy import Connection, Row, Select, delete, insert, select, update
 
 from dayloom_contract.authors import is_reserved
-from dayloom_contract.clients import Access
-from dayloom_gateway.access.clients import insert_client, insert_token, is_taken, outlast_trust, token_hash
+from dayloom_contract.clients import Access, Client
+from dayloom_gateway.access.clients import client_of, insert_client, insert_token, is_taken, outlast_trust, token_hash
 from dayloom_gateway.access.database import GatewayDatabase
 from dayloom_gateway.access.tables import clients, oauth_grants, tokens
 from dayloom_gateway.oauth.addresses import SCOPE
-from dayloom_gateway.oauth.apps import App, stored
+from dayloom_gateway.oauth.apps import App, destination, stored
 from dayloom_serving.logs import log
 from dayloom_time.clock import Clock
 
 OFFLINE_SCOPE = "offline_access"
 CODE_SECONDS = 5 * 60
 ACCESS_SECONDS = 60 * 60
-IDLE_SECONDS = 90 * 24 * 60 * 60
-# An app may refresh twice at once. For this long the loser is only refused, and not taken for a thief.
-RACE_SECONDS = 30
+_DAY = 24 * 60 * 60
+IDLE_SECONDS = 90 * _DAY
+# Each process of a host refreshes with its own copy of a token, at once or hours later. So a used one works this long.
+GRACE_SECONDS = _DAY
+# Such a process cannot be told from a thief. So once a token has been used twice, the person must allow it anew.
+SHARED_SECONDS = 30 * _DAY
+KEPT_SECONDS = 30 * _DAY  # The client of a grant that has ended.
+_MOST_TOKENS = 200  # Of each kind, in one grant.
 _LONGEST_NAME = 40
 
 Grant = Row[Any]
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A client that an app may have been before. Only the person can say that it was."""
+
+    client: Client
+    is_proven: bool  # No other app could have made this request and been given its code.
 
 
 class Grants:
@@ -40,10 +59,30 @@ class Grants:
         self._clock = clock
         self._audiences = audiences
 
+    async def earlier(self, app: App, redirect_uri: AnyUrl) -> list[Earlier]:
+        """The latest first. Most hosts register anew for each sign-in, so a namesake at the same place counts too."""
+        query = select(clients, *oauth_grants.c["app_id", "app", "request"]).join(oauth_grants)
+        query = query.order_by(oauth_grants.c.granted_at.desc())
+        place = destination(redirect_uri)
+        # A document's address is public, so any program on the device can give it as its id.
+        id_is_proof = app.cimd_document is None or place is not None
+        return [
+            Earlier(client_of(row), id_is_proof and row.app_id == app.client_id)
+            for row in await self._database.read(lambda db: db.execute(query).all(), [])
+            if destination(AnyUrl(row.request["redirect_uri"])) == place
+            and (row.app_id == app.client_id or row.app.get("client_name") == app.client_name)
+        ]
+
     async def allow(
-        self, app: App, asked: AuthorizationParams, audience: str, access: Access, services: Collection[str]
+        self,
+        app: App,
+        asked: AuthorizationParams,
+        audience: str,
+        access: Access,
+        services: Collection[str],
+        earlier: Client | None,
     ) -> str:
-        """The code. There is no client until the app brings it back."""
+        """The code. No client is made or changed until the app brings it back."""
         code, now = secrets.token_urlsafe(32), self._clock.seconds()
         grant = insert(oauth_grants).values(
             code_hash=token_hash(code),
@@ -57,10 +96,11 @@ class Grants:
             services=list(services),
             granted_at=now,
             expires_at=now + CODE_SECONDS,
+            earlier_client_id=earlier and earlier.id,
         )
 
         def work(db: Connection) -> None:
-            lapsed = oauth_grants.c.expires_at <= now
+            lapsed = oauth_grants.c.expires_at <= now - KEPT_SECONDS
             db.execute(delete(clients).where(clients.c.id.in_(select(oauth_grants.c.client_id).where(lapsed))))
             db.execute(delete(oauth_grants).where(lapsed))
             db.execute(grant)
@@ -78,41 +118,59 @@ class Grants:
         return await self._find(client_id=client_id)
 
     async def redeem(self, code: str) -> OAuthToken | None:
-        """Makes the client. A code that comes twice may have been stolen, so the client goes again."""
+        """A code that comes twice may have been stolen, so its grant ends."""
 
         def work(db: Connection) -> OAuthToken | Grant | None:
             grant = db.execute(self._live(code_hash=token_hash(code))).first()
             if grant is None or grant.client_id:
                 return grant
-            name = _free_name(db, grant.app.get("client_name", ""))
-            client = insert_client(db, name, grant.access, grant.services, self._clock.seconds())
-            return self._issue(db, grant, client.id, secrets.token_urlsafe(24))
+            return self._issue(db, grant, self._client_for(db, grant), secrets.token_urlsafe(24), {}, None)
 
-        return await self._unless_replayed(await self._database.write(work))
+        issued = await self._unless_replayed(await self._database.write(work))
+        if issued and (grant := await self.by_code(code)) and grant.earlier_client_id:
+            await outlast_trust()  # Of the earlier sign-in's tokens.
+        return issued
 
     async def refresh(self, token: str) -> OAuthToken | None:
-        """A used token means that two parties hold this grant, so it is revoked."""
+        """A token that comes after its grace may have been stolen, so its grant ends."""
 
         def work(db: Connection) -> OAuthToken | Grant | None:
-            grant = db.execute(self._live(family_hash=token_hash(_family(token)))).first()
+            grant, now = db.execute(self._live(family_hash=token_hash(_family(token)))).first(), self._clock.seconds()
             if grant is None:
                 return None
-            if token_hash(token) == grant.refresh_hash:
-                return self._issue(db, grant, grant.client_id, _family(token))
-            lost_race = self._clock.seconds() - grant.refreshed_at < RACE_SECONDS
-            return None if lost_race and token_hash(token) == grant.previous_refresh_hash else grant
+            usable = {key: at for key, at in grant.refresh_hashes.items() if not at or abs(now - at) < GRACE_SECONDS}
+            if (key := token_hash(token)) not in usable:
+                return grant
+            ends_at = grant.ends_at or (now + SHARED_SECONDS if usable[key] else None)
+            return self._issue(db, grant, grant.client_id, _family(token), usable | {key: usable[key] or now}, ends_at)
 
         return await self._unless_replayed(await self._database.write(work))
 
     async def revoke(self, client_id: str) -> None:
-        """The grant and its tokens go with the client."""
-        await self._database.write(lambda db: db.execute(delete(clients).filter_by(id=client_id)))
+        def work(db: Connection) -> None:
+            db.execute(delete(tokens).filter_by(client_id=client_id))
+            ended: dict[str, Any] = {"family_hash": None, "refresh_hashes": {}, "expires_at": self._clock.seconds()}
+            db.execute(update(oauth_grants).filter_by(client_id=client_id).values(ended))
+
+        await self._database.write(work)
         await outlast_trust()
+
+    def _client_for(self, db: Connection, grant: Grant) -> str:
+        """The earlier one gets what the person has chosen now, and loses its earlier sign-in. It may be gone."""
+        chosen = {"access": grant.access, "services": grant.services}
+        earlier: str = grant.earlier_client_id
+        if earlier and db.execute(update(clients).filter_by(id=earlier).values(chosen)).rowcount:
+            for table in (tokens, oauth_grants):
+                db.execute(delete(table).filter_by(client_id=earlier))
+            return earlier
+        return insert_client(
+            db, _free_name(db, grant.app.get("client_name", "")), now=self._clock.seconds(), **chosen
+        ).id
 
     async def _unless_replayed(self, outcome: OAuthToken | Grant | None) -> OAuthToken | None:
         if not isinstance(outcome, Row):
             return outcome
-        log.warning("An app sent a code or refresh token that was used already, so its client was removed.")
+        log.warning("An app sent a code or refresh token that was used already, so it must sign in again.")
         await self.revoke(outcome.client_id)
         return None
 
@@ -123,26 +181,36 @@ class Grants:
         query = select(oauth_grants).filter_by(**key).where(oauth_grants.c.audience.in_(self._audiences))
         return query.where(oauth_grants.c.expires_at > self._clock.seconds())
 
-    def _issue(self, db: Connection, grant: Grant, client_id: str, family: str) -> OAuthToken:
+    def _issue(
+        self,
+        db: Connection,
+        grant: Grant,
+        client_id: str,
+        family: str,
+        hashes: dict[str, int | None],
+        ends_at: int | None,
+    ) -> OAuthToken:
         now = self._clock.seconds()
-        # The access token before this one stays until it expires, since calls that carry it may be on their way.
-        db.execute(delete(tokens).filter_by(client_id=client_id).where(tokens.c.hash != grant.access_hash))
-        access_token = insert_token(db, client_id, now + ACCESS_SECONDS, grant.audience)
+        expires_at = ends_at or now + IDLE_SECONDS
+        lasts = min(ACCESS_SECONDS, expires_at - now)
+        # Earlier access tokens stay until they expire, since the host's other processes hold them.
+        live = select(tokens.c.hash).filter_by(client_id=client_id).where(tokens.c.expires_at > now)
+        kept = live.order_by(tokens.c.expires_at.desc()).limit(_MOST_TOKENS)
+        db.execute(delete(tokens).filter_by(client_id=client_id).where(tokens.c.hash.not_in(kept)))
+        access_token = insert_token(db, client_id, now + lasts, grant.audience)
         refresh_token = f"{family}.{secrets.token_urlsafe(32)}"
         db.execute(
             update(oauth_grants)
             .filter_by(code_hash=grant.code_hash)
             .values(
                 client_id=client_id,
-                access_hash=token_hash(access_token),
                 family_hash=token_hash(family),
-                refresh_hash=token_hash(refresh_token),
-                previous_refresh_hash=grant.refresh_hash,
-                refreshed_at=now,
-                expires_at=now + IDLE_SECONDS,
+                refresh_hashes=dict([*hashes.items(), (token_hash(refresh_token), None)][-_MOST_TOKENS:]),
+                ends_at=ends_at,
+                expires_at=expires_at,
             )
         )
-        issued = OAuthToken(access_token=access_token, expires_in=ACCESS_SECONDS, scope=SCOPE)
+        issued = OAuthToken(access_token=access_token, expires_in=lasts, scope=SCOPE)
         if "refresh_token" in grant.app["grant_types"]:
             issued.refresh_token, issued.scope = refresh_token, f"{SCOPE} {OFFLINE_SCOPE}"
         return issued

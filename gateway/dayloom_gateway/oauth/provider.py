@@ -39,6 +39,7 @@ class Provider(OAuthProvider):
         self.apps = apps
         self.grants = grants
         self._clients = clients
+        self.asked_scopes: list[str] = []  # Of a refresh. They are ignored, but the SDK refuses any that a token lacks.
 
     def address_for(self, resource: str | None) -> str:
         """The issuer of a token for this resource."""
@@ -82,14 +83,15 @@ class Provider(OAuthProvider):
     async def load_refresh_token(self, client: OAuthClientInformationFull, refresh_token: str) -> RefreshToken | None:
         if (grant := await self.grants.by_refresh_token(refresh_token)) is None:
             return None
-        return RefreshToken(token=refresh_token, client_id=grant.app_id, scopes=SCOPES, subject=grant.client_id)
+        scopes = [*SCOPES, *self.asked_scopes]
+        return RefreshToken(token=refresh_token, client_id=grant.app_id, scopes=scopes, subject=grant.client_id)
 
     async def exchange_refresh_token(
         self, client: OAuthClientInformationFull, refresh_token: RefreshToken, scopes: list[str]
     ) -> OAuthToken:
         if issued := await self.grants.refresh(refresh_token.token):
             return issued
-        raise TokenError("invalid_grant", "The refresh token was used already.")
+        raise TokenError("invalid_grant", "The refresh token was used already. Connect again.")
 
     async def load_access_token(self, token: str) -> AccessToken | None:
         client = await self._clients.find(token)
