@@ -18,6 +18,7 @@ from dayloom_contract.differences import Description, differences_in
 from dayloom_contract.operations import MakeCalls, PreviewCalls, Settle
 from dayloom_contract.proposals import SHARED, AskedCall, Preview
 from dayloom_contract.results import Json, ToolDefinition
+from dayloom_contract.tools import is_edit
 from dayloom_errors import DayloomError, not_found
 from dayloom_wording.comparison import shortened
 
@@ -114,7 +115,6 @@ def _service_of(tool: str) -> str:
 def _tool(listed: ToolDefinition) -> Tool:
     hints, schema = listed.get("annotations") or {}, listed["inputSchema"]
     # As MCP has it, a tool is destructive unless it says otherwise.
-    effect: Effect = (
-        "read" if hints.get("readOnlyHint") else "write" if hints.get("destructiveHint") is False else "delete"
-    )
+    keeps_records = hints.get("destructiveHint") is False or is_edit(listed["name"])
+    effect: Effect = "read" if hints.get("readOnlyHint") else "write" if keeps_records else "delete"
     return Tool(listed["name"], listed.get("description") or "", schema, effect, Draft202012Validator(schema))

@@ -54,7 +54,31 @@ def test_schemas_are_flat_small_and_truly_annotated(shared):
             assert spec["description"]
             assert spec["type"] in ("string", "integer", "boolean") or spec["items"]["type"] in ("string", "integer")
         assert tool["annotations"]["readOnlyHint"] == (tool["name"] in READS)
-        assert tool["annotations"]["destructiveHint"] == tool["name"].startswith("delete_")
+        assert tool["annotations"]["destructiveHint"] == tool["name"].startswith(("update_", "complete_", "delete_"))
+
+
+def test_a_host_is_told_to_ask_before_an_edit_unless_dayloom_asks(shared):
+    for access, verbs in [("write", {"update", "complete", "delete"}), ("ask", {"delete"})]:
+        made = request(f"{shared.address('gateway')}/admin/gateway/add_client", {"name": access, "access": access})
+        tools = list_tools(shared.url, token=made.json["data"]["token"])
+        assert {each["name"].partition("_")[0] for each in tools if each["annotations"]["destructiveHint"]} == verbs
+
+
+def test_a_false_that_a_model_filled_in_is_named_and_stops_no_undo(shared):
+    def call(tool, **arguments):
+        return shared.client.call(tool, **arguments)
+
+    unused = {"busy": False, "invite": False, "allow_overlap": False}
+    for more, where in [({}, {}), ({"recurrence": "weekly"}, {"occurrence": "2031-03-03", "scope": "this"})]:
+        event = call("create_event", title="Dentist", start_time="2031-03-03T09:00", **more)["data"]["id"]
+        moved = call("update_event", event_id=event, shift_minutes=60, **where, **unused)
+        assert "send busy=true" in moved["message"]
+        assert call("update_event", **moved["undo"][0]["arguments"], **unused)["data"]["busy"]
+        call("delete_event", event_id=event, scope="all")
+    made = call("create_task", title="Tax", due_date="2031-03-03", calendar_visible=False)
+    assert "send calendar_visible=true" in made["message"]
+    said = [call("update_task", task_id=made["data"]["id"], calendar_visible=each) for each in (False, True, False)]
+    assert ["send calendar_visible=true" in each["message"] for each in said] == [False, False, True]
 
 
 def test_the_reference_matches_the_schemas():

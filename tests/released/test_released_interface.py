@@ -48,7 +48,8 @@ def test_every_tool_keeps_its_arguments_and_hints(folder, stack):
     now = interface.tools(stack)
     for name, then in released(folder, "tools.json").items():
         assert_schema_kept(now[name]["inputSchema"], then["inputSchema"], name)
-        assert holds(now[name]["annotations"], then["annotations"]), name
+        corrected = {"destructiveHint": True} if name.startswith(("update_", "complete_")) else {}  # See CHANGELOG.md.
+        assert holds(now[name]["annotations"], then["annotations"] | corrected), name
 
 
 def by_flag_or_position(parameters):

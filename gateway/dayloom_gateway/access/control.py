@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from dayloom_config.settings import Settings
 from dayloom_contract.clients import Client
 from dayloom_contract.results import Json, ToolDefinition
+from dayloom_contract.tools import is_edit
 from dayloom_errors import DayloomError
 from dayloom_gateway.catalogue import Catalogue
 from dayloom_serving.calls import is_read_only
@@ -90,6 +91,9 @@ class AccessControl:
         if wanted in every and wanted not in own:
             text = f"This client may use only the tools of: {', '.join(client.services)}."
             raise DayloomError("forbidden", text, reason="other_service")
+        if client.access == "ask":  # Dayloom asks before such a client's edit, so its host need not ask too.
+            for name in filter(is_edit, own):
+                own[name] = {**own[name], "annotations": {**own[name].get("annotations", {}), "destructiveHint": False}}
         return own
 
     async def run(self, name: str, arguments: Json, caller: Caller) -> Json:

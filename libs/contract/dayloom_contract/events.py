@@ -107,7 +107,7 @@ class EventFields(tools.RecordFields):
     invite: Annotated[bool, about("Mail attendees invitations, if asked.")] = False
     timezone: Annotated[str | None, text("IANA zone of its times, if not the user's.")] = None
     recurrence: Annotated[str | None, text("How it repeats, in words or as an RRULE.")] = None
-    busy: Annotated[bool | None, about("Blocks the time. Set it for all-day time off.")] = None
+    busy: Annotated[bool | None, about("Omit unless asked: false frees its time. true for days off.")] = None
     allow_overlap: Annotated[bool, about("Double-book, if the user wants that.")] = False
 
 
@@ -135,10 +135,10 @@ class ListEvents(tools.Listing, Returns[EventList]):
     query: tools.Query | None = None
     attendee: Annotated[str | None, text("Meetings with this person: name or address.", 500)] = None
     my_response: Annotated[AnyResponse | None, about("Invitations with this answer.")] = None
-    free_minutes: Annotated[int | None, number("Also return free_slots at least this long.")] = None
+    free_minutes: Annotated[int | None, number("Add free_slots at least this long.")] = None
     calendar: Annotated[list[str], text("Only these calendars.")] = []  # noqa: RUF012
     timezone: Annotated[str | None, text("IANA zone for dates, work hours, results.")] = None
-    labels: Annotated[bool, about("Also return all calendars.")] = False
+    labels: Annotated[bool, about("Add all calendars.")] = False
     starts_within: Annotated[bool, about("Leave out what began earlier.")] = False
     series: Annotated[bool, about("Each event once, over all time.")] = False
     newest_first: Annotated[bool, about("Look back from now.")] = False

@@ -71,7 +71,7 @@ class ListNotes(tools.Listing, Returns[NoteList]):
 
     tag: tools.Tag | None = None
     folder: InFolder = None
-    labels: Annotated[bool, about("Also return all folders and tags.")] = False
+    labels: Annotated[bool, about("Add all folders and tags.")] = False
 
 
 class UpdateNote(NoteFields, tools.Retagging, tools.Updating, Returns[WriteResult[NoteRecord]]):

@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 from dayloom_contract import tools
 from dayloom_contract.reminders import RemindMinutes
 from dayloom_contract.results import Json, Label, ListResult, RecordBase, Result, WriteResult
-from dayloom_contract.tools import TITLE_LIMIT, Effect, Returns, about, number, text
+from dayloom_contract.tools import TITLE_LIMIT, Returns, about, number, text
 from dayloom_errors import invalid
 
 MOST_MINUTES = 525_600
@@ -85,7 +85,7 @@ class TaskFields(tools.RecordFields):
     repeat_mode: Annotated[RepeatMode | None, about("Only if asked.")] = None
     remind_minutes: RemindMinutes | None = None
     amount: Annotated[str | None, text("A bill's sum and currency.", TITLE_LIMIT)] = None
-    calendar_visible: Annotated[bool | None, about("Shows its deadline.")] = None
+    calendar_visible: Annotated[bool | None, about("Omit unless asked: false hides it.")] = None
     routine_state: SkipJsonSchema[str | None] = None  # In no schema: only a routine's call may have it.
 
 
@@ -145,8 +145,6 @@ class UpdateTask(TaskFields, tools.Retagging, tools.Updating, OnTasks, Returns[T
 
 class CompleteTask(OnTasks, Returns[TaskWritten]):
     """Mark a task and its subtasks done, or a bill paid. A repeat gets its next one."""
-
-    effect = Effect.IDEMPOTENT_WRITE
 
     skip: Annotated[bool, about("Go to its next date, not done.")] = False
 

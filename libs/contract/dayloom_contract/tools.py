@@ -12,9 +12,10 @@ from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
+from dayloom_contract import SERVICE_OF
 from dayloom_contract.arguments import checked_text, read_arguments
 from dayloom_contract.results import Json, ToolDefinition
-from dayloom_errors import argument, invalid, quoted
+from dayloom_errors import Wording, argument, for_model, invalid, quoted
 
 TITLE_LIMIT = 500
 DESCRIPTION_LIMIT = 30_000
@@ -49,12 +50,12 @@ Links = Annotated[list[str], text("Related, as task:3, event:7 or note:2.")]
 
 
 class Effect(Enum):
-    """What a tool does, as (read-only, destructive, idempotent). Every update can be reversed."""
+    """What a tool does, as (read-only, destructive, idempotent). To MCP, whatever does not only add is destructive."""
 
     READ = (True, False, True)
     WRITE = (False, False, False)
-    IDEMPOTENT_WRITE = (False, False, True)
-    DELETE = (False, True, True)
+    UPDATE = (False, True, False)
+    IDEMPOTENT_UPDATE = (False, True, True)
 
 
 class Returns(Generic[R_co]):
@@ -118,15 +119,19 @@ class Listing(Paging):
 
 
 class Writing(Arguments):
+    effect = Effect.IDEMPOTENT_UPDATE
+
     expected_version: Annotated[int | None, number("Refuse unless at this version.")] = None
 
 
 class Deleting(Writing):
-    effect = Effect.DELETE
+    """It moves a record to the trash."""
 
 
 class Updating(Writing):
     """A subclass narrows `clear` to the fields that can be erased."""
+
+    effect = Effect.UPDATE
 
     # Arguments that say which record or how, and change nothing by themselves.
     not_changes: ClassVar[frozenset[str]] = frozenset()
@@ -148,8 +153,9 @@ class Updating(Writing):
             )
         if both := named.intersection(self.clear):
             raise invalid(argument(min(both)) + " is both set and cleared. Send only one of the two.", min(both))
+        fillers = {name for name in named if getattr(self, name) is False}  # Models send it for what they do not use.
         for name in named & {"restore_version", "undo"}:
-            if others := (named | (self.model_fields_set & {"occurrence"})) - {name}:
+            if others := (named | (self.model_fields_set & {"occurrence"})) - fillers - {name}:
                 raise invalid(f"{name} cannot be combined with {min(others)}. Send it with only the id.", min(others))
 
 
@@ -178,6 +184,17 @@ def tool_name(tool: Callable[..., object]) -> str:
 def is_listing(name: str) -> bool:
     """Whether the tool of this name gives pages of rows, and so takes `brief`."""
     return name.startswith(("list_", "search_"))
+
+
+def is_edit(name: str) -> bool:
+    """Whether the tool of this name changes a record, and does not delete it."""
+    verb, _, kind = name.partition("_")
+    return verb in ("update", "complete") and kind in SERVICE_OF
+
+
+def unless_asked(said: str, name: str) -> Wording:
+    """For the message of a write in which a `false` took effect, since the model may only have filled it in."""
+    return for_model(f" {said} Unless the user asked for that, send {name}=true in an update.")
 
 
 class Tool:

@@ -30,7 +30,7 @@ from dayloom_contract.authors import MIRROR, SYNC
 from dayloom_contract.brief import brief_row
 from dayloom_contract.results import Diff, Result, WriteResult
 from dayloom_contract.source_keys import CALENDAR_OF, mirrored_task, routine_calendar
-from dayloom_contract.tools import Updating
+from dayloom_contract.tools import Updating, unless_asked
 from dayloom_errors import DayloomError, Wording, as_written, conflict, for_model, invalid, named, quoted
 from dayloom_records import journal
 from dayloom_records.journal.undo import Skipped, Undo
@@ -96,7 +96,10 @@ class Calendar(Service[Event, events.EventRecord]):
             self._check_free(edit, None, event)
             return event
 
-        return self.create(arguments, build)
+        result = self.create(arguments, build)
+        if arguments.busy is False and result.get("created") and not result["data"]["all_day"]:
+            result["message"] += unless_asked("It does not block its time.", "busy")
+        return result
 
     def get_event(self, arguments: events.GetEvent) -> Result[events.EventRecord]:
         record = self.load_version(arguments.event_id, arguments.version)
@@ -164,10 +167,17 @@ class Calendar(Service[Event, events.EventRecord]):
         self._warn_if_it_cannot_remind(arguments, event)
         edit = Edit.of(arguments, arguments.clear, self.now, self.warn)
         if scope == "this" and original:
-            return self._update_one(before, original, edit)
-        if event.is_series:
-            return self._update_series(before, original, self._reach(before, scope, original), edit)
-        edit = replace(edit, in_series=bool(arguments.recurrence))
+            result = self._update_one(before, original, edit)
+        elif event.is_series:
+            result = self._update_series(before, original, self._reach(before, scope, original), edit)
+        else:
+            result = self._update_single(before, replace(edit, in_series=bool(arguments.recurrence)))
+        if arguments.busy is False and "busy" in result.get("diff", ()):
+            result["message"] += unless_asked("It no longer blocks its time.", "busy")
+        return result
+
+    def _update_single(self, before: Record[Event], edit: Edit) -> WriteResult[events.EventRecord]:
+        event = before.content
         after = self._completed(event, edit.with_recurrence(edit.with_details(edit.with_times(event))), edit)
         self._check_free(edit, event, after, lambda entry: entry.record.id == before.id)
         return self.update_result(before, self.save(before, after))

@@ -9,7 +9,7 @@ from sqlalchemy import Column
 
 from dayloom_contract import tasks
 from dayloom_contract.results import Json, WriteResult, counted
-from dayloom_contract.tools import NAME_LIMIT, Updating, trimmed
+from dayloom_contract.tools import NAME_LIMIT, Updating, trimmed, unless_asked
 from dayloom_errors import DayloomError, Wording, as_written, conflict, for_model, quoted
 from dayloom_records.journal import write_of, writes
 from dayloom_records.journal.undo_argument import undo_change
@@ -77,7 +77,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         """A repeating task that is created as completed gets its successor too."""
         message = "Created " + self.describe(record) + self._waiting(record.content)
         if not record.content.completed:
-            return {"message": message + "." + when_it_reminds(self, record)}
+            return {"message": message + "." + when_it_reminds(self, record) + _if_hidden(record.content)}
         return {"message": message + completion.carry_on(self, record), "next": completion.next_row(self, record)}
 
     def _created_with(self, first: Record[Task]) -> list[int]:
@@ -147,6 +147,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             result["message"] = f"{verb} " + self.describe(after) + changed_fields(diff) + waiting + subtasks + "."
             if diff.keys() & {"due_date", "remind_minutes", "completed_at"}:
                 result["message"] += when_it_reminds(self, after)
+            if "calendar_visible" in diff:
+                result["message"] += _if_hidden(after.content)
         return result
 
     def _waiting(self, task: Task) -> str:
@@ -272,3 +274,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
     def _warn_if_it_cannot_remind(self, arguments: tasks.TaskFields, task: Task) -> None:
         if max(arguments.remind_minutes or [-1]) >= 0 and not task.due:
             self.warn("It has no due date, so no reminder comes until it has one.")
+
+
+def _if_hidden(task: Task) -> str:
+    return "" if task.calendar_visible else unless_asked("The calendar does not show it.", "calendar_visible")
