@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from dayloom.main import main
 from dayloom_agent.models.settings import ModelSettings
+from dayloom_config.settings import Settings
 from dayloom_contract import SERVICES
 from dayloom_contract.operations import ChangeSettings
 from dayloom_routines.routines_db import RoutinesDb
@@ -252,6 +253,20 @@ def test_the_form_takes_no_new_address_for_the_key_of_a_variable(home, monkeypat
         for action in ("model/test", "model/save"):
             assert "LLM_API_KEY" in user.act(action, **{"model": "m", "model-url": other.address("http")})["error"]
         assert not other.seen
+        refused = dayloom(home, "settings", "model-url", other.address("http"))
+        assert (refused.exit_code != 0, "LLM_API_KEY" in refused.output) == (True, True)
+        home.settings.stored.save({"model-url": other.address("http")})  # As before the variable was set.
+        assert ModelSettings.load().snapshot().api_key is None
+        monkeypatch.setenv("LLM_BASE_URL", other.address("http"))
+        assert ModelSettings.load().snapshot().api_key == "hush"
+
+
+def test_the_default_calendar_may_have_any_name_that_the_tools_take(home, monkeypatch):
+    name = "Family 👨\u200d👩\u200d👧"
+    assert dayloom(home, "settings", "default-calendar", name).exit_code == 0
+    assert home.settings.default_calendar == name
+    monkeypatch.setenv("DAYLOOM_DEFAULT_CALENDAR", name.replace(" ", "\xa0"))
+    assert Settings.load().default_calendar == name
 
 
 def test_a_proposal_is_read_in_the_zone_that_was_left_and_told_in_the_new_one(home):

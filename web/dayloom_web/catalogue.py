@@ -12,8 +12,8 @@ from dayloom_config.compose import ComposeSettings
 from dayloom_config.settings import EnvSettings, Settings, read_setting
 from dayloom_config.settings_file import saved_settings, settings_path
 from dayloom_config.stored import VARIABLES
-from dayloom_contract.status import SettingState
-from dayloom_errors import StartupError, invalid, quoted
+from dayloom_contract.status import SettingState, overriding_words
+from dayloom_errors import StartupError, conflict, invalid, quoted
 from dayloom_routines.notifications.channels import AppriseChannel
 from dayloom_routines.schedule import RoutineSettings
 from dayloom_time.moments import spoken_time
@@ -89,7 +89,7 @@ class Catalogue:
         if name in _WITH_TIMES:
             text = _TWELVE_HOURS.sub(_in_24_hours, _BARE_START.sub(_with_am_or_pm, text))
         try:
-            if len(text) > _LONGEST or not text.isprintable():
+            if len(text) > _LONGEST or not (text.isprintable() or name == "default-calendar"):
                 raise ValueError(f"plain text of at most {_LONGEST:,} characters")
             group, field = self._fields[name]
             value = read_setting(type(group), field, text)
@@ -97,7 +97,15 @@ class Catalogue:
                 raise ValueError("Apprise URLs separated by spaces, such as ntfys://ntfy.sh/a-secret-topic")
         except ValueError as error:
             raise invalid(f"That is not valid for {name}. It must be {error}.", name) from None
+        if name == "model-url":
+            self._check_key_may_follow(value)
         return value if isinstance(value, str) else text
+
+    def _check_key_may_follow(self, url: str) -> None:
+        """Else the key would be left out at the new address, and nothing could be stored in its place."""
+        is_new = url != self.model.base_url and not self.state("model-url")["overridden_by"]
+        if is_new and not self.model.key_for(url) and (words := overriding_words(self.state("model-key"))):
+            raise conflict(f"The key is for another address. {words} Remove it there, or set LLM_BASE_URL beside it.")
 
     def change(self, given: Mapping[str, str]) -> None:
         """All or none. The zone that is left is kept, so that the page can offer the way back."""

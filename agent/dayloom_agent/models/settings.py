@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PlainValidator
@@ -55,9 +55,15 @@ class ModelSettings(EnvSettings):
     api: Literal["responses", "chat"] | None = None
     extra_body: Annotated[Json | None, NoDecode, PlainValidator(_extra_body)] = Field(default=None, repr=False)
 
-    def stored_text(self, field: str, name: str) -> str | None:
-        is_for_another_address = field == "api_key" and self.stored.values().get(KEY_URL) != self.base_url
-        return None if is_for_another_address else super().stored_text(field, name)
+    def key_for(self, url: str) -> str | None:
+        """A key goes only to the address that it was given with. For a variable's, no stored address is that one."""
+        is_stored = "api_key" not in self.model_fields_set
+        given_with = self.stored.values().get(KEY_URL) if is_stored else vars(self)["base_url"]
+        key: str | None = super()._present("api_key", "model-key")
+        return key if url == given_with else None
+
+    def _present(self, field: str, name: str) -> Any:
+        return self.key_for(self.base_url) if field == "api_key" else super()._present(field, name)
 
     @property
     def protocol(self) -> str:

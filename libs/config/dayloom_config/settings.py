@@ -178,9 +178,11 @@ def _hosts(text: str) -> frozenset[str]:
 
 
 def _calendar_name(text: str) -> str:
-    if not (0 < len(text.strip()) <= 200 and text.isprintable()):
+    """`isprintable` would refuse the joiners of emoji and of Persian, and any emoji that is newer than Python."""
+    name = " ".join(text.split())
+    if not 0 < len(name) <= 200 or re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
         raise ValueError("a name of at most 200 characters, on one line")
-    return text.strip()
+    return name
 
 
 def _addresses(text: str) -> frozenset[str]:
