@@ -17,7 +17,7 @@ from dayloom_agent import prompt, report
 from dayloom_agent.conversation import Call, Round, Turn, is_write, title_seen, unused_call_id, waiting
 from dayloom_agent.guards import approval, double_booking, grounding, loops, planted_text
 from dayloom_agent.guards.validation import read_call
-from dayloom_agent.models.interface import CONTEXT_OVERFLOW, ModelError, Reply
+from dayloom_agent.models.interface import CONTEXT_OVERFLOW, OVER_ALLOWANCE, ModelError, Reply
 from dayloom_agent.run import Run
 from dayloom_contract.results import counted
 from dayloom_errors import DayloomError
@@ -67,7 +67,7 @@ async def _ask_model(run: Run) -> Reply:
     try:
         return await run.ask_model(messages, tools, stream=stream)
     except ModelError as error:
-        if error.code != CONTEXT_OVERFLOW:
+        if error.reason not in (CONTEXT_OVERFLOW, OVER_ALLOWANCE):
             raise
         run.turn["lean"] = True
         if (fewer := prompt.messages_for(run.conversation, zone)) == messages:

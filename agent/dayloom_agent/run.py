@@ -23,7 +23,7 @@ from dayloom_time.clock import Clock
 
 MODEL_ATTEMPTS = 3
 FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 30
+LONGEST_WAIT_SECONDS = 60  # Most limits are by the minute.
 POLL_SECONDS = 0.05
 
 T = TypeVar("T")

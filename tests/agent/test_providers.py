@@ -15,6 +15,15 @@ from dayloom_agent.models.settings import ModelSettings
 from dayloom_errors import StartupError
 from tests.agent.helpers import add_tasks, events_of, titles
 from tests.support.model import API_KEY, Answer, Chat, Failure, ScriptedModel, call
+from tests.support.provider_quirks import (
+    Groq,
+    Mistral,
+    RepeatsIdAndName,
+    RepeatsName,
+    RepeatsNameUnnumbered,
+    gemini_quota,
+    too_many_tokens,
+)
 from tests.support.providers import (
     DeepSeek,
     Gemini,
@@ -229,6 +238,16 @@ ERRORS = [
     (Failure(200, body={"error": "Unexpected endpoint"}), "model_error", True, "It said: Unexpected endpoint"),
     (Failure(404, body={"detail": "Not Found"}), "model_error", False, "LLM_API. It said: Not Found"),
     (Failure(502, body="<html>Bad gateway</html>"), "model_error", True, "later.$"),
+    (too_many_tokens(413), "model_rate_limited", False, "in a minute.*Limit 6000"),
+    (too_many_tokens(429), "model_rate_limited", False, "in a minute"),
+    (gemini_quota("Day", "36s"), "model_rate_limited", False, "for the day"),
+    # OpenAI's guide to misalignment monitoring; microsoft/PyRIT PR 2714; openai/codex issue 38849.
+    (error(403, "Stopped", code="misalignment_policy_violation"), "model_error", False, "usage policy"),
+    (error(200, "Stopped", code="bio_policy"), "model_error", False, "usage policy"),
+    (error(200, "Stopped", code="cyber_policy"), "model_error", False, "usage policy"),
+    (error(400, "Flagged as violating our usage policy", code="invalid_prompt"), "model_error", False, "another way"),
+    (error(403, "Not here", code="unsupported_country_region_territory"), "model_error", False, "region"),
+    (error(200, "Not here", code="data_residency_mismatch"), "model_error", False, "region"),
 ]
 
 
@@ -239,6 +258,63 @@ def test_an_error_is_named_and_the_providers_sentence_is_shown(dialect, streamed
             failure = failure_of(model, answer, streamed)
             assert (failure.code, failure.retry) == (code, retry), answer
             assert re.search(words, str(failure)), failure
+
+
+def test_a_wait_that_only_the_body_names_is_kept_to():
+    in_words = replace(error(429, "Rate limit reached. Please try again in 1m4.5s."), retry_after=None)
+    with provider(Chat) as model:
+        for answer, wait in [(gemini_quota("Minute", "45.837906927s"), 45.837906927), (in_words, 64.5)]:
+            failure = failure_of(model, answer)
+            assert (failure.retry, failure.wait) == (True, wait)
+    assert "Try again in 65 seconds." in str(failure)
+
+
+def test_a_policy_refusal_is_not_sent_again_without_the_reasoning():
+    with provider(OpenAI) as model:
+        with pytest.raises(ModelError, match="usage policy"):
+            round_trip(model, lambda: model.remaining.appendleft(error(400, "Stopped", code="cyber_policy")))
+        assert len(model.requests) == 2
+
+
+@streamed_or_not
+def test_mistral_takes_over_from_another_model_and_gets_its_thinking_back(stack, data, streamed):
+    with provider(Chat) as old, provider(Mistral) as model:
+        old.script(call("list_tasks"), "None.")
+        turn(stack, old, "Any tasks?")
+        model.script(Answer("Adding.", [call("create_task", title="One")]), "Added it.")
+        assert turn(stack, model, "Add a task", streamed)["reply"] == "Added it."
+        assert model.requests[-1]["messages"][-2]["content"] == [
+            {"type": "thinking", "thinking": [{"type": "text", "text": "Let me me think."}], "closed": True},
+            {"type": "text", "text": "Adding."},
+        ]
+        assert len(model.refusals) == 1 + streamed  # Each lesson is learnt once.
+    assert titles(data, "task") == ["One"]
+
+
+@pytest.mark.parametrize("dialect", [RepeatsIdAndName, RepeatsName, RepeatsNameUnnumbered])
+def test_a_name_that_comes_with_each_piece_starts_no_new_call(dialect):
+    calls = [call("look", at={"x": "{}"}), call("look", at=2), call("look"), call("other", at=3)]
+    with provider(dialect) as model:
+        model.script(calls)
+        read = complete(model, streamed=True).calls
+    assert [(each.name, each.arguments) for each in read] == [(each.name, each.arguments) for each in calls]
+
+
+@streamed_or_not
+def test_a_call_that_groq_refuses_is_read_here_or_asked_for_again(stack, data, streamed):
+    with provider(Groq) as model:
+        model.script(too_many_tokens(413))
+        with pytest.raises(AgentExecutionError, match="in a minute"):
+            turn(stack, model, "Hello")
+        model.script(
+            too_many_tokens(413),  # Without the earlier turn, it fits.
+            '!{"name": "create_task", "arguments": {"title": "One", "due_date": null}}',
+            '!<function=create_task={"title": "Two"}</function>',
+            "!Tool use failed: JSON does not match the expected schema for tool calls",
+            "Added.",
+        )
+        assert turn(stack, model, "Add two tasks", streamed)["reply"] == "Added."
+    assert titles(data, "task") == ["One", "Two"]
 
 
 def test_an_error_inside_a_choice_is_an_error():

@@ -1,12 +1,13 @@
 """Names a provider's failure, says what to do about it, and decides whether another attempt could help."""
 
+import math
 import re
 from typing import Any
 from urllib.parse import urlsplit
 
 import openai
 
-from dayloom_agent.models.interface import CONTEXT_OVERFLOW, ModelError, Reply
+from dayloom_agent.models.interface import CONTEXT_OVERFLOW, OVER_ALLOWANCE, ModelError, Reply
 from dayloom_agent.models.redaction import redacted
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_contract.results import Json, counted
@@ -22,8 +23,14 @@ BROKE_OFF = "The model's reply broke off."
 _BAD_KEY = re.compile(r"api_key_invalid|(valid|incorrect).api.key|api key (not valid|expired)")
 _OVERFLOW = re.compile(r"context.(length|size|window)|maximum (model length|number of tokens)|(prompt|input).*too long")
 _NO_TOOLS = re.compile(r"not support tools|support tool use|--jinja|enable-auto-tool-choice")
-_FILTERED = re.compile(r"content_filter|content_policy")
+_POLICY = re.compile(r"content_filter|(content|bio|cyber)_policy|policy_violation|usage polic|requires moderation")
+_REGION = re.compile(r"unsupported_country|data_residency|location is not supported")
+_BAD_CALL = re.compile(r"tool_use_failed|output_parse_failed")
+_WAIT = re.compile(r"(?:try again|retry) in (?:(\d{1,4})h)?(?:(\d{1,4})m)?(\d{1,9}(?:\.\d+)?) ?(ms|s)")
 _STATUS_OF_CODE = {"rate_limit_exceeded": 429, "invalid_prompt": 400, "invalid_request_error": 400}
+_CODE_OF_REASON = dict.fromkeys(("policy", "region", "bad_call"), "model_error") | {
+    OVER_ALLOWANCE: "model_rate_limited"
+}
 
 
 def explain(error: openai.APIError | TimeoutError, settings: ModelSettings) -> ModelError:
@@ -37,36 +44,59 @@ def explain(error: openai.APIError | TimeoutError, settings: ModelSettings) -> M
         return ModelError("model_unreachable", text, retry=not isinstance(error, openai.APITimeoutError))
     if not isinstance(error, openai.APIStatusError):
         return refusal(error.body, settings)
-    failure = refusal(error.body, settings, error.status_code)
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", seconds := error.response.headers.get("retry-after", "")):
-        failure.wait = float(seconds)
-    return failure
+    return refusal(error.body, settings, error.status_code, error.response.headers.get("retry-after", ""))
 
 
-def refusal(body: object, settings: ModelSettings, status: int | None = None) -> ModelError:
+def refusal(body: object, settings: ModelSettings, status: int | None = None, retry_after: str = "") -> ModelError:
     """An error that the server sent. Inside a stream or a 200 it has no status, but its code may stand for one."""
-    error = _error_in(body)
+    error = error_in(body)
     said = " ".join(str(each) for each in (error.get("message"), _object(error.get("metadata")).get("raw")) if each)
-    details = error["details"] if isinstance(error.get("details"), list) else []
-    codes = [str(each) for each in (error.get("code"), error.get("type"), *(_object(d).get("reason") for d in details))]
+    details = _objects(error.get("details"))  # Google's.
+    codes = [str(each) for each in (error.get("code"), error.get("type"), *(one.get("reason") for one in details))]
+    codes += [str(each.get("quotaId")) for one in details for each in _objects(one.get("violations"))]
     if status is None:
         status = int(codes[0]) if re.fullmatch("[45][0-9][0-9]", codes[0]) else None
         status = status or next((_STATUS_OF_CODE[each] for each in codes if each in _STATUS_OF_CODE), 500)
-    code, text, retry = _diagnose(status, " ".join([*codes, said[:2_000]]).lower())
+    words = " ".join([*codes, said[:2_000]]).lower()
+    wait = _wait([retry_after, *(str(each.get("retryDelay")) for each in details)], words)
+    when = f"in {counted(math.ceil(wait), 'second')}" if wait else "later"
+    reason, text, retry = _diagnose(status, words, when, settings)
     if sentence := redacted(said, settings):
         text += f" It said: {sentence}"
-    return ModelError(code, text, retry=retry)
+    return ModelError(_CODE_OF_REASON.get(reason, reason), text, reason=reason, retry=retry, wait=wait)
 
 
-def _diagnose(status: int, words: str) -> tuple[str, str, bool]:
+def _wait(delays: list[str], words: str) -> float | None:
+    """The seconds that a header or a field asks for, or else a sentence, as in a stream."""
+    if delay := next((each for each in delays if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?s?", each)), None):
+        return float(delay.removesuffix("s"))
+    if said := _WAIT.search(words):
+        return int(said[1] or 0) * 3600 + int(said[2] or 0) * 60 + float(said[3]) / (1000 if said[4] == "ms" else 1)
+    return None
+
+
+def _diagnose(status: int, words: str, when: str, settings: ModelSettings) -> tuple[str, str, bool]:
+    """The reason, what to say, and whether to try again. A provider's own code counts for more than the status."""
     if status == 402 or "insufficient_quota" in words:
         return "model_rate_limited", "The model's account has run out of credit. Add some at the provider.", False
-    if status == 429:
-        return "model_rate_limited", "The model's server is limiting requests. Try again later.", True
+    if _POLICY.search(words):
+        return "policy", "The provider's content filter or usage policy stopped the request. Put it another way.", False
+    if _REGION.search(words):
+        return "region", "The provider does not serve this request in this region. Choose another server.", False
+    if _BAD_CALL.search(words):
+        return "bad_call", "The model's server could not read its tool call. Try again, or choose another model.", True
+    if status == 429 or "rate_limit_exceeded" in words:
+        if status == 413 or "request too large" in words:
+            text = "The request is more than the model's account may send in a minute."
+            return OVER_ALLOWANCE, f"{text} Ask for less, or raise that limit at the provider.", False
+        if "perday" in words:  # Gemini names a delay of seconds even then.
+            return "model_rate_limited", "The model's account has used up its quota for the day.", False
+        return "model_rate_limited", f"The model's server is limiting requests. Try again {when}.", True
     if status == 401 or _BAD_KEY.search(words):
+        if not settings.api_key:
+            text = "The model's server needs a key, and none is set for its address. Set LLM_API_KEY with LLM_BASE_URL."
+            return "model_unauthorized", text, False
         return "model_unauthorized", "The model's server rejected the key. Check LLM_API_KEY.", False
-    if _FILTERED.search(words):
-        return "model_error", "The provider's content filter stopped the request. Put it another way.", False
     if status == 403:
         return "model_unauthorized", "The model's server forbids this request. Check what LLM_API_KEY may do.", False
     if status == 413 or _OVERFLOW.search(words):
@@ -79,14 +109,14 @@ def _diagnose(status: int, words: str) -> tuple[str, str, bool]:
     if status == 404:
         return "model_error", "The server has no such model or path. Check LLM_MODEL, LLM_BASE_URL and LLM_API.", False
     if status == 408 or status >= 500:
-        return "model_error", "The model's server failed. Try again later.", True
+        return "model_error", f"The model's server failed. Try again {when}.", True
     return "model_error", f"The model's server refused the request (HTTP {status}).", False
 
 
-def _error_in(body: Any) -> Json:
+def error_in(body: Any) -> Json:
     match body:
         case [inner, *_] | {"error": dict() as inner}:  # Gemini sends a list.
-            return _error_in(inner)
+            return error_in(inner)
         case str() if not body.lstrip().startswith("<"):  # A proxy's page is no sentence.
             return {"message": body}
         case {"detail": detail}:
@@ -96,6 +126,10 @@ def _error_in(body: Any) -> Json:
 
 def _object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def _objects(value: object) -> list[Json]:
+    return list(map(_object, value)) if isinstance(value, list) else []
 
 
 def check_finish(reason: str | None, reply: Reply, settings: ModelSettings) -> None:

@@ -8,6 +8,7 @@ from dayloom_contract.results import Json
 from dayloom_errors import DayloomError
 
 CONTEXT_OVERFLOW = "model_context_overflow"
+OVER_ALLOWANCE = "request_over_allowance"  # The reason of a rate limit that no wait lifts, but a shorter request may.
 
 OnText = Callable[[str], None] | None
 
@@ -48,8 +49,10 @@ class Reply:
 class ModelError(DayloomError):
     """A failed model call. Its text is fit to show: a provider's words in it have had their secrets removed."""
 
-    def __init__(self, code: str, error: str, *, retry: bool = False, wait: float | None = None) -> None:
-        super().__init__(code, error)
+    def __init__(
+        self, code: str, error: str, *, reason: str | None = None, retry: bool = False, wait: float | None = None
+    ) -> None:
+        super().__init__(code, error, reason=reason)
         self.retry = retry
         self.wait = wait
 

@@ -1,5 +1,8 @@
-"""The Chat Completions protocol, as Ollama, llama.cpp, vLLM, Gemini, DeepSeek and OpenRouter speak it."""
+"""The Chat Completions protocol, as Ollama, llama.cpp, vLLM, Gemini, DeepSeek, Mistral and others speak it."""
 
+import hashlib
+import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +11,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk, ChatCompletio
 from openai.types.chat.chat_completion_chunk import ChoiceDelta, ChoiceDeltaToolCall
 from openai.types.shared_params import FunctionDefinition
 
-from dayloom_agent.models.failures import check_finish, refusal
+from dayloom_agent.models.failures import check_finish, error_in, refusal
 from dayloom_agent.models.fragments import joined
 from dayloom_agent.models.interface import Message, OnText, Reply, ToolCall, ToolSpec
 from dayloom_agent.models.openai_client import OpenAIClient, arguments_text, valid_text
@@ -18,14 +21,28 @@ Chunks = Sequence[ChatCompletion | ChatCompletionChunk]  # A reply that is not s
 
 
 class OpenAIChat(OpenAIClient):
+    """Servers refuse what others demand, and only its complaint tells which kind a server is."""
+
+    _asks_for_usage, _needs_short_ids = True, False
+
     async def _ask(self, messages: Sequence[Message], tools: Sequence[ToolSpec], on_text: OnText) -> Reply:
         sent = [_message(each) for each in messages]
-        try:
-            return await self._send(sent, tools, on_text)
-        except openai.BadRequestError as error:
-            if not _add_placeholders(sent, str(error.body)):
-                raise
-        return await self._send(sent, tools, on_text)
+        while True:
+            if self._needs_short_ids:
+                _shorten_ids(sent)
+            asked_so = self._asks_for_usage, self._needs_short_ids
+            try:
+                return await self._send(sent, tools, on_text)
+            except openai.APIError as error:
+                if tools and (call := _refused_call(error.body)):
+                    return Reply("", [call])
+                if not isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
+                    raise
+                complaint = str(error.body)
+                self._asks_for_usage &= "stream_options" not in complaint  # Mistral tells the usage unasked.
+                self._needs_short_ids |= "with a length of 9" in complaint
+                if asked_so == (self._asks_for_usage, self._needs_short_ids) and not _add_placeholders(sent, complaint):
+                    raise
 
     async def _send(self, messages: list[Json], tools: Sequence[ToolSpec], on_text: OnText) -> Reply:
         # As the extra body, since the SDK would walk every message and schema in Python on each call.
@@ -38,7 +55,8 @@ class OpenAIChat(OpenAIClient):
             # Some local servers give a whole reply no finish reason. A stream without one has broken off.
             return self._reply([await create(**request)], default_finish="stop")
         chunks: list[ChatCompletionChunk] = []
-        async with await create(**request, stream=True, stream_options={"include_usage": True}) as stream:
+        request |= {"stream_options": {"include_usage": True}} if self._asks_for_usage else {}
+        async with await create(**request, stream=True) as stream:
             async for chunk in stream:
                 chunks.append(chunk)
                 if text := _text(_deltas([chunk])):
@@ -51,7 +69,10 @@ class OpenAIChat(OpenAIClient):
             raise refusal(error, self._settings)
         deltas, usage = _deltas(chunks), _last(chunks, "usage")
         calls = _pieces_by_call([piece for delta in deltas for piece in delta.tool_calls or ()])
-        on_message, on_calls = _unknown_fields(deltas), [_unknown_fields(pieces) for pieces in calls]
+        on_message, on_calls = (
+            _unknown_fields(deltas) | _thinking(deltas),
+            [_unknown_fields(pieces) for pieces in calls],
+        )
         reply = Reply(
             _text(deltas),
             [_tool_call(pieces) for pieces in calls],
@@ -73,7 +94,22 @@ def _last(objects: Sequence[object], field: str) -> Any:
 
 
 def _text(deltas: list[ChoiceDelta]) -> str:
-    return valid_text("".join(delta.content or delta.refusal or "" for delta in deltas))
+    return valid_text("".join(_text_in(delta.content) or delta.refusal or "" for delta in deltas))
+
+
+def _text_in(content: str | list[Json] | None) -> str:
+    """Mistral's reasoning models send a list of parts."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
+
+
+def _thinking(deltas: list[ChoiceDelta]) -> Json:
+    """The parts of `content` that are Mistral's reasoning, as the one part that it wants back."""
+    contents: list[Any] = [delta.content for delta in deltas]
+    parts = [part for each in contents if isinstance(each, list) for part in each if part.get("type") == "thinking"]
+    text = "".join(_text_in(part.get("thinking")) for part in parts)
+    return {"content": [{**parts[-1], "thinking": [{"type": "text", "text": text}]}]} if text else {}
 
 
 def _pieces_by_call(pieces: list[ChoiceDeltaToolCall]) -> list[list[ChoiceDeltaToolCall]]:
@@ -81,12 +117,43 @@ def _pieces_by_call(pieces: list[ChoiceDeltaToolCall]) -> list[list[ChoiceDeltaT
     at_index: dict[int, list[ChoiceDeltaToolCall]] = {}
     for piece in pieces:
         index = getattr(piece, "index", None) or 0
-        # A name comes once, so it starts a call even if the server numbers them all 0, or not at all.
-        if index not in at_index or (_tool_call([piece]).name and _tool_call(at_index[index]).name):
+        if index not in at_index or _starts_another(piece, at_index[index]):
             at_index[index] = []
             calls.append(at_index[index])
         at_index[index].append(piece)
     return calls
+
+
+def _starts_another(piece: ChoiceDeltaToolCall, before: list[ChoiceDeltaToolCall]) -> bool:
+    """Some servers number all calls 0, or not at all. Others repeat a call's name with each piece of it."""
+    new = _tool_call([piece])
+    first = next((call for each in before if (call := _tool_call([each])).name), None) if new.name else None
+    if first is None:
+        return False
+    if new.name != first.name or (new.id and first.id and new.id != first.id):
+        return True
+    return new.arguments.lstrip().startswith("{") and _object_in(_tool_call(before).arguments) is not None
+
+
+def _object_in(text: str) -> Json | None:
+    try:
+        return found if isinstance(found := json.loads(text), dict) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _refused_call(body: object) -> ToolCall | None:
+    """Groq refuses a call that does not fit its schema, and quotes it. The agent takes more, and says what is wrong."""
+    error = error_in(body)
+    written = str(error.get("failed_generation") if error.get("code") == "tool_use_failed" else "").strip()
+    if tagged := re.fullmatch(r"<function=(\w+)[^{]*(\{.*\})[^}]*", written, re.DOTALL):
+        call: Json | None = {"name": tagged[1], "arguments": _object_in(tagged[2])}
+    else:
+        call = _object_in(written)
+    match call:
+        case {"name": str(name), "arguments": dict(arguments)}:
+            return ToolCall("", valid_text(name), arguments_text(arguments))
+    return None
 
 
 def _tool_call(pieces: list[ChoiceDeltaToolCall]) -> ToolCall:
@@ -105,6 +172,8 @@ def _unknown_fields(pieces: Sequence[openai.BaseModel]) -> Json:
 def _message(message: Message) -> Json:
     data = message.provider_data or {"message": {}, "calls": [{}] * len(message.calls)}
     sent: Json = {**data["message"], "role": message.role, "content": message.text}
+    if thinking := data["message"].get("content"):
+        sent["content"] = thinking + [{"type": "text", "text": message.text}] * bool(message.text)
     if message.call_id:
         sent["tool_call_id"] = message.call_id
     if message.calls:
@@ -115,11 +184,16 @@ def _message(message: Message) -> Json:
     return sent
 
 
-def _add_placeholders(messages: list[Json], complaint: str) -> bool:
-    """Fill in a field that the server demands even of messages that it did not write. False if none is missing.
+def _shorten_ids(messages: list[Json]) -> None:
+    """Mistral takes only nine letters or digits, also for the calls of another model."""
+    places = [(call, "id") for each in messages for call in each.get("tool_calls", ())]
+    for place, key in places + [(each, "tool_call_id") for each in messages if "tool_call_id" in each]:
+        if not re.fullmatch("[a-zA-Z0-9]{9}", place[key]):
+            place[key] = hashlib.sha256(place[key].encode()).hexdigest()[:9]
 
-    Other servers refuse these fields, and only its complaint tells which kind a server is.
-    """
+
+def _add_placeholders(messages: list[Json], complaint: str) -> bool:
+    """Fill in a field that the server demands even of messages that it did not write. False if none is missing."""
     said = [each for each in messages if each["role"] == "assistant"]
     placeholder: object
     if "thought_signature" in complaint:  # Gemini documents this value, for each round's first call.

@@ -60,7 +60,7 @@ class OpenAIClient(ABC):
         try:
             return await self._ask(own, tools, on_text)
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            if own == plain or explain(error, self._settings).code != "model_error":
+            if own == plain or explain(error, self._settings).reason != "model_error":
                 raise
         # Some servers refuse their own fields, and reasoning that was sealed for another account cannot be read.
         return await self._ask(plain, tools, on_text)
