@@ -45,6 +45,7 @@ from dayloom_serving.logs import log, reported
 from dayloom_time.clock import Clock
 
 RETRY = timedelta(minutes=1)
+SET_BACK = timedelta(minutes=1)  # Any less only delays a run by as much.
 TIDYING = timedelta(minutes=5)
 _LAST_SUCCESS = "last success of "
 _DIGEST_DAY = "day of the last digest"
@@ -80,6 +81,7 @@ class _Routine:
     last_run: LastRun | None = None
     running: bool = False
     made_under: object = None  # The settings that `next_run` was worked out with.
+    last_looked: datetime | None = None  # At the clock.
 
 
 class Scheduler:
@@ -176,6 +178,7 @@ class Scheduler:
     def _run_when_due(self, routine: _Routine) -> None:
         with suppress(_Stopped):
             while not self._client.stopping.is_set():
+                self._follow_clock(routine)
                 self._follow_settings(routine)
                 if routine.next_run and routine.next_run <= (began := self._now()):
                     routine.running = True
@@ -192,6 +195,13 @@ class Scheduler:
                     self._failure(routine, self._now(), error)
                 next_tick(self._client.stopping)
 
+    def _follow_clock(self, routine: _Routine) -> None:
+        """Once the clock is set back, `next_run` is too far off. So it is worked out anew, as for other settings."""
+        now = self._now()
+        if routine.last_looked and now < routine.last_looked - SET_BACK:
+            routine.made_under = None
+        routine.last_looked = now
+
     def _follow_settings(self, routine: _Routine) -> None:
         """Another zone or schedule makes a routine due, as a start does. A daily one then finds its next time."""
         if routine.name == "digest":
@@ -204,7 +214,8 @@ class Scheduler:
                     if self._db.get(_PLAN_HOURS) != (hours := f"{settings[1]} {settings[2]}"):
                         self._db.set(_LAST_SUCCESS + routine.name, None)  # Its blocks must not wait a day to move.
                         self._db.set(_PLAN_HOURS, hours)
-            routine.made_under, routine.next_run = settings, self._now() if routine.timing else None
+            routine.made_under, routine.last_looked = settings, self._now()
+            routine.next_run = routine.last_looked if routine.timing else None
 
     def _run(self, routine: _Routine, began: datetime) -> tuple[LastRun, datetime]:
         """Gives the last run, and the time of the next. A daily run is stored, so that a restart does not repeat it."""
@@ -241,6 +252,9 @@ class Scheduler:
 
     def _digest(self) -> str:
         now = self._now().astimezone(self._zone)
+        last = self._db.get(_LAST_SUCCESS + "digest")
+        if last and datetime.fromisoformat(last["at"]) > now and (self._db.get(_DIGEST_DAY) or "") > str(now.date()):
+            self._db.set(_DIGEST_DAY, None)  # The clock was set back, so that day is still to come.
         if isinstance(timing := self.timings.digest_schedule, time) and now.time() < timing:
             return "Yesterday's is of no more use."
         # Going west brings its time round again, and across the date line even that of the day before.

@@ -55,8 +55,8 @@ class AskClients:
 
     async def begins_burst(self, asked: Json, client: Client) -> bool:
         """Whether this is the only recent change that waits. So a user who has declined is not asked again."""
-        since = self._clock.seconds() - BURST_SECONDS
-        recent = [each.id for each in await self._proposals.waiting_of(client.id) if each.asked_at > since]
+        now, waiting = self._clock.seconds(), await self._proposals.waiting_of(client.id)
+        recent = [each.id for each in waiting if abs(now - each.asked_at) < BURST_SECONDS]
         return recent == [asked["approval_id"]]
 
     async def answer_again(self, asked: Json, client: Client) -> Json:

@@ -43,4 +43,4 @@ def _like(db: Connection, client_id: str, wanted: Permission) -> list[Allowance]
 
 
 def _recent(uses: list[list[int]], now: int) -> list[list[int]]:
-    return [each for each in uses if each[0] > now - 3600]
+    return [each for each in uses if abs(now - each[0]) < 3600]  # The clock may have been set back.

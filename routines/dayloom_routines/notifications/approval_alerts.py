@@ -73,11 +73,11 @@ class ApprovalAlerts:
 
 def _with_untold_burst(waiting: list[Approval], told: set[str]) -> set[str]:
     """The clients with a change that neither was told of, nor follows closely on one that was and still waits."""
-    clients, known_until = set(), dict[str, float]()
+    clients, last_known = set(), dict[str, float]()
     for each in waiting:
         client, asked_at = each["client"], datetime.fromisoformat(each["asked_at"]).timestamp()
-        if each["approval_id"] in told or asked_at < known_until.get(client, 0):
-            known_until[client] = asked_at + BURST_SECONDS
+        if each["approval_id"] in told or abs(asked_at - last_known.get(client, 0)) < BURST_SECONDS:
+            last_known[client] = asked_at
         else:
             clients.add(client)
     return clients

@@ -15,6 +15,7 @@ from dayloom_serving.logs import log, reported
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 120
 _FIRST_CATCH_UP_SECONDS = 3600  # How far a new channel looks back.
 _REMEMBERED_SECONDS = CAUGHT_UP_SECONDS + 27 * 3600  # In another zone, a whole day is up to 26 hours later.
+_TOO_EARLY_SECONDS = 3600
 _MOST_WAITING, _LONGEST_WAIT_SECONDS = 20, 12 * 3600
 GAP_SECONDS = 10
 MOST_CREDITS, DEAREST_MESSAGE, SECONDS_PER_CREDIT = 10, 4, 300
@@ -64,6 +65,7 @@ class Delivery:
     def step(self, due: Sequence[Reminder], now: float) -> None:
         if self._since is None:
             self._begin(now)
+        self._follow_clock(now)
         if self._pause.lasts_at(now):
             return
         unsent = [each for each in due if each["at"] > (self._since or 0) and not self._was_sent(each)]
@@ -94,10 +96,17 @@ class Delivery:
                 self._db.set(self._memory, earlier)
                 self._db.set(self._earlier_memory, None)
             if stored := self._db.get(self._memory):
-                self._since, self._sent = min(stored["since"], now), stored["sent"]
+                self._since, self._sent = stored["since"], stored["sent"]
         except DayloomError as error:
             self.error = reported(error).plain
         self._remember()
+
+    def _follow_clock(self, now: float) -> None:
+        """After the clock is set back, a reminder that it sent far too early comes again at its right time."""
+        on_time = {key: at for key, at in self._sent.items() if at <= now + _TOO_EARLY_SECONDS}
+        if (self._since or 0) > now or len(on_time) < len(self._sent):
+            self._since, self._sent = min(self._since or 0, now), on_time
+            self._remember()
 
     def _was_sent(self, reminder: Reminder) -> bool:
         earlier_key = "{kind} {id} {counted_from} {at}".format_map(reminder)  # Earlier releases knew a whole day so.

@@ -23,7 +23,9 @@ _MOST_CHANGES = 500  # Of one assistant in one service.
 
 def digest(client: GatewayClient, db: RoutinesDb, now: datetime) -> Message:
     """`now` is in the user's zone."""
-    today, since = now.date(), db.get(_LAST) or (now - timedelta(days=1)).isoformat(timespec="seconds")
+    today, since = now.date(), db.get(_LAST)
+    if not since or datetime.fromisoformat(since) > now:  # The clock may have been set back.
+        since = (now - timedelta(days=1)).isoformat(timespec="seconds")
     overdue = list(client.records(ListTasks, overdue=True))
     late = {each["id"] for each in overdue}
     due = client.records(ListTasks, status="open", due_from=str(today), due_to=str(today))
