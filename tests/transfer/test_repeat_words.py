@@ -62,12 +62,12 @@ def test_todoists_phrases(user):
 def test_taskwarriors_periods(user):
     rules = {
         "HOURLY": "hour hr 1h 60min 3600s 3600 PT1H",
-        "HOURLY;INTERVAL=36": "36hrs 1.5days P1DT12H",
+        "HOURLY;INTERVAL=36": "36hrs 36ho 1.5days P1DT12H",
         "DAILY": "daily day 1d P1D",
         "WEEKLY": "weekly week wk 1w P1W",
         "WEEKLY;INTERVAL=2": "biweekly fortnight sennight 2wks 2weekly",
         "WEEKLY;INTERVAL=4": "2fortnight 2sennight",
-        f"WEEKLY;{WORKDAYS}": "weekdays",
+        f"WEEKLY;{WORKDAYS}": "weekdays weekd 1weekday",
         "MONTHLY": "monthly month mth mo 1m P1M",
         "MONTHLY;INTERVAL=2": "bimonthly 2mnths 2mos",
         "MONTHLY;INTERVAL=3": "quarterly quarter qrtr qtr 1q 1qrtrs",
@@ -75,13 +75,17 @@ def test_taskwarriors_periods(user):
         "MONTHLY;INTERVAL=14": "P1Y2M",
         "YEARLY": "annual yearly year yr 1y P1Y",
         "YEARLY;INTERVAL=2": "biannual biyearly 2yrs",
-        "": "5min P1M1D",
+        "DAILY;INTERVAL=2": "2da 2dai 2880mi",
+        "WEEKLY;INTERVAL=6": "6we 6wee 3fort 3biw",
+        "MONTHLY;INTERVAL=12": "12mon 12mont 4qu 4quart 2semi 6bim",
+        "YEARLY;INTERVAL=4": "4ye 4yea 4ann 2bia",
+        "": "5min P1M1D 2bi",
     }
     read = {period: rule for rule, periods in rules.items() for period in periods.split()}
     tasks = [{"uuid": each, "description": each, "recur": each, "due": "20270105T050000Z"} for each in read]
     summary = user.imports("tasks.json", json.dumps(tasks))
     assert {period: rule for period, (_, rule) in imported(user).items()} == read
-    assert sorted(each["title"] for each in summary["warnings"]) == ["5min", "P1M1D"]
+    assert sorted(each["title"] for each in summary["warnings"]) == ["2bi", "5min", "P1M1D"]
 
 
 def test_a_tables_repeat_in_words_keeps_its_end_and_time(user):

@@ -23,16 +23,28 @@ _KNOWN_KEYS = {
     *("start", "end", "recur", "until", "parent", "id", "urgency", "entry", "modified", "mask", "imask", "rtype"),
     "depends",
 }
-# What Taskwarrior means by the spellings that the tools refuse as unclear.
-_OWN_MEANINGS = {
-    "biweekly": (2, "weeks"),
-    "sennight": (2, "weeks"),
-    "m": (1, "months"),
-    "bimonthly": (2, "months"),
-    "biannual": (2, "years"),
-    "biyearly": (2, "years"),
-    "": (1, "seconds"),
+# What Taskwarrior means by its periods, some of which the tools refuse as unclear. Their starts count too.
+_PERIODS = {
+    name: meaning
+    for names, meaning in {
+        "seconds": (1, "seconds"),
+        "minutes mins": (1, "minutes"),
+        "hours": (1, "hours"),
+        "daily days": (1, "days"),
+        "weekly weeks": (1, "weeks"),
+        "weekdays": (1, "weekdays"),
+        "biweekly fortnight sennight": (2, "weeks"),
+        "monthly months mnths mths": (1, "months"),
+        "bimonthly": (2, "months"),
+        "quarterly quarters qrtrs qtrs": (3, "months"),
+        "semiannual": (6, "months"),
+        "annual yearly years": (1, "years"),
+        "biannual biyearly": (2, "years"),
+    }.items()
+    for name in names.split()
 }
+# These begin several periods, or are too short to be a start.
+_SHORT = {"": "seconds", "m": "months", "we": "weeks", "wee": "weeks", "week": "weeks"}
 
 
 def read_taskwarrior(
@@ -113,10 +125,15 @@ def _task_row(place: str, task: Json, reader: DateReader, warn: Warn, *, repeats
 def _recurrence(period: str) -> str:
     """Taskwarrior's period, in the words that a task's recurrence takes."""
     match = re.fullmatch(r"([0-9]{1,9})? ?([a-z]*)", period := period.strip().lower())
-    if not (period and match and match[2] in _OWN_MEANINGS):
-        return re.sub(r"^1 ?(?=weekdays)", "", period)
-    size, unit = _OWN_MEANINGS[match[2]]
-    return f"every {int(match[1] or 1) * size} {unit}"
+    if not (period and match):
+        return period
+    start = _SHORT.get(match[2], match[2])
+    meanings = {meaning for name, meaning in _PERIODS.items() if name.startswith(start)}
+    if len(meanings) != 1 or len(start) < 2:
+        return period
+    size, unit = meanings.pop()
+    count = int(match[1] or 1) * size
+    return "weekdays" if (count, unit) == (1, "weekdays") else f"every {count} {unit}"
 
 
 def _is_hourly(recurrence: str, now: datetime) -> bool:
