@@ -17,7 +17,7 @@ def browser():
 
 
 @contextmanager
-def _served(folder, model=None, syncs=True, **settings):
+def _served(folder, model=None, syncs=True, mirrors=True, **settings):
     with running_stack(folder / "data", **settings) as stack:
         # A module's fixtures come before the one that hides the developer's settings.
         with pytest.MonkeyPatch.context() as patch:
@@ -28,6 +28,8 @@ def _served(folder, model=None, syncs=True, **settings):
             patch.setenv("DAYLOOM_BACKUP_SCHEDULE", "off")
             if not syncs:
                 patch.setenv("DAYLOOM_SYNC_SCHEDULE", "off")
+            if not mirrors:
+                patch.setenv("DAYLOOM_MIRROR_SCHEDULE", "off")
             start_page(stack, model)
         yield stack
 

@@ -139,16 +139,16 @@ def test_undoing_all_since_does_only_what_was_shown(site, user):
         by(site, "claude", "update_task", task_id=task["id"], title="Claude's")
     by(site, "page", "update_task", task_id=shared["id"], title="Mine again")
     shown = user.view("history/since", by="claude", **{"from": "2027-01-04T09:00:00"})
-    assert "changes to 1 record" in text_of(shown)
-    assert "It skips changes to 1 record Mine again" in text_of(shown)
+    assert "undoes those to 1 record , and skips those to 1 record . These stay Mine again" in text_of(shown)
+    assert "These are undone Claude's Title: Mine → Claude's" in text_of(shown)
     note = by(site, "claude", "create_note", title="Meanwhile", content="x")
 
     refused = user.act("history/undo-since", **fields_of(shown))
     assert "Meanwhile The note goes to the trash" in text_of(refused["form"])
     assert stored(site, "note", note)["trashed"] is False
     form = dict(html.fromstring(refused["form"]).form_values())
-    wider = user.act("history/undo-since", ["since"], **form | {"since": "yesterday"})
-    assert "changes to 3 records" in text_of(wider["form"])
+    wider = user.act("history/undo-since", **form | {"since": "yesterday"})
+    assert "undoes those to 3 records" in text_of(wider["form"])
 
     assert user.act("history/undo-since", **form)["message"] == "Partly undone."
     tasks = [stored(site, "task", each) for each in (kept, renamed, shared)]
@@ -184,7 +184,7 @@ def test_undoing_all_since_begins_with_a_changes_first_write_in_any_service(site
     later(site, seconds=5)
     one_change.call("create_task", title="Second")
 
-    assert "changes to 2 records" in text_of(undo_all_form(user))
+    assert "undoes those to 2 records" in text_of(undo_all_form(user))
 
 
 def test_a_rows_undo_reaches_its_part_that_is_older_than_what_is_drawn(site, user):

@@ -108,7 +108,8 @@ def test_pair_get_a_proposal_tap_approve_undo_and_be_signed_out(home, proxy, ntf
     [cookie] = phone.context.cookies()
     assert (phone.url, cookie["secure"], cookie["httpOnly"]) == (f"{proxy.url}/", True, True)
     assert request(link.replace(proxy.url, home.address("agent")), token=None).status == 401
-    press(desk, "Close")
+    expect(desk.locator(".toast")).to_have_text(re.compile("Signed in Chrome on Android."))
+    expect(desk.locator("#editor")).to_be_hidden()
 
     event = made(home, "event", title="Dentist", start_time="today 3pm")
     asking_host(home, "claude").result("update_event", {"event_id": event["id"], "start_time": "tomorrow 3pm"})
@@ -202,7 +203,7 @@ def test_with_no_connection_it_shows_what_was_seen_and_sends_each_task_once(home
     phone.evaluate("localStorage['dayloom-kept-seen'] -= 3 * 3600_000")
     phone.reload()
     expect(phone.locator("#age")).to_contain_text("3 hours ago")
-    expect(phone.locator("#open-tasks")).to_contain_text("Pay rent")
+    expect(phone.locator("[data-day='2027-01-08']")).to_contain_text("Pay rent")
     expect(phone.locator("#kept-tasks li")).to_have_count(3)
 
     proxy.mend()

@@ -20,6 +20,12 @@ from tests.web.helpers import Visitor, made
 from tests.web.settings_helpers import dropped, fields_of, text_of
 
 
+@pytest.fixture(scope="module")
+def site(serve):
+    """The mirror writes a task's deadline a moment later, which could fall between two backups or two exports."""
+    return serve(mirrors=False)
+
+
 @pytest.fixture
 def user(site):
     return Visitor(site)

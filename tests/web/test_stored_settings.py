@@ -222,6 +222,9 @@ def test_a_first_run_in_a_container_then_the_chat_then_a_journey(home, visit, mo
     press(away, "Not now")
     expect(away.locator("#zone-notice")).to_be_hidden()
     assert (home.clock.zone.key, home.settings.clock_style) == ("America/Chicago", "12h")
+    click(page.locator("[data-tab=Settings]"))
+    expect(page.locator(".way-back")).to_have_count(1)
+    expect(page.locator(".way-back")).to_be_hidden()
 
     model.script("Another model.")
     assert user.act("model/save", **{"model": "other", "model-url": model.url})["success"]

@@ -74,6 +74,7 @@ class CalendarRow(CalendarLabel):
     remind: bool
     default: bool
     events: int
+    earlier_names: NotRequired[list[str]]  # The latest first.
     addresses: NotRequired[list[str]]  # Whose it is. A meeting in it that one of them declined is not busy.
     can_invite: NotRequired[Literal[True]]  # Its server mails a meeting's people.
 

@@ -37,6 +37,7 @@ class HistoryEntry(Entry):
     version: int
     action: str
     trashed: bool  # Whether it left the record in the trash.
+    was_trashed: NotRequired[bool]  # Whether it found the record there.
     changed: list[str]  # The fields that differ from the version before.
     diff: NotRequired[Diff]  # For programs.
     differences: NotRequired[list[Difference]]  # For a person. A restore has none.

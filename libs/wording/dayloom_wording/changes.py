@@ -32,7 +32,6 @@ _VERBS = {
     "moved with its project": Verb("moved", "move"),
     "removed by a restore": Verb("removed", "remove"),
     "imported": Verb("imported", "import"),
-    "synced": Verb("synced", "sync"),
 }
 _AUTHORS = {
     None: "Someone, before authors were kept",
@@ -112,13 +111,20 @@ def deed(entry: HistoryEntry) -> tuple[str, str]:
             return "changed your answer to", "invitation"
         if entry.get("is_invitation") and entry["version"] == 1:
             return "brought in", "invitation"
-        verb = verb_of(entry["action"])
+        verb = verb_of(_synced_action(entry) if entry["action"] == "synced" else entry["action"])
         return verb.done, verb.noun or entry["kind"]
     if entry["trashed"]:
         return "deleted again" if entry["redo"] else "took back", entry["kind"]
     if entry["changed"]:
         return "redid a change to" if entry["redo"] else "undid a change to", entry["kind"]
     return "brought back", entry["kind"]
+
+
+def _synced_action(entry: HistoryEntry) -> str:
+    """The journal has one action for all that comes from a server. Its author says that it was a sync."""
+    if entry["version"] == 1:
+        return "created"
+    return "deleted" if entry["trashed"] else "restored" if entry.get("was_trashed") else "updated"
 
 
 def capitalized(text: str) -> str:

@@ -238,6 +238,8 @@ def _row(calendar: NamedCalendar, is_default: bool, events: int, can_invite: boo
         default=is_default,
         events=events,
     )
+    if calendar.earlier_names:
+        row["earlier_names"] = list(calendar.earlier_names)
     if calendar.addresses:
         row["addresses"] = calendar.addresses
     if can_invite:

@@ -4,7 +4,7 @@ import heapq
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from dayloom_client.history import layout_for, moment
+from dayloom_client.history import latest_changes, layout_for, moment
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import MIRROR
 from dayloom_contract.history import ActivityEntry, Change
@@ -16,6 +16,7 @@ from dayloom_web.rendering import render
 
 PAGE_SIZE = 20
 MOST_SHOWN = 500
+_FIRST_WRITES = 100
 _PAUSE = timedelta(minutes=30)  # A longer one begins a new group.
 
 
@@ -64,6 +65,21 @@ def view(context: PageContext, query: Form) -> str:
         today=context.clock.now().date(),
         layout=layout_for(context.client, (each for entry in entries for each in entry.get("differences", ()))),
     )
+
+
+def change(context: PageContext, query: Form) -> str:
+    """All the writes of one row, newest first. Each press for more gives four times as many as were `seen`."""
+    seen, services = query.number("seen"), [each for each in SERVICES if each in query["services"].split()]
+    count = limit = min(4 * seen or _FIRST_WRITES, query.number("writes"))
+    while True:  # Its author's later changes are listed before it.
+        found = latest_changes(context.client, services, by=query["by"], since=query["since"], limit=limit)
+        entries = [each for each in found[:limit] if each["change_id"] == query["change"]][:count]
+        if len(entries) == count or len(found) < limit:
+            break
+        limit *= 4
+    layout = layout_for(context.client, (each for entry in entries for each in entry.get("differences", ())))
+    rest = query.number("writes") - len(entries)
+    return render("activity/change.html", entries=entries, seen=seen, rest=rest, query=query, layout=layout)
 
 
 def start_of_group(context: PageContext, change_id: str, by: str | None) -> datetime:

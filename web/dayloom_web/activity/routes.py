@@ -15,6 +15,7 @@ AREA = Area(
             f"{service}/{name}": partial(view, service) for service in SERVICES for name, view in _SERVICE_VIEWS.items()
         },
         "activity/feed": feed.view,
+        "activity/change": feed.change,
         "history/since": undo_since.editor,
         "trash/emptying": trash.emptying,
         "approvals/list": approvals.view,

@@ -1,6 +1,8 @@
 """The list of calendars, and the settings of one. Which are hidden is the browser's to remember."""
 
-from dayloom_contract.events import COLORS
+from collections.abc import Collection
+
+from dayloom_contract.events import COLORS, CalendarRow
 from dayloom_contract.operations import ChangeCalendar, ListCalendars
 from dayloom_contract.results import Json, success
 from dayloom_errors import DayloomError, as_written, invalid, not_found
@@ -11,13 +13,16 @@ from dayloom_web.rendering import render
 _SETTINGS: Readers = {"name": str.strip, "color": str, "counts_as_busy": bool, "remind": bool}
 
 
-def hidden_names(query: Form) -> list[str]:
-    """One on each line, since no name has a line end."""
-    return query["hidden"].split("\n")
+def hidden_names(query: Form, calendars: Collection[CalendarRow]) -> dict[str, str]:
+    """Each hidden calendar's name, by the name that the browser knows it by. It sends one on each line."""
+    now = {name: each["name"] for each in calendars for name in each.get("earlier_names", ())}
+    now |= {each["name"]: each["name"] for each in calendars}
+    return {name: now[name] for name in query["hidden"].split("\n") if name in now}
 
 
 def listing(context: PageContext, query: Form) -> str:
-    return render("calendar/calendars.html", calendars=context.client.run(ListCalendars()), hidden=hidden_names(query))
+    calendars = context.client.run(ListCalendars())
+    return render("calendar/calendars.html", calendars=calendars, hidden=hidden_names(query, calendars).values())
 
 
 def editor(context: PageContext, query: Form) -> str:

@@ -1,4 +1,4 @@
-"""The end of a drag: one call, which moves an event or books time for a task.
+"""The end of a drag: one write, which moves an event or books time for a task.
 
 `static/drag.js` posts the form of `templates/calendar/drop.html`. It holds the span on the viewer's clock, and all
 that the grid knew of the dragged record, so nothing has to be read first. The calendar service decides what the move
@@ -16,6 +16,7 @@ from dayloom_contract.links import link_to
 from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict
 from dayloom_time.moments import DAY, day_of, instant
+from dayloom_web.calendar.bookings import first_free_span, with_cautions
 from dayloom_web.calendar.events import ask_before_ending_repeats, revealing
 from dayloom_web.calendar.overlaps import asking_about_overlaps
 from dayloom_web.calendar.times import Span, Times, read_time
@@ -29,13 +30,15 @@ _CLOCKS_CHANGE = "The clocks change that night, so its times differ from where y
 def drop(context: PageContext, form: Form) -> ActionResult:
     zone, span = context.clock.zone, _dropped_span(form)
     if form["task"]:
+        if form["any_time"] and not form.changed:
+            span = first_free_span(context, span.start.date(), span.length)
         times = span.times(zone, seconds=int(span.length.total_seconds()))
         write = partial(_book, context, form, times)
     else:
         was = Times(read_time(form["was_start"]), read_time(form["was_end"]))
         times = _moved_times(was, span, zone)
         write = partial(_move, context, form, _changes(form, was, times, context.clock.now()))
-    result = asking_about_overlaps(form, zone.key, write)
+    result = with_cautions(context, asking_about_overlaps(form, zone.key, write))
     if not span.shows(times, zone):
         result = {**result, "warnings": [*cast(list[str], result.get("warnings", [])), _CLOCKS_CHANGE]}
     return revealing(result, form, day_of(times.start))

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from functools import partial
 from typing import cast
+from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
 from dayloom_contract.events import CreateEvent, DeleteEvent, EventRecord, GetEvent
@@ -12,6 +13,7 @@ from dayloom_contract.results import Json
 from dayloom_errors import DayloomError, conflict, invalid
 from dayloom_time.moments import day_of, from_iso, seen_from
 from dayloom_time.phrases import read_when
+from dayloom_web.calendar.bookings import with_cautions
 from dayloom_web.calendar.overlaps import asking_about_overlaps
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, save_changes
@@ -47,6 +49,8 @@ def save(context: PageContext, form: Form) -> ActionResult:
             raise
         choices = render("calendar/like_name.html", typed=form["calendar"], nearest=error.details["nearest"])
         raise conflict(error.plain, choices=choices) from None
+    if not form["id"] or form.changed & {*_TIMES, "links"}:
+        result = with_cautions(context, result)
     saved = cast(EventRecord, result["data"])
     start = from_iso(saved["start_time"])
     if form["occurrence"] and not saved["occurrence"]:  # The result is the series, which may have begun long ago.
@@ -63,9 +67,10 @@ def shown_part(form: Form) -> Json:
 
 
 def revealing(result: ActionResult, form: Form, day: date) -> ActionResult:
-    """Tell the browser to show the saved event, and to turn to its day if need be."""
+    """Tell the browser to show the saved event, and if need be to turn to its day and to show its calendar."""
     saved = cast(EventRecord, result["data"])
-    return {**result, "go": address("/", view=form["view"], date=day), "reveal": f"event-{saved['id']}-{day}"}
+    go = f"{address('/', view=form['view'], date=day)}#{urlencode({'calendar': saved['calendar']})}"
+    return {**result, "go": go, "reveal": f"event-{saved['id']}-{day}"}
 
 
 def ask_before_ending_repeats(form: Form, changes: Json) -> None:

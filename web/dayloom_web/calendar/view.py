@@ -28,7 +28,8 @@ def view(context: PageContext, query: Form) -> str:
     records = shown["events"]
     records += _coming_deadlines(context, first, last, records)
     calendars = {each["name"]: each for each in context.client.run(ListCalendars())}
-    hidden = [name for name in hidden_names(query) if name in calendars]
+    names = hidden_names(query, calendars.values())
+    hidden = list(dict.fromkeys(names.values()))
     events = [grid.LocalEvent.of(each, context.clock.zone) for each in records if each["calendar"] not in hidden]
     layout: dict[str, object]
     if period.unit == "month":
@@ -49,6 +50,7 @@ def view(context: PageContext, query: Form) -> str:
         notice=NOT_ALL_SHOWN if shown["more"] else "",
         calendars=calendars,
         hidden=hidden,
+        renamed=[(old, new) for old, new in names.items() if old != new],
         tray_is_open=bool(query["tray"]),
         hidden_events=len(records) - len(events),
         kind_of=_kind,

@@ -3,9 +3,11 @@
 import { $, $$, on, paragraph, parse, patch } from "./dom.js";
 import { startDragKeys } from "./drag_keys.js";
 import { startDragPointer } from "./drag_pointer.js";
+import { DAY, dayOf, dayText, readTime } from "./drag_spans.js";
 import { openEditor } from "./editor.js";
 import { keepingFocus } from "./focus.js";
 import { getHtml } from "./server.js";
+import { toast } from "./toasts.js";
 import { refresh } from "./views.js";
 
 const SLOTS = 48;
@@ -24,7 +26,8 @@ function scrollToTheDay() {
   hours.scrollTop = Math.max(morning * perMinute, (now + 90) * perMinute - hours.clientHeight);
 }
 
-const hiddenQuery = () => new URLSearchParams({ hidden: localStorage.getItem(HIDDEN) ?? "" });
+const hiddenNames = () => localStorage.getItem(HIDDEN)?.split("\n") ?? [];
+const hiddenQuery = () => new URLSearchParams({ hidden: hiddenNames().join("\n") });
 
 function setQueries() {
   const open = $("#tray").hidden ? "" : "on";
@@ -40,6 +43,32 @@ function redraw() {
 function hide(names) {
   localStorage.setItem(HIDDEN, names.join("\n"));
   redraw();
+}
+
+/** The new name is remembered, since another calendar may take the old one. */
+function followRenames() {
+  const renamed = new Map(JSON.parse($("#hidden-calendars")?.dataset.renamed ?? "[]"));
+  if (hiddenNames().some((name) => renamed.has(name))) hide(hiddenNames().map((name) => renamed.get(name) ?? name));
+}
+
+/** A save whose event is not in sight goes to an address that names its calendar. See `revealing` in events.py. */
+function showNamedCalendar() {
+  const name = new URLSearchParams(location.hash.slice(1)).get("calendar");
+  if (!name) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  if (!hiddenNames().includes(name)) return;
+  hide(hiddenNames().filter((each) => each !== name));
+  toast({ success: true, message: `The calendar "${name}" was hidden, and now shows again.` });
+}
+
+/** An event that ends at midnight, or only runs through a night, does not take the day on which it ends as a whole day. */
+function fitLastDay({ form, checked }) {
+  const { start_day, start_clock, end_day, end_clock } = form.elements;
+  const [start, end] = [`${start_day.value}T${start_clock.value}`, `${end_day.value}T${end_clock.value}`].map(readTime);
+  const spillsOver = dayOf(end) > dayOf(start) && (end === dayOf(end) || end - start < DAY);
+  const days = checked ? -spillsOver : Number("spilledOver" in form.dataset);
+  form.toggleAttribute("data-spilled-over", days < 0);
+  if (days && !Number.isNaN(end)) end_day.value = dayText(end + days * DAY);
 }
 
 async function toggleTray() {
@@ -81,6 +110,9 @@ function startJump() {
 export function startCalendar() {
   setQueries();
   new MutationObserver(scrollToTheDay).observe($(".week"), { childList: true });
+  new MutationObserver(followRenames).observe($(".week"), { childList: true, subtree: true, attributeFilter: ["data-renamed"] });
+  addEventListener("navigated", showNamedCalendar);
+  on("input", ".event-form [name=all_day]", fitLastDay);
   on("click", "[data-slots]", (day, event) => {
     if (event.target.closest(".event")) return;
     const { top, height } = day.getBoundingClientRect();

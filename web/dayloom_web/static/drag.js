@@ -6,8 +6,8 @@
 // form, so a refusal or a lost answer leaves it open for another try.
 
 import { $ } from "./dom.js";
-import { clearPreview, drawPreview } from "./drag_grid.js";
-import { MINUTE, dayOf, dayText, isBar, isSame, lastDay, readTime, spanWords, timeText } from "./drag_spans.js";
+import { clearPreview, drawPreview, isMonth } from "./drag_grid.js";
+import { MINUTE, dateWords, dayOf, dayText, isBar, isSame, lastDay, readTime, spanWords, timeText } from "./drag_spans.js";
 import { openEditor, showForm } from "./editor.js";
 import { refresh } from "./views.js";
 
@@ -38,12 +38,16 @@ function say(text) {
   if ($("#drag-status").textContent !== text) $("#drag-status").textContent = text;
 }
 
+/** A task that is put on a day, and not on an hour, gets that day's first free time from the server. */
+const takesAnyTime = ({ values }, span) => values.task && !isBar(span) && (span.onlyDay || isMonth());
+
 /** This is called on every frame, so it draws only if the span has changed or a redraw has removed the marks. */
 export function preview(carried, span, hint = "") {
-  say(span ? spanWords(span) + hint : "Let go to cancel");
+  const anyTime = span && takesAnyTime(carried, span);
+  say(span ? (anyTime ? `${dateWords(span.start)}, first free time` : spanWords(span)) + hint : "Let go to cancel");
   if (!span) clearPreview();
   else if (!isSame(span, shown.span) || !shown.marks.some((each) => each.isConnected)) {
-    shown = { span, marks: drawPreview(span, carried) };
+    shown = { span, marks: drawPreview(span, carried, !span.allDay && !anyTime) };
   }
   return shown.marks;
 }
@@ -71,7 +75,8 @@ export async function drop(carried, span) {
 function sendDrop({ title, values, span: before }, span) {
   const form = $("#drop-form").content.firstElementChild.cloneNode(true);
   for (const [name, value] of Object.entries({ ...values, ...timeFields(span) })) form.elements[name].defaultValue = value;
-  const { all_day, start_clock, end_clock, recurrence } = form.elements;
+  const { all_day, any_time, start_clock, end_clock, recurrence } = form.elements;
+  any_time.value = takesAnyTime({ values }, span) ? "on" : "";
   all_day.checked = span.allDay;
   if (span.start % MINUTE || span.end % MINUTE) start_clock.step = end_clock.step = 1;
   $("h3", form).textContent = title;

@@ -8,6 +8,8 @@ const SHORTEST_MARK = 15;
 
 const cells = (selector) => $$(`.grid ${selector}[data-day]`).filter((each) => each.checkVisibility());
 const dayOfCell = (cell) => readTime(cell.dataset.day);
+const heads = () => $$(".grid .head");
+const dayOfHead = (head) => readTime(head.dataset.date);
 
 export const isMonth = () => Boolean($("#month"));
 export const scroller = () => $("#hours, #month-rows");
@@ -37,27 +39,30 @@ export function placeAt({ x, y }) {
   const day = dayOfCell(cell);
   if (isMonth()) return { day, inHours: false };
   const column = cell.getBoundingClientRect();
-  return { day, time: day + Math.min(((seenY - column.top) / column.height) * DAY, DAY - 1), inHours: y >= top };
+  const time = day + Math.min(((seenY - column.top) / column.height) * DAY, DAY - 1);
+  const head = heads().find((each) => each.checkVisibility() && distance(each, x, y) === 0);
+  return { day, time, inHours: y >= top, head: head && dayOfHead(head) };
 }
 
 export function clearPreview() {
   for (const mark of $$(".grid mark")) mark.remove();
-  for (const element of $$(".lifted")) element.classList.remove("lifted");
+  for (const element of $$(".lifted, .aimed")) element.classList.remove("lifted", "aimed");
 }
 
 /** Mark where a span would lie, in each day that it touches. Gives the marks. */
-export function drawPreview(span, { title, record, color }) {
+export function drawPreview(span, { title, record, color }, hasHours) {
   clearPreview();
+  heads().find((each) => dayOfHead(each) === dayOf(span.start))?.classList.add("aimed");
   for (const element of record ? $$(`[data-record="${record}"]`) : []) element.classList.add("lifted");
   const touched = (cell) => dayOfCell(cell) >= dayOf(span.start) && dayOfCell(cell) <= lastDay(span);
-  return cells(isMonth() || isBar(span) ? ".cell" : ".day")
+  return cells(isMonth() || isBar(span) || !hasHours ? ".cell" : ".day")
     .filter(touched)
     .map((cell, index) => {
       const mark = Object.assign(document.createElement("mark"), { ariaHidden: "true" });
       const [top, bottom] = [span.start, span.end].map((time) => Math.min(Math.max(time - dayOfCell(cell), 0), DAY) / MINUTE);
       const vars = { top, bottom: Math.max(bottom, top + SHORTEST_MARK), color };
       for (const [name, value] of Object.entries(vars)) mark.style.setProperty(`--${name}`, value ?? "");
-      if (!index) mark.textContent = span.allDay ? title : `${hoursWords(span)} ${title}`;
+      if (!index) mark.textContent = hasHours ? `${hoursWords(span)} ${title}` : title;
       return cell.appendChild(mark);
     });
 }

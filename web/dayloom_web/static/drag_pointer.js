@@ -72,9 +72,9 @@ function follow(ownPress, before, now) {
   if (press !== ownPress || ownPress.state !== "dragging") return;
   if (ownPress.hasMoved && placeAt(ownPress.at)) {
     scrollAtEdge(ownPress, now, now - before);
-    turnAtEdge(ownPress, now);
+    turn(ownPress, now);
   } else {
-    ownPress.atEdgeSince = ownPress.scrollsSince = null;
+    ownPress.turning = ownPress.scrollsSince = null;
   }
   const span = spanNow(ownPress);
   ownPress.hasChanged ||= !isSame(span, ownPress.carried.span);
@@ -92,14 +92,15 @@ function scrollAtEdge(ownPress, now, elapsed) {
   scroller().scrollTop += way * Math.ceil(pixelsPerMs * Math.min(elapsed, 50));
 }
 
-/** Resting at a side of the grid turns to the days before or after. */
-function turnAtEdge(ownPress, now) {
-  const { left, right } = $(".grid").getBoundingClientRect();
-  const [isLeft, isRight] = [ownPress.at.x < left + TURN_PIXELS, ownPress.at.x > right - TURN_PIXELS];
-  ownPress.atEdgeSince = isLeft || isRight ? (ownPress.atEdgeSince ?? now) : null;
-  if (ownPress.atEdgeSince === null || now - ownPress.atEdgeSince < TURN_MS) return;
-  ownPress.atEdgeSince = null;
-  showDay(isLeft ? shownDays()[0] - DAY : shownDays().at(-1) + DAY);
+/** Resting on a day's tab turns to that day, and at a side of the grid to the days before or after. */
+function turn(ownPress, now) {
+  const [{ x }, { left, right }] = [ownPress.at, $(".grid").getBoundingClientRect()];
+  const beside = x < left + TURN_PIXELS ? shownDays()[0] - DAY : x > right - TURN_PIXELS ? shownDays().at(-1) + DAY : null;
+  const day = placeAt(ownPress.at).head ?? beside;
+  if (ownPress.turning?.day !== day) ownPress.turning = { day, since: now };
+  if (day === null || now - ownPress.turning.since < TURN_MS) return;
+  ownPress.turning = null;
+  showDay(day);
 }
 
 function up(event) {

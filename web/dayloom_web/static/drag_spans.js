@@ -1,6 +1,7 @@
 // What a drag does to a span: `{start, end, allDay}`, whose end is exclusive.
 // Times are the grid's wall clock, as milliseconds reckoned in UTC. Only the server knows zones and clock changes.
 // A place on the grid is `{day, time, inHours}`; the month has no `time`.
+// Over a day's heading it also has `head`, that day. On a phone the headings are tabs, so it need not be the day shown.
 
 export const MINUTE = 60_000;
 export const STEP = 15 * MINUTE;
@@ -13,7 +14,7 @@ export const dayText = (time) => timeText(time).slice(0, 10);
 export const dayOf = (time) => Math.floor(time / DAY) * DAY;
 export const lastDay = ({ start, end }) => dayOf(Math.max(start, end - 1));
 export const isBar = ({ start, end }) => end - start >= DAY;
-export const isSame = (one, other) => ["start", "end", "allDay"].every((name) => one?.[name] === other?.[name]);
+export const isSame = (one, other) => ["start", "end", "allDay", "onlyDay"].every((name) => one?.[name] === other?.[name]);
 
 const snapped = (time, round = Math.round) => round(time / STEP) * STEP;
 const lasting = (start, length, allDay = false) => ({ start, end: start + length, allDay });
@@ -32,6 +33,7 @@ export function stretched(span, edge, by) {
 
 /** An event that is dragged into the all-day row becomes all-day. A single whole day that is dragged out lasts an hour. */
 export function moved(span, from, to) {
+  if (to.head !== undefined) return shifted(span, to.head - from.day);
   if (from.inHours) return to.inHours ? shifted(span, to.time - from.time) : lasting(to.day, DAY, true);
   if (to.inHours && span.allDay && span.end - span.start === DAY) return dropped(lasting(0, HOUR), to);
   return shifted(span, to.day - from.day);
@@ -39,9 +41,10 @@ export function moved(span, from, to) {
 
 export const resized = (span, edge, from, to) => stretched(span, edge, from.inHours ? to.time - from.time : to.day - from.day);
 
-/** The span of something that is dragged in from outside the hours. In the month it keeps its time of day. */
+/** The span of something that is dragged in from outside the hours. The month and a heading name only a day. */
 export function dropped(span, to) {
-  if (to.time === undefined) return shifted(span, to.day - dayOf(span.start));
+  const day = to.time === undefined ? to.day : to.head;
+  if (day !== undefined) return { ...shifted(span, day - dayOf(span.start)), onlyDay: true };
   return lasting(snapped(to.time, Math.floor), span.end - span.start);
 }
 
@@ -53,7 +56,7 @@ export function drawn(from, to) {
 }
 
 const DATES = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", weekday: "short", day: "numeric", month: "short" });
-const dateWords = (time) => DATES.format(time).replace(",", "");
+export const dateWords = (time) => DATES.format(time).replace(",", "");
 const TWELVE_HOURS = new Intl.DateTimeFormat("en-US", { timeZone: "UTC", timeStyle: "short" });
 const clock = (time) => (globalThis.document?.body.dataset.clock === "12h" ? TWELVE_HOURS.format(time).replace(/\s/, " ") : timeText(time).slice(11, 16));
 

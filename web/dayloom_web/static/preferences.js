@@ -38,6 +38,7 @@ function offerZone() {
   const here = browserZone();
   const isBack = previous_zone && sameZone(here, previous_zone);
   if (sameZone(here, zone)) localStorage.removeItem(DECLINED); // The next journey asks again.
+  document.body.classList.toggle("in-own-zone", sameZone(here, zone));
   notice.dataset.pair = `${zone} ${here}`;
   notice.hidden = unknown.includes("timezone") || sameZone(here, zone) || localStorage.getItem(DECLINED) === notice.dataset.pair;
   $("#dayloom-zone").textContent = zone;

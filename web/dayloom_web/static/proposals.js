@@ -1,6 +1,6 @@
 // Holds the proposals' cards still while they are read, so that Approve never covers a change that has only just come.
 
-import { $, on } from "./dom.js";
+import { $, $$, on } from "./dom.js";
 import { toast } from "./toasts.js";
 import { refresh } from "./views.js";
 
@@ -12,7 +12,12 @@ export function startProposals() {
   };
   // A notification names the client, and the number of the last change that it tells of.
   let { proposal: linked, last } = Object.fromEntries(new URLSearchParams(location.search));
+  // A card can be longer than the screen. When it goes, the browser would keep the offset, far down the list below it.
+  let [cards, isInSight] = [0, false];
+  new IntersectionObserver((entries) => (isInSight = entries.at(-1).isIntersecting)).observe(region);
   new MutationObserver(() => {
+    if ($$(".proposal", region).length < cards && isInSight) region.closest(".view").scrollTop = 0;
+    cards = $$(".proposal", region).length;
     if (linked && $("[data-up-to]", region)) {
       const card = $(`.proposal[data-client="${CSS.escape(linked)}"]`, region);
       if (card && Number(card.dataset.first) <= Number(last)) card.scrollIntoView({ block: "nearest" });
