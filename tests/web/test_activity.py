@@ -140,7 +140,7 @@ def test_undoing_all_since_does_only_what_was_shown(site, user):
     by(site, "page", "update_task", task_id=shared["id"], title="Mine again")
     shown = user.view("history/since", by="claude", **{"from": "2027-01-04T09:00:00"})
     assert "undoes those to 1 record , and skips those to 1 record . These stay Mine again" in text_of(shown)
-    assert "These are undone Claude's Title: Mine → Claude's" in text_of(shown)
+    assert "These are undone Mine Title: Mine → Claude's" in text_of(shown)
     note = by(site, "claude", "create_note", title="Meanwhile", content="x")
 
     refused = user.act("history/undo-since", **fields_of(shown))
