@@ -117,6 +117,17 @@ def tick_bill(case):
 
 
 @form
+def move_several(case):
+    def fill_in(page):
+        page.locator(".row").first.wait_for()
+        press(page, "Select")
+        press(page, "All")
+        return editing("#picked-edit", Due="1 feb")(page)
+
+    return with_tasks(case), fill_in
+
+
+@form
 def skip_date(case):
     return with_tasks(case, due_date="2027-02-01", recurrence="monthly"), editing(".row", "Skip this date")
 

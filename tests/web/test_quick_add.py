@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from dayloom_web.tasks.entry_words import split_entry
+from dayloom_web.tasks.entry_words import minutes_of, split_entry, title_without
 from tests.support.stack import MONDAY_MORNING
 from tests.web.helpers import Visitor, click, made, press, stored
 
@@ -34,11 +34,64 @@ def rows(user, **query):
         *("Call Tom", "Enjoy the sun", "Movie night", "Slides for friday 3pm", "Read John 3:16", "Read The Daily"),
         *("Black Friday", "Friday", "Plan Christmas", "Book seat 3a", "Upgrade to 3.11", "Vote +1", "Ask in #general"),
         *("Check every door", "Swim twice weekly", "Buy 2 march tickets", "Mix 1/2", "#home", "Prepare the SAT"),
-        "Trip jan 5 - jan 9",
+        *("Read USA Today", "Read Psychology Today", "Swim 400m", "Buy 10m cable", "Book 2 hour slot", "call tom"),
+        *("Buy a $5 card", "Look at 3 flats", "Visit the 15th floor", "Write weekly report", "Check every 3 doors"),
+        *("Plan friday's party", "Offer support 24/7", "Work on christmas cards", 'Watch "Next Friday"', "Mail a@b.c"),
     ],
 )
 def test_an_ordinary_title_stays_whole(title):
-    assert split_entry(title, MONDAY_MORNING) == (title, [])
+    assert split_entry(title, MONDAY_MORNING) == []
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        *("Dentist <the 15th at 3pm>", "<tomorrow> call mom <p1> <#Work>", "Call mom <friday> about the trip"),
+        *("Read USA Today <at 3pm>", "Read Psychology Today <tomorrow>", "Call Anna <Friday>", "Call Tom <at 3pm>"),
+        *("Call <tomorrow> the dentist <at 3pm>", "Report <tomorrow> <2h>", "Report <tomorrow 3pm> <for 1h30>"),
+        *("Call <in 1 hour 30 minutes>", "Pay <40 EUR> to Anna <friday>", "Pay <$1,200> <every month on the 1st>"),
+        *("Buy <2 days before christmas>", "Dentist <tom 3pm>", "Mow lawn <sat>", "Call May <tomorrow>"),
+        *("Team lunch <tomorrow>", "Read chapter 3 <tomorrow>", "Buy <tomorrow> 2 tickets", "Meet <at 3> with Anna"),
+        *("Meet <@5pm> <@work>", "Stop by <tomorrow>", "Write weekly report <every friday>", "Mix 1/2 <tomorrow>"),
+        *("Stretch <daily at 7am> <for 10 min>", "Slides for friday <by tomorrow>", "Move monday meeting <tomorrow>"),
+        *("Call CST office <tomorrow>", "Fix tap <#Home Repair> now", "tomorrow <#work>", "Review Q3 <at 3pm>"),
+    ],
+)
+def test_details_are_read_whole_wherever_they_stand(marked):
+    text = re.sub("[<>]", "", marked)
+    details = split_entry(text, MONDAY_MORNING, ["Home Repair"])
+    spans = sorted(span for each in details for span in each.spans if not each.doubt)
+    assert [text[start:end] for start, end in spans] == re.findall("<(.*?)>", marked)
+    assert title_without(text, details) == " ".join(re.sub("<.*?>", "", marked).split())
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        *("feb 30 at 3pm", "this week at 3pm", "in march at 3pm", "wendesday at 3pm", "tomorrow 3-4pm", "mon wed fri"),
+        *("friday at 25:00", "friday or saturday", "jan 5 - jan 9", "every 3 workdays at 9am", "sat and sun"),
+        *("every monday except holidays", "every day until 32 may", "3/4 at 3pm"),
+    ],
+)
+def test_no_part_is_taken_of_a_phrase_that_cannot_be_read(phrase):
+    assert [bool(each.doubt) for each in split_entry(f"Go {phrase}", MONDAY_MORNING)] == [True]
+
+
+def test_lengths():
+    lengths = {"30m": 30, "1h30": 90, "1.5h": 90, "for an hour and a half": 90, "For half an hour": 30, "2h 5 min": 125}
+    assert {words: minutes_of(split_entry(f"Go {words}", MONDAY_MORNING)[0].words) for words in lengths} == lengths
+
+
+def test_a_line_from_todoist_is_shown_and_each_part_can_be_turned_back(site, user):
+    typed = "p1 Buy milk tomorrow #Shops @errand for 20 min €3.50"
+    shown = user.view("tasks/reading", title=typed).text
+    assert "New project" in shown
+    assert re.findall('data-keep="(.*?)"', shown) == ["tomorrow", "#Shops", "@errand", "p1", "for 20 min", "€3.50"]
+    user.act("tasks/add", title=typed)
+    wanted = {"due_date": "2027-01-05", "project": "Shops", "tags": ["errand"], "priority": "high", "amount": "€3.50"}
+    assert (wanted | {"duration_minutes": 20}).items() <= task_of(site, "Buy milk").items()
+    user.act("tasks/add", title=typed, keep="p1\ntomorrow")
+    assert task_of(site, "p1 Buy milk tomorrow")["due_date"] is None
 
 
 @pytest.mark.parametrize(

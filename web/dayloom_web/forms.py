@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Self
@@ -22,6 +23,7 @@ Readers = Mapping[str, Callable[[str], Any]]
 ActionResult = Mapping[str, object]  # A tool's result, and what the page's scripts need beside it.
 ChangeId = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
 MailKey = Annotated[str, Field(pattern="^[0-9a-f]{1,64}$")]
+_NEXT_TAG = r"\s(?=[#@]\d*[^\W\d])"  # In "issue #4" there is none.
 
 
 class Form(BaseModel):
@@ -54,9 +56,9 @@ class Form(BaseModel):
         read = {name: reader(self[name]) for name, reader in readers.items() if not record or name in self.changed}
         if read.get("title") == "":
             raise invalid("The title may not be empty.")
-        if "tags" in read:  # The page shows a tag with # before it, so people type it so.
+        if "tags" in read:  # People type a tag with # before it, as the page shows it, or with @, as in Todoist.
             had = record["tags"] if record else ()
-            read["tags"] = [tag if tag in had else tag.strip().removeprefix("#") or tag for tag in read["tags"]]
+            read["tags"] = [tag if tag in had else re.sub("^[#@]", "", tag.strip()) or tag for tag in read["tags"]]
         given = {name: value for name, value in read.items() if value not in ("", [])}
         if record is None:
             return given
@@ -109,7 +111,8 @@ def fingerprint(shown: object) -> str:
 
 
 def read_tags(text: str) -> list[str]:
-    """Separated by commas. One that holds a comma stands in double quotes."""
+    """Separated by commas, or each begun with # or @. One that would be taken for two stands in double quotes."""
+    text = re.sub(rf'("[^"]*")|{_NEXT_TAG}', lambda found: found[1] or ",", text)
     try:
         rows = list(csv.reader(io.StringIO(text, newline=""), skipinitialspace=True))
     except csv.Error:
@@ -118,4 +121,4 @@ def read_tags(text: str) -> list[str]:
 
 
 def tags_text(tags: list[str]) -> str:
-    return ", ".join('"' + tag.replace('"', '""') + '"' if "," in tag or '"' in tag else tag for tag in tags)
+    return ", ".join('"' + tag.replace('"', '""') + '"' if re.search(f'[,"]|{_NEXT_TAG}', tag) else tag for tag in tags)

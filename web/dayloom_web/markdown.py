@@ -23,6 +23,13 @@ _AS_WRITTEN = Markup(
     '<p class="quiet">This is too complex to format, so it is shown as written.</p><div class="as-written">{}</div>'
 )
 _MOST_SECONDS, _MOST_BLOCK_TOKENS, _MOST_ADDRESS_CHARACTERS = 2, 100_000, 2_000_000
+# A preview is cut out of a longer text, which can leave half of a pair of marks, or half of a link.
+_CUT_MARKS = re.compile(r"!?\[\[|\]\]|\*\*|~~|`|(?<!\S)==(?=\w)")
+_CUT_LINK = re.compile(r"^([^\[\]]*)\]\([^\s)]*\)|!?\[([^\[\]]*)\]\([^\s)…]*(?=…?$)")
+# What would begin a line: a heading, a quote, a fence, a rule, a callout, or a part of a table.
+_RUN_IN_MARKS = re.compile(r"(?<![^\s…])(?:#{1,6}|>+(?! \d)|```\w*|[|:-]{3,}|\||\[![\w-]+\][+-]?)(?![^\s…])")
+_RUN_IN_BOX = re.compile(r"(?<![^\s…])(?:[-*+] )?\[([ xX])\](?= )")
+_RUN_IN_BULLET = re.compile(r"(?<![^\s…])(?:(?<!\d )[-*](?= )|[-*](?= \D))")  # Between two numbers it is arithmetic.
 
 
 class _TooMuch(Exception):
@@ -105,10 +112,24 @@ def with_links(texts: Sequence[str], leads: Leads) -> list[Markup]:
 
 def plain(text: str) -> str:
     """The words without their Markdown, for a preview."""
-    if (tokens := _tokens(text)) is None:
+    if (tokens := _tokens(_CUT_LINK.sub(r"\1\2", text))) is None:
         return text
     blocks = (block.children or [block] for block in tokens)
-    return " ".join("".join(" " if each.type.endswith("break") else each.content for each in block) for block in blocks)
+    return " ".join("".join(map(_words, block)) for block in blocks)
+
+
+def plain_snippet(snippet: str) -> str:
+    """The same for a search's snippet, whose lines the service has run together."""
+    boxes = _RUN_IN_BOX.sub(lambda found: "☐" if found[1] == " " else "☑", snippet)
+    return plain(_RUN_IN_BULLET.sub("·", " ".join(_RUN_IN_MARKS.sub(" ", boxes).split())).lstrip("· "))
+
+
+def _words(token: Token) -> str:
+    if token.type == "vault_image":
+        return str(token.attrs["alt"])
+    if token.type == "text":
+        return _CUT_MARKS.sub("", token.content)
+    return " " if token.type.endswith("break") else token.content
 
 
 def _tokens(text: str) -> list[Token] | None:

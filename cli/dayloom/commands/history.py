@@ -59,7 +59,7 @@ def history(
 def trash(empty: bool, occurrences: bool, as_json: bool) -> None:
     """Show what was deleted and can be brought back."""
     if empty and occurrences:
-        raise click.UsageError("--empty does not go with --occurrences: those are erased only with their series.")
+        raise click.UsageError("--empty does not go with --occurrences: by itself it takes those too.")
     client = gateway_client()
     if occurrences:
         (print_json if as_json else _print_occurrences)(client.run(ListDeletedOccurrences()))
@@ -137,9 +137,12 @@ def _print_occurrences(parts: list[DeletedOccurrence]) -> None:
 
 def _empty(records: list[TrashEntry], as_json: bool) -> None:
     """A person erases only what the question counted. A script is not asked, and erases whatever is there."""
-    if (is_person := has_terminal()) and records:
-        click.confirm(f"Erase {counted(len(records), 'record')} for good?", abort=True, err=True)
     client, erased = gateway_client(), {}
+    parts = len(client.run(ListDeletedOccurrences()))
+    of_series = [f"{counted(parts, 'deleted part')} of repeating events"] if parts else []
+    if (is_person := has_terminal()) and (records or parts):
+        what = [counted(len(records), "record")] if records else []
+        click.confirm(f"Erase {' and '.join(what + of_series)} for good?", abort=True, err=True)
     for service in SERVICES:
         shown = trash_fingerprint(each for each in records if each["kind"] == KIND_OF[service])
         erased[service] = client.run(EmptyTrash(service=service, shown=shown if is_person else None))

@@ -56,7 +56,7 @@ class CreateNote(NoteFields, tools.Creating, Returns[WriteResult[NoteRecord]]):
     """Save information as a new note. To add to an existing note, use update_note."""
 
     title: tools.Title
-    content: Annotated[str, text("The text, in Markdown.", NOTE_LIMIT)]
+    content: Annotated[str, text("The text, in Markdown.", NOTE_LIMIT)] = ""
 
 
 class GetNote(tools.Getting, Returns[NoteFound]):

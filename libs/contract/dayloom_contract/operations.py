@@ -224,6 +224,13 @@ class ListComingDates(Operation[list[TaskRecord]]):
     last: date
 
 
+class GetSeriesZone(Operation[str | None]):
+    """The zone whose clock a task's later dates follow. It has none unless it repeats and has a time."""
+
+    service: str = "tasks"
+    task_id: Count
+
+
 class ListCalendars(_OfCalendar[list[CalendarRow]]):
     pass
 

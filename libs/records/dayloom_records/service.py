@@ -233,6 +233,10 @@ class Service(ABC, Generic[C, R]):
         message = "Moved to the trash: " + self.describe(before) + f"{also}."
         return WriteResult(success=True, data=True, message=message, undo=self.undo_calls(before.id))
 
+    def empty_trash(self) -> int:
+        """Gives the number of records that were erased."""
+        return self.store.empty_trash()
+
     def create(self, arguments: Creating, build: Callable[[], C]) -> WriteResult[R]:
         """Store what `build` makes. A retry, known by its source key, returns the first record and builds nothing."""
         key = arguments.source_key

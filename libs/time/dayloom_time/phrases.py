@@ -59,6 +59,15 @@ class Typed:
             return now.date()
         return now.date() + (now.date() - datetime.combine(now, self.clock).astimezone(now.tzinfo).date())
 
+    def coming(self, now: datetime, base: When | None = None) -> When:
+        """As `wall`, in the zone of `now`, but a time alone that would be past is the next such time."""
+        assert now.tzinfo
+        minute, today = now.replace(tzinfo=None, second=0, microsecond=0), self.today(now)
+        if self.day or not self.clock:
+            return self.wall(now.tzinfo, base or today)
+        times = (self.wall(now.tzinfo, day) for day in (base or today, today, today + DAY, today + 2 * DAY))
+        return next(each for each in times if as_datetime(each) >= minute)
+
     def counted_from(self, own: When | None, zone: tzinfo) -> "Typed":
         """What the words say of a record that is at `own`. A time with no tzinfo is in `zone`."""
         if not (self.distance and own):

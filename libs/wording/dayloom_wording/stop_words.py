@@ -1,4 +1,4 @@
-"""Words that say nothing of a text's subject. Ranking and meeting prep pass over them."""
+"""Words that say nothing of a text's subject. Searches and meeting prep pass over them."""
 
 _ENGLISH = """
 a about above after again against all also am an and any are as at be because been before being below between both but
@@ -13,3 +13,5 @@ _CHINESE = "的了是在和与與我你他她它们們这這那哪吗嗎呢吧�
 _JAPANESE = "です ます した まし でし すか たか ませ せん から まで につ つい いて この その どの どこ いつ して 何 私"
 
 STOP_WORDS = frozenset([*_ENGLISH.split(), *_CHINESE, *_JAPANESE.split()])
+# They say nothing either in a question about a task or an event, as in "what time is my next dentist appointment?"
+ASKING_WORDS = frozenset(["appointment", "date", "day", "due", "event", "last", "need", "next", "task", "time"])

@@ -1,8 +1,12 @@
-"""The deleted parts of series. They are in no trash, so each is found by comparing two versions of its series."""
+"""The deleted parts of series. They are no records, so each is found by comparing two versions of its series.
 
-from collections.abc import Iterator
+Emptying the trash cannot erase those versions, which are the series' history. It notes how far the journal had come.
+"""
+
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
 from sqlalchemy import select
 
 from dayloom_calendar.models import Event, Override
@@ -15,6 +19,7 @@ from dayloom_records import journal
 from dayloom_records.journal import Write
 from dayloom_records.journal.history import entry
 from dayloom_records.service import Service
+from dayloom_records.storage.preferences import read_preferences, save_preferences
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import UNDONE, records, versions
 from dayloom_time.moments import When, as_datetime, day_of, from_iso, seen_from
@@ -23,21 +28,37 @@ Calendar = Service[Event, Any]
 Scope = Literal["this", "following", "others"]
 _HAD_RULE = select(versions.c.record_id).where(versions.c.content.contains("FREQ="))
 _EDITED = select(records).where(records.c.version > 1, records.c.trashed.is_not(True))
+_EMPTIED = "trash_emptied"
+_Moment = tuple[int, int]  # A time and a change number. The time comes first, since a restore numbers changes anew.
+_STORED = TypeAdapter(_Moment)
+
+
+def last_emptied(preferences: Mapping[str, Any]) -> _Moment:
+    return _STORED.validate_python(preferences.get(_EMPTIED, (0, 0)))
+
+
+def note_emptying(calendar: Calendar) -> None:
+    save_preferences(calendar.store.connection, {_EMPTIED: [calendar.store.now, calendar.store.last_change()]})
 
 
 def deleted_occurrences(calendar: Calendar, _: ListDeletedOccurrences) -> list[DeletedOccurrence]:
     edited = map(calendar.store.record, calendar.store.connection.execute(_EDITED).all())
     had_rule = set(calendar.store.connection.scalars(_HAD_RULE))
     series = (each for each in edited if each.id in had_rule or each.content.is_series)
-    found = dict(part for record in series for part in _missing_parts(calendar, record))
+    emptied = last_emptied(read_preferences(calendar.store.connection))
+    found = dict(part for record in series for part in _missing_parts(calendar, record, emptied))
     return [found[change] for change in sorted(found, reverse=True)]
 
 
-def _missing_parts(calendar: Calendar, series: Record[Event]) -> Iterator[tuple[int, DeletedOccurrence]]:
+def _missing_parts(
+    calendar: Calendar, series: Record[Event], since: _Moment
+) -> Iterator[tuple[int, DeletedOccurrence]]:
     """Each with the number of the write that last deleted it."""
     seen = set()
     where = versions.c.record_id == series.id, versions.c.version > 1, versions.c.action != UNDONE
     for write in journal.writes(calendar.store, *where):
+        if (write.at, write.change) <= since:
+            continue
         after, before = (calendar.load_version(series.id, write.version - back) for back in (0, 1))
         if not (deleted := _deleted_part(before.content, after.content)):
             continue

@@ -20,7 +20,7 @@ from operator import add
 
 from Stemmer import Stemmer
 
-from dayloom_records.storage.terms import Terms, all_of, any_of, fold, token, trigrams
+from dayloom_records.storage.terms import SENTENCE_MARKS, Terms, all_of, any_of, fold, token, trigrams
 
 TITLE, REPEATED = "t", "r"
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
@@ -31,7 +31,6 @@ UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 # Nearly each pair is a token of its own, so indexing all of a long text would hold up other writes for seconds.
 _MOST_PAIRED = 30_000
 _PARTLY_PAIRED = "x"
-_SENTENCE_MARKS = "\"'.,;:!?()[]«»。、「」"
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Word:
 
 
 def query_words(query: str) -> list[Word]:
-    texts = dict.fromkeys(chunk.strip(_SENTENCE_MARKS) or chunk for chunk in fold(query).split())
+    texts = dict.fromkeys(chunk.strip(SENTENCE_MARKS) or chunk for chunk in fold(query).split())
     return [Word(text, stems(text)[0] if WORD.fullmatch(text) else None) for text in texts]
 
 

@@ -2,10 +2,14 @@
 
 from itertools import count
 
+from dayloom_errors import conflict
+from dayloom_records.journal import write_of, writes
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
+from dayloom_records.storage.tables import versions
 from dayloom_records.sync.matching import namesakes
 from dayloom_records.transfer.items import copy_uid, derived_uid, original_uid
+from dayloom_tasks.listing import tasks_with
 from dayloom_tasks.models import Task, TaskService
 
 
@@ -20,6 +24,28 @@ def store_next(service: TaskService, earlier: Record[Task], content: Task) -> tu
     taken = {each.uid for each in found}
     free = next(copy_uid(uid, number) for number in count() if copy_uid(uid, number) not in taken)
     return service.add([Draft(content, free)])[0], True
+
+
+def check_series_has_room(service: TaskService, trashed: Record[Task], task: Task) -> None:
+    """Refuse to bring a successor back from the trash, as `task`, if another task has become its series' open one."""
+    store, passed = service.store.with_hidden(), {trashed.id}
+    earlier = store.find(task.follows_id) if task.follows_id and not task.completed else None
+    while earlier and earlier.trashed and earlier.id not in passed:
+        passed.add(earlier.id)
+        earlier = store.find(earlier.content.follows_id or 0)
+    if not earlier or earlier.trashed:
+        return
+    if any(each.id != trashed.id for each in tasks_with(store, "follows_id", earlier.id, trashed=False)):
+        raise conflict("Its series has another next task by now.")
+    if earlier.content.completed or not earlier.content.repeat or earlier.id in service.store.hidden:
+        return
+    # If both were open before the deletion, the user had wanted that.
+    deletion = write_of(store, trashed)
+    own = versions.c.record_id == earlier.id, versions.c.change < (deletion.part_of or deletion.change)
+    then = [store.find_version(earlier, each.version) for each in writes(store, *own, limit=1)]
+    if any(each and each.content.completed for each in then):
+        text = "Its series is open again, as " + service.describe(earlier) + ". Completing that brings the next one."
+        raise conflict(text, reason="series_is_open")
 
 
 def _is_same(found: Task, wanted: Task) -> bool:

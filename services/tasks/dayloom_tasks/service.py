@@ -26,6 +26,7 @@ from dayloom_tasks.batches import brief_rows, for_each_task, with_others
 from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, successor, tasks_with
 from dayloom_tasks.models import Task
+from dayloom_tasks.next_round import check_series_has_room
 from dayloom_tasks.reminders import when_it_reminds
 from dayloom_tasks.subtasks import check_parent, descendants, follow_parent
 from dayloom_tasks.tables import task_index, task_tags
@@ -183,6 +184,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         rejoining = projects.rejoining(self, restored)
         if record.trashed:
             check_parent(self, record.content.parent_id, None)  # Undoing this restore needs its present parent.
+            check_series_has_room(self, record, content)
         for each, wanted in restored:
             saved = super().save_restored(each, rejoining.get(each.id, wanted))
         return saved
@@ -195,6 +197,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             check_parent(self, task.parent_id, record.id)
             if task.follows_id and len(tasks_with(store, "follows_id", task.follows_id, trashed=False)) > 1:
                 raise conflict("Its series has another next task by now.")
+            if task.follows_id and (left := store.find_version(record, record.version - 1)) and left.trashed:
+                check_series_has_room(self, left, task)
         elif subtasks := tasks_with(self.store, "parent_id", record.id, trashed=False):
             by = f", added by {author}" if (author := subtasks[0].created_by) else ""
             raise conflict(

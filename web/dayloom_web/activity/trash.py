@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from operator import itemgetter
 
 from dayloom_contract import KIND_OF, SERVICES, authors
-from dayloom_contract.history import TrashEntry, trash_fingerprint
+from dayloom_contract.history import DeletedOccurrence, TrashEntry, trash_fingerprint
 from dayloom_contract.operations import EmptyTrash, ListDeletedOccurrences, ListTrash
 from dayloom_contract.results import Json, counted, success
 from dayloom_contract.source_keys import MIRROR
 from dayloom_errors import conflict
 from dayloom_web.context import PageContext
-from dayloom_web.forms import ActionResult, Form
+from dayloom_web.forms import ActionResult, Form, fingerprint
 from dayloom_web.mail import INVITES_AGAIN, asking_before_mail
 from dayloom_web.rendering import render
 from dayloom_web.undo import reverse
@@ -59,26 +59,32 @@ def restore_occurrence(context: PageContext, form: Form) -> ActionResult:
 
 
 def emptying(context: PageContext, _: Form) -> str:
-    return _question(_contents(context))
+    return _question(*_contents(context))
 
 
 def empty(context: PageContext, form: Form) -> ActionResult:
-    if not (contents := _contents(context)):
+    contents, parts = _contents(context)
+    if not (contents or parts):
         return success(True, "The trash is empty already.")
-    if form["fingerprint"] != trash_fingerprint(contents):
-        raise conflict("The trash has changed meanwhile, so nothing was erased.", form=_question(contents))
+    if form["fingerprint"] != _fingerprint(contents, parts):
+        raise conflict("The trash has changed meanwhile, so nothing was erased.", form=_question(contents, parts))
     for service in SERVICES:
         shown = trash_fingerprint(each for each in contents if each["kind"] == KIND_OF[service])
         context.client.run(EmptyTrash(service=service, shown=shown))
-    return success(True, f"Erased {counted(len(contents), 'record')} for good.")
+    erased = f" Erased {counted(len(contents), 'record')} for good." if contents else ""
+    return success(True, f"The trash is empty.{erased}")
 
 
-def _contents(context: PageContext) -> list[TrashEntry]:
+def _contents(context: PageContext) -> tuple[list[TrashEntry], list[DeletedOccurrence]]:
     """Without the deadlines, as in the view."""
     found = (each for service in SERVICES for each in context.client.run(ListTrash(service=service)))
-    return [each for each in found if each["by"] != authors.MIRROR]
+    return [each for each in found if each["by"] != authors.MIRROR], context.client.run(ListDeletedOccurrences())
 
 
-def _question(contents: list[TrashEntry]) -> str:
+def _fingerprint(contents: list[TrashEntry], parts: list[DeletedOccurrence]) -> str:
+    return fingerprint([trash_fingerprint(contents), [each["change_id"] for each in parts]])
+
+
+def _question(contents: list[TrashEntry], parts: list[DeletedOccurrence]) -> str:
     counts = Counter(each["kind"] for each in contents)
-    return render("activity/emptying.html", counts=counts, fingerprint=trash_fingerprint(contents))
+    return render("activity/emptying.html", counts=counts, parts=len(parts), fingerprint=_fingerprint(contents, parts))

@@ -6,7 +6,7 @@ from dayloom_contract.notes import GetNote, ListNotes, SearchNotes
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
 from dayloom_web.labels import folders
-from dayloom_web.markdown import markdown, with_links
+from dayloom_web.markdown import markdown, plain, plain_snippet, with_links
 from dayloom_web.notes.images import images_for
 from dayloom_web.notes.note_links import destinations, meant_notes, new_note_address
 from dayloom_web.notes.notes import whole_note
@@ -38,6 +38,7 @@ def view(context: PageContext, query: Form) -> str:
     return render(
         "notes/list.html",
         notes=notes,
+        previews=[plain_snippet(each["snippet"]) if words else plain(each["content"]) for each in notes],
         more=more and count + PAGE_SIZE,
         shown=query["show"],
         words=words,

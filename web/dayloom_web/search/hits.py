@@ -11,6 +11,7 @@ from dayloom_contract.operations import ListNearestEvents
 from dayloom_contract.tasks import GetTask, ListTasks, TaskRecord
 from dayloom_time.moments import from_iso, instant, spoken_minutes
 from dayloom_web.context import PageContext
+from dayloom_web.markdown import plain_snippet
 from dayloom_web.rendering import address
 from dayloom_web.wording import relative_day
 
@@ -44,7 +45,7 @@ def event_hit(context: PageContext, event: EventRecord) -> Hit:
 
 def note_hit(note: NoteRecord) -> Hit:
     link, reader = link_to("note", note["id"]), address("/notes", note=note["id"])
-    snippet = note.get("snippet", "")
+    snippet = plain_snippet(note.get("snippet", ""))
     return Hit(link, note["title"], reader, facts=(note["folder"],), snippet=snippet, partial="partial" in note)
 
 

@@ -13,14 +13,14 @@ FIRST_SHOWN, MORE_SHOWN = 8, 30
 
 
 def _results(kind: Kind, context: PageContext, query: Form) -> str:
-    """`kind` in the address shows one kind alone, and `show` says how many of it.
+    """With `show` in the address, so many of one `kind` are shown alone. New words drop `show`, and so cover all.
 
     Each kind is a region of its own, so a service that is down hides no other's.
     """
-    words, alone = query["q"].strip(), query["kind"] == kind.name
-    if not words or (query["kind"] and not alone):
+    words, alone = query["q"].strip(), bool(query["kind"] and query.number("show"))
+    if not words or (alone and query["kind"] != kind.name):
         return ""
-    count = (query.number("show") or MORE_SHOWN) if alone else FIRST_SHOWN
+    count = query.number("show") if alone else FIRST_SHOWN
     hits, more = kind.find(context, words, count)
     return render(
         "search/hits.html",

@@ -1,85 +1,85 @@
-"""Which words at the end of a quick entry are details, as in `Pay rent friday #home every month`.
+"""Which words of a quick entry are details, as in `Call Anna friday 3pm #Work @phone p1`.
 
-The readers of libs/time decide what a phrase means, but they take almost anything, such as `Tom`, `sun` or `night`.
-So a phrase counts here only at the end of the entry, and only if it plainly looks like a date or a repeat.
+Labels, priorities, lengths and amounts show by their form what they are. Dates and repeats do not: `entry_dates.py`.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import Literal
 
-from dayloom_contract.tools import NAME_LIMIT
-from dayloom_errors import DayloomError
-from dayloom_time.moments import WEEKDAYS
-from dayloom_time.phrases import read_when
-from dayloom_time.repeats import is_phrase, read_repeat
-from dayloom_time.words import MONTH, UNIT, WEEKDAY
+from dayloom_contract.tools import NAME_LIMIT, TITLE_LIMIT
+from dayloom_time.lengths import Distance, with_plain_lengths
+from dayloom_time.words import tidy
+from dayloom_web.tasks.entry_dates import BINDING, Detail, Kind, Line, phrase_at, whole_phrases
 
-_LONGEST_PHRASE = 14  # Words.
-_LABEL = re.compile(r"[#+](?=.*[^\W\d_])\w[\w/&'.-]*(?<![.'])")  # It has a letter, so `#12` is none.
-_PLAIN_DAY = rf"(?:{'|'.join(WEEKDAYS).lower()}|mon|tues?|wed|thu(?:rs?)?|fri|today|tonight|tomorrow|tmrw?)"
-_CLOCK = r"(?:\d\d?(?:[:.]\d\d)? ?[ap]m|noon|\d\dh\d\d)"
-_DATE_START = re.compile(
-    rf"(?:due )?(?:(?:on |by )?(?:{_PLAIN_DAY}|{WEEKDAY} (?:at )?\d+\S*|{_CLOCK}|\d{{4}}-\d\d-\d\d\S*"
-    rf"|(?:the )?\d\d?(?:st|nd|rd|th)? (?:of )?{MONTH}|{MONTH} \d\d?(?:st|nd|rd|th)?|\d\d?[/.]\d\d?[/.]\d{{4}}"
-    rf"|next (?:week|month|{WEEKDAY})|this (?:(?:coming )?{WEEKDAY}|weekend|morning|afternoon|evening)"
-    rf"|day after tomorrow|\w+ (?:{WEEKDAY}s|{UNIT}) from (?:now|{_PLAIN_DAY})|\d\d?/{MONTH}/\d{{4}}"
-    rf"|end of (?:the )?(?:week|month|year))"
-    rf"|(?:on|by) (?:{WEEKDAY}|the \d\d?(?:st|nd|rd|th))|(?:at )?(?:a )?(?:half|quarter) (?:past|to)"
-    rf"|at (?:{_CLOCK}|\d\d?(?::\d\d)?)|\d\d:\d\d"
-    rf"|in (?:\w+ ){{1,2}}{UNIT}),?(?: |$)"
-)
-_WEEKDAY_AND_DATE = re.compile(rf"(?:on |by )?{WEEKDAY},? (?:\d\d?\w* {MONTH}|{MONTH} \d\d?\w*)(?: (?:at )?\d\S*)*")
-_REPEAT_START = re.compile(r"(?:every!?|each) |(?:everyday|daily|(?:week|fortnight|month|quarter|year)ly|annually)\b")
-# After one of these, the words are part of the title: `Slides for friday`, `Read The Daily`.
-_BINDING = {
-    *("a", "an", "the", "my", "our", "and", "or", "for", "about", "of", "from", "to", "with", "since", "until"),
-    *("till", "before", "after", "than", "last", "every", "each", "not", "black", "good", "cyber", "vs", "twice"),
-    *("-", "–", "through"),
+_END = r"(?=[,.;!]?(?!\S))"
+_HOURS, _MINUTES = r"(?:h|hrs?|hours?)", r"(?:m|mins?|minutes?)"
+_SUM = r"\d+(?:[.,]\d+)*"
+_CURRENCY = r"(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD)"
+_FORMS: dict[Kind, str] = {
+    "label": r"[#+@](?!\d+(?::\d\d)?[ap]m\b)(?=\S*[^\W\d_])\w[\w/&'.-]*(?<![.'])",  # `#12` and `@5pm` are none.
+    "priority": r"[pP][1-4]",
+    "amount": rf"[$€£¥₹]{_SUM}|{_CURRENCY} ?{_SUM}|{_SUM} ?(?:[$€£¥₹]|{_CURRENCY}|eur|usd|gbp|euros?|dollars?)",
+    "length": rf"[fF]or (?:(?:\d{{1,2}}(?:\.\d\d?)? ?|an ){_HOURS}(?: ?\d\d? ?{_MINUTES}|[0-5]\d| and a half)?"
+    rf"|\d{{1,3}} ?{_MINUTES}|half an hour)"
+    # Without "for", it must not be a distance such as `400m`, nor a time such as `14h` or `8h30`.
+    rf"|[1-8](?:\.\d\d?)? ?{_HOURS}(?: ?\d\d? ?{_MINUTES})?|[1-5]h[0-5]\d|\d{{1,3}} ?(?:mins?|minutes)|[1-9][05]m",
 }
+_FORM = re.compile("|".join(f"(?P<{kind}>{form}){_END}" for kind, form in _FORMS.items()))
 
 
-@dataclass(frozen=True)
-class Detail:
-    kind: Literal["date", "repeat", "label"]
-    words: str
-    doubt: DayloomError | None = None  # It could mean two things, so it is not taken.
+def split_entry(text: str, now: datetime, projects: Sequence[str] = (), *, with_date: bool = True) -> list[Detail]:
+    """The details, in the order typed. Of two of one kind the later counts, and some words are left as the title."""
+    if len(text) > 2 * TITLE_LIMIT:
+        return []
+    line = Line(text, now, _FORM)
+    found = whole_phrases(line, list(_details(line, projects)))
+    last = {each.kind: each for each in found}
+    details = [each for each in found if each.kind == "label" or each is last[each.kind]]
+    details = [each for each in details if with_date or each.kind != "date"]
+    return details if title_without(text, details) else details[1:]
 
 
-def split_entry(text: str, now: datetime, *, with_date: bool = True) -> tuple[str, list[Detail]]:
-    """The title, and the details in the order typed. The first word is always the title's."""
-    details: list[Detail] = []
-    starts, end = [word.start() for word in re.finditer(r"\S+", text)], len(text.rstrip())
-    while True:
-        taken = {each.kind for each in details} | (set() if with_date else {"date"})
-        found = next(_details_ending(text, [each for each in starts if each < end], end, now), None)
-        if not found or found.kind in taken - {"label"}:
-            return text[:end].strip(), details
-        details.insert(0, found)
-        end = len(text[: end - len(found.words)].rstrip())
+def title_without(text: str, details: Iterable[Detail]) -> str:
+    for start, end in sorted((span for each in details for span in each.spans), reverse=True):
+        before, after = text[:start].rstrip(), text[end:]
+        if not before or not after.strip(" ,.;!"):  # The marks that set it apart go with it.
+            before, after = before.rstrip(" ,;-–"), after.lstrip(" ,.;:!-–")
+        text = before + (after.lstrip(",") if before.endswith(",") else after)
+    return text.strip()
 
 
-def _details_ending(text: str, starts: list[int], end: int, now: datetime) -> Iterator[Detail]:
-    """The best comes first: a longer phrase before a shorter one."""
-    words = text[:end].split()
-    if len(words) > 1 and _LABEL.fullmatch(word := words[-1]):
-        if len(word) <= NAME_LIMIT and words[-2].lower() not in {*_BINDING, "in", "on"}:
-            yield Detail("label", word)
-        return
-    for start in starts[1:][-_LONGEST_PHRASE:]:
-        phrase, before = text[start:end], text[:start].split()[-1].lower()
-        plain = " ".join(phrase.lower().split()).rstrip(".!")
-        kind: Literal["date", "repeat"] = "repeat" if _REPEAT_START.match(plain) else "date"
-        if not (_DATE_START.match(plain) if kind == "date" else is_phrase(plain)):
-            continue
-        try:
-            read_repeat(phrase, now) if kind == "repeat" else read_when("due_date", phrase, now)
-        except DayloomError as error:
-            if (error.reason == "ambiguous" or _WEEKDAY_AND_DATE.fullmatch(plain)) and before not in _BINDING:
-                yield Detail(kind, phrase, error)
-            continue
-        if before in _BINDING and not plain.startswith(("on ", "by ", "at ", "due ", "every ")):
-            return  # Nor is a shorter end of it a detail.
-        yield Detail(kind, phrase)
+def minutes_of(length: str) -> int:
+    words = re.sub(r"(\d ?h) ?(\d\d)$", r"\1 \2 min", tidy(length).removeprefix("for "))
+    return max(Distance.read(with_plain_lengths(words)).seconds // 60, 1)
+
+
+def spaceless(name: str) -> str:
+    """One word will do for a name of several."""
+    return re.sub(r"[\s_-]", "", name.casefold())
+
+
+def _details(line: Line, projects: Sequence[str]) -> Iterator[Detail]:
+    known, taken_to = set(map(spaceless, projects)), 0
+    for index, word in enumerate(line.words):
+        if word.start() >= taken_to and (found := _by_form(line, index, known) or phrase_at(line, index)):
+            taken_to = found.spans[0][1]
+            yield found
+
+
+def _by_form(line: Line, index: int, projects: set[str]) -> Detail | None:
+    start, before = line.words[index].start(), line.word(index - 1).lower()
+    if line.word(index)[0] in "#+":
+        for word in reversed(line.words[index : index + 6]):  # A project's name may have several words.
+            if spaceless((words := line.text[start : word.end()].rstrip(",.;!"))[1:]) in projects:
+                return Detail("label", words, ((start, start + len(words)),))
+    if not (match := _FORM.match(line.text, start)) or len(match[0]) > NAME_LIMIT:
+        return None
+    detail = Detail("label", match[0], (match.span(),))
+    kind = next(each for each in _FORMS if match[each])
+    is_bare_length = kind == "length" and match[0][0].isdigit()  # It may be an adjective: `Book 2 hour slot`.
+    if is_bare_length and not line.is_free_at(match.end()):
+        return None
+    is_bound = before in {*BINDING, "in", "on", "at", "under", "over"} and (kind != "length" or is_bare_length)
+    return None if is_bound else replace(detail, kind=kind)

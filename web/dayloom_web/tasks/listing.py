@@ -9,6 +9,7 @@ from typing import Any
 
 from dayloom_contract.operations import MOST_CHANGES, GetRecords
 from dayloom_contract.tasks import GetTask, ListTasks, TaskRecord
+from dayloom_errors import DayloomError
 from dayloom_time.moments import FIRST_YEAR, day_of, from_iso
 from dayloom_web.context import PageContext
 from dayloom_web.forms import Form
@@ -44,12 +45,17 @@ def projects(context: PageContext, _: Form) -> str:
 
 
 def view(context: PageContext, query: Form) -> str:
-    """With `parent` it shows that task and all its subtasks, open or done."""
+    """With `parent` it shows that task and all its subtasks, open or done. If it is gone, this leads to all."""
     now, count = context.clock.now(), query.number("show") or PAGE_SIZE
     wanted: dict[str, Any] = {name: query[name] for name in ("project", "tag")}
     wanted["only"] = "no_project" if query["inbox"] else None
     if parent_id := query.number("parent"):
-        parent = context.client.call(GetTask, task_id=parent_id)["data"]
+        try:
+            parent = context.client.call(GetTask, task_id=parent_id)["data"]
+        except DayloomError as error:
+            if error.code != "not_found":
+                raise
+            return '<go-to href="/tasks"></go-to>'
         tasks, more = context.first_records(count, ListTasks, parent_id=parent_id)
         groups = {"subtasks": [Row(each, _state(each, now), int(each is not parent)) for each in (parent, *tasks)]}
         tasks = [parent, *tasks]

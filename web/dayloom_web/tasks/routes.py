@@ -1,7 +1,7 @@
 """The addresses of the tasks."""
 
 from dayloom_web.area import Area
-from dayloom_web.tasks import listing, quick_add, rename, tasks
+from dayloom_web.tasks import listing, picked, quick_add, rename, tasks
 
 AREA = Area(
     views={
@@ -11,6 +11,7 @@ AREA = Area(
         "tasks/reading": quick_add.preview,
         "tasks/editor": tasks.editor,
         "tasks/forecast": tasks.forecast,
+        "tasks/picked": picked.editor,
         "dates/preview": tasks.due_preview,
         "labels/editor": rename.editor,
     },
@@ -20,6 +21,9 @@ AREA = Area(
         "tasks/tick": tasks.tick,
         "tasks/skip": tasks.skip,
         "tasks/delete": tasks.delete,
+        "tasks/save-picked": picked.save,
+        "tasks/tick-picked": picked.tick,
+        "tasks/delete-picked": picked.delete,
         "labels/rename": rename.rename,
     },
     advice=tasks.ADVICE,

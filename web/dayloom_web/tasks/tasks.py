@@ -1,14 +1,17 @@
 """The editor of a task, and ticking one."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from typing import cast
+from zoneinfo import ZoneInfo
 
 from dayloom_contract.links import distinct_links, link_to, linked_ids
-from dayloom_contract.tasks import CompleteTask, DeleteTask, GetTask, Status, UpdateTask
+from dayloom_contract.operations import GetSeriesZone
+from dayloom_contract.results import Json
+from dayloom_contract.tasks import CompleteTask, DeleteTask, GetTask, Status, TaskRecord, UpdateTask
 from dayloom_errors import Advice, DayloomError
 from dayloom_time.moments import When, day_of, from_iso, spoken
 from dayloom_time.phrases import read_when
+from dayloom_time.repeats import read_repeat
 from dayloom_time.rule_words import moved_rule
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, Readers, read_tags, save_changes, tags_text
@@ -40,6 +43,8 @@ def editor(context: PageContext, query: Form) -> str:
     found = context.client.call(GetTask, task_id=query.number("id"))
     task = found["data"]
     due = from_iso(task["due_date"]) if task["due_date"] else None
+    zone = _other_zone(context, task)
+    due_there = due and _seen_in(zone, due)
     return render(
         "tasks/editor.html",
         task=task,
@@ -48,7 +53,9 @@ def editor(context: PageContext, query: Form) -> str:
         waits_for=[link_to("task", each) for each in task["waits_for"]],
         due=as_typed(due) if due else "",
         tags=tags_text(task["tags"]),
-        repeats=rule_text(task["recurrence"], due or context.clock.now(), context.clock.zone),
+        repeats=rule_text(task["recurrence"], due_there or context.clock.now(), zone or context.clock.zone),
+        other_zone=zone,
+        due_there=due_there,
     )
 
 
@@ -63,7 +70,7 @@ def forecast(context: PageContext, query: Form) -> str:
 def due_preview(context: PageContext, query: Form) -> str:
     """How a typed date is read, shown before it is saved."""
     try:
-        due = _read_due(context, query["text"], query["day"])
+        due = read_due(context, query["text"], query["day"])
     except DayloomError as error:
         reading = error.plain if error.reason == "ambiguous" else "Not a date yet"
         return render("tasks/due_preview.html", reading=reading, understood=False)
@@ -72,19 +79,16 @@ def due_preview(context: PageContext, query: Form) -> str:
 
 def save(context: PageContext, form: Form) -> ActionResult:
     task = context.client.call(GetTask, task_id=form.number("id"), version=form.number("version"))["data"]
-    readers = _readers(context, _FIELDS, task["due_date"] or "")
-    changes = form.arguments({**readers, **_OTHER_FIELDS}, task)
+    changes = form.arguments({**_readers(context, task["due_date"] or ""), **_OTHER_FIELDS}, task)
+    zone, due_text = _other_zone(context, task), changes.get("due_date", task["due_date"])
+    due = _seen_in(zone, from_iso(due_text)) if due_text else None
     if "recurrence" in changes:
         changes["recurrence"] = typed_rule(changes["recurrence"], task["recurrence"], context.clock.now())
-    elif (
-        form["scope"] == "following"
-        and task["recurrence"]
-        and task["due_date"]
-        and "recurrence" not in changes.get("clear", ())
-    ):
+    elif form["scope"] == "following" and task["recurrence"] and due and "recurrence" not in changes.get("clear", ()):
         # A rule that is sent again is counted from the due date.
-        day = day_of(from_iso(changes.get("due_date", task["due_date"])))
-        changes["recurrence"] = moved_rule(task["recurrence"], day) or task["recurrence"]
+        changes["recurrence"] = moved_rule(task["recurrence"], day_of(due)) or task["recurrence"]
+    if zone and isinstance(due, datetime) and "recurrence" in changes and "due_date" not in changes.get("clear", ()):
+        changes |= _kept_in(zone, changes["recurrence"], due, context.clock.now())
     if "T" in (task["due_date"] or "") and "T" not in changes.get("due_date", "T"):
         changes["clear"] = [*changes.get("clear", ()), "time"]  # The field showed the time, and the user took it out.
     result = save_changes(
@@ -107,20 +111,40 @@ def delete(context: PageContext, form: Form) -> ActionResult:
     return context.client.call(DeleteTask, task_id=form.number("id"), expected_version=form.number("version"))
 
 
-def _readers(context: PageContext, names: Iterable[str], was: str) -> Readers:
+def _other_zone(context: PageContext, task: TaskRecord) -> ZoneInfo | None:
+    """The zone of its series, if that is not the user's, as after a journey."""
+    name = context.client.run(GetSeriesZone(task_id=task["id"])) if task["recurrence"] else None
+    return ZoneInfo(name) if name and name != context.clock.zone.key else None
+
+
+def _seen_in(zone: ZoneInfo | None, due: When) -> When:
+    return due.astimezone(zone) if zone and isinstance(due, datetime) else due
+
+
+def _kept_in(zone: ZoneInfo, rule: str, due: datetime, now: datetime) -> Json:
+    """The form showed the rule in this zone, so it is meant there unless it names another."""
+    if (repeat := read_repeat(rule, now)).zone:
+        return {}
+    return {"recurrence": f"{rule} {zone}"} if repeat.clocks else {"due_date": f"{as_typed(due)} {zone}"}
+
+
+def _readers(context: PageContext, was: str) -> Readers:
     def due_date(text: str) -> str:
-        due = _read_due(context, text, was)
+        due = read_due(context, text, was)
         return due.isoformat() if due else ""
 
-    return {**dict.fromkeys(names, str.strip), "due_date": due_date}
+    return {**dict.fromkeys(_FIELDS, str.strip), "due_date": due_date}
 
 
-def _read_due(context: PageContext, text: str, was: str) -> When | None:
-    """A time alone is on the day that the task `was` due, and `+1 day` counts from then. A day alone has no time."""
+def read_due(context: PageContext, text: str, was: str = "") -> When | None:
+    """A time alone is on the day that the task `was` due, unless that is past. `+1 day` counts from then too.
+
+    A day alone has no time.
+    """
     if not text.strip():
         return None
     now, zone = context.clock.now(), context.clock.zone
     own = read_when("day", was, now).wall(zone, now.date()) if was else None
-    typed, base = read_when("due_date", text, now), own or now.date()
-    due = typed.counted_from(own, zone).wall(zone, base if typed.distance or typed.clock else day_of(base))
+    typed = read_when("due_date", text, now)
+    due = typed.counted_from(own, zone).coming(now, own if typed.distance or typed.clock else None)
     return due.replace(tzinfo=zone) if isinstance(due, datetime) else due

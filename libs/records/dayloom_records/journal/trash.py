@@ -35,7 +35,7 @@ def trash(service: AnyService) -> list[TrashEntry]:
 def empty_trash(service: AnyService, asked: EmptyTrash) -> int:
     if asked.shown and asked.shown != trash_fingerprint(trash(service)):
         raise conflict(f"The {service.noun}s in the trash have changed meanwhile, so none of them was erased.")
-    return service.store.empty_trash()
+    return service.empty_trash()
 
 
 def _cause(record: Record[Any], write: Write) -> Cause:

@@ -9,7 +9,7 @@ from dayloom_contract.links import read_link
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records
-from dayloom_records.storage.terms import all_of, fold, trigrams
+from dayloom_records.storage.terms import all_of, sought_words, trigrams
 
 FIRST_BATCH = 26  # A default page, and one more record to tell whether a next page exists.
 _LATER_BATCH = 64  # Small enough to hold in memory, even of the longest notes.
@@ -58,7 +58,7 @@ def common_filters(
     candidates = list(among)
     if prefix:
         candidates.append(select(_keyed.c.id).where(_keyed.c.source_key.between(prefix, prefix + "\U0010ffff")))
-    if tokens := sorted(trigrams(fold(words or ""))):
+    if tokens := sorted(trigrams(" ".join(sought_words(words or "")))):
         matches = select(store.dialect.terms.c.rowid).where(store.dialect.matches(all_of(tokens)))
         if store.connection.scalar(select(func.count()).select_from(matches.limit(_MANY).subquery())) != _MANY:
             candidates.append(matches)

@@ -8,7 +8,10 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
+
+from dayloom_wording.stop_words import ASKING_WORDS, STOP_WORDS
 
 # Marks are dropped where they are accents (Latin, Greek, Cyrillic, Hebrew, Arabic), not where they are vowels.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\ufe0e\ufe0f]")
@@ -16,6 +19,8 @@ _PLAIN = dict(zip("‘’ʼ“”‐–—øłđı", "'''\"\"---oldi", strict=Tr
 _FANCY = re.compile(f"[{''.join(_PLAIN)}]")
 # FTS5 splits at ASCII punctuation, so in tokens it is moved to a private-use block.
 _PUNCTUATION = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
+SENTENCE_MARKS = "\"'.,;:!?()[]«»。、「」"
+_QUESTION = re.compile(r"^\s*(?:when|what|where|who|which|how|why)\b.* \S|\?(?!\S)")
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,20 @@ def trigrams(folded: str, prefix: str = "p") -> set[str]:
     return {prefix + chunk[start : start + 3] for chunk in chunks for start in range(len(chunk) - 2)}
 
 
+@lru_cache(maxsize=16)  # A listing asks again for each record.
+def sought_words(query: str) -> tuple[str, ...]:
+    """The words that a task or an event must have. Of a question, they are only those that say what it is about."""
+    folded = fold(query)
+    words = tuple(chunk.strip(SENTENCE_MARKS) or chunk for chunk in folded.split())
+    if not _QUESTION.search(folded):
+        return words[1:] if words[1:] and words[0] in ("the", "my") else words
+    names = () if query.isupper() else [word.lower() for word in re.findall(r"\b[A-Z]{2,}\b", query)]  # As in "IT".
+    bare = (re.sub(r"'(?:s|t|d|m|re|ve|ll)$", "", word) for word in words if word.strip(SENTENCE_MARKS))
+    telling = tuple(word for word in bare if word in names or word not in STOP_WORDS)
+    return tuple(word for word in telling if word not in ASKING_WORDS) or telling or words
+
+
 def contains_words(query: str, *texts: str | None) -> bool:
-    """Whether each word of a query is somewhere in the texts."""
+    """Whether each word that a query seeks is somewhere in the texts."""
     folded = fold("\n".join(filter(None, texts)))
-    return all(word in folded for word in fold(query).split())
+    return all(word in folded for word in sought_words(query))
