@@ -70,14 +70,14 @@ def test_a_series_from_another_zone_shows_that_zone_and_stays_in_it(site, user):
 
 def test_a_question_or_a_projects_name_finds_tasks_and_events(site, user):
     made(site, "event", title="Dentist", start_time="2027-02-02 10:00")
-    made(site, "task", title="Renew insurance", project="Paperwork", tags=["car"])
+    made(site, "task", title="Renew insurance", project="Paperwork")
     for service, words, found in (
         ("calendar", "when is the dentist?", True),
         ("calendar", "When's my next dentist appointment", True),
         ("calendar", "the dentist", True),
         ("calendar", "when is the vet?", False),
         ("tasks", "insurance?", True),
-        ("tasks", "when is the car insurance due?", True),
+        ("tasks", "when is the insurance due?", True),
         ("tasks", "paperwork", True),
         ("tasks", "paperwork renew", True),
         ("tasks", "insurance for Will", False),

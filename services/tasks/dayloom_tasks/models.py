@@ -131,7 +131,7 @@ class Task(Content):
         return {task_index: [row], task_tags: [{**row, "tag": tag} for tag in set(map(name_key, self.tags))]}
 
     def searched_text(self) -> str:
-        return "\n".join((self.title, self.description or "", self.project or "", *(f"#{tag}" for tag in self.tags)))
+        return "\n".join((self.title, self.description or "", self.project or ""))
 
 
 def _is_monthly_or_rarer(rule: Rule) -> bool:

@@ -4,6 +4,7 @@ import { $, on, paragraph, parse, valuesOf } from "./dom.js";
 import { keepAndSend, keeps } from "./keeping.js";
 import { getHtml } from "./server.js";
 import { editedTask } from "./task_entry.js";
+import "./task_list.js"; // The rest of the view, which starts by itself.
 import { report, write } from "./writes.js";
 
 const PAUSE_MS = 60;

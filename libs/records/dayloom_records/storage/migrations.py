@@ -152,7 +152,7 @@ def _add_sync_state(connection: Connection, service: str) -> None:
         CREATE TABLE sync_notices (
             number {_key(connection)}, account VARCHAR NOT NULL, kind VARCHAR NOT NULL, notice TEXT NOT NULL)""",
     )
-    if service == "tasks":  # From this format on, a task's words include its project and its tags.
+    if service == "tasks":  # From this format on, a task's words include its project's name.
         _run(connection, "DELETE FROM terms")
 
 
