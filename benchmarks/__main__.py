@@ -15,6 +15,7 @@ from rich.table import Table
 
 from benchmarks import (
     agent,
+    bulk,
     characters,
     client_tokens,
     data,
@@ -53,6 +54,7 @@ PARTS = (
     "journal",
     "stalls",
     "sync",
+    "bulk",
 )
 
 
@@ -62,7 +64,7 @@ PARTS = (
 @click.option(
     "--release",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A checkout of a release, with its .venv. The parts weight, journal and characters compare with it.",
+    help="A checkout of a release, with its .venv. The parts bulk, weight, journal and characters compare with it.",
 )
 @click.option("--output", "-o", type=click.Path(path_type=Path), default="bench.json", show_default=True)
 def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path) -> None:
@@ -97,6 +99,7 @@ def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path
             "journal": lambda: journal.measure(report, Path(scratch, "journal"), release, quick, turns),
             "stalls": lambda: stalls.measure(report, Path(scratch, "stalls"), quick),
             "sync": lambda: sync.measure(report, Path(scratch, "sync"), size // 50, turns),
+            "bulk": lambda: bulk.measure(report, Path(scratch, "bulk"), release, quick),
         }
         for part in parts or PARTS:
             console.print(f"Measuring: {part}")

@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from dayloom_config.settings import bearer
+from dayloom_contract.authors import author_headers
 from dayloom_contract.results import Json, checked
 from tests.support.http import TOKEN, initialize_message, rpc_headers, rpc_message
 
@@ -88,11 +89,12 @@ class McpOverPipes(Mcp):
 
 
 class Api:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, author: str | None = None) -> None:
         self._connection = HTTPConnection(urlsplit(url).netloc)
+        self._headers = {**bearer(TOKEN), **author_headers(author, None)}
 
     def call(self, name: str, arguments: Json) -> Json:
-        self._connection.request("POST", f"/api/tools/{name}", json.dumps(arguments).encode(), bearer(TOKEN))
+        self._connection.request("POST", f"/api/tools/{name}", json.dumps(arguments).encode(), self._headers)
         return checked(json.load(self._connection.getresponse()))
 
     def close(self) -> None:

@@ -2,9 +2,13 @@
 
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 from dayloom_contract import SERVICES
 from tests.support.processes import Deployment, free_port, status_of
@@ -19,6 +23,29 @@ def dayloom(folder: Path, **settings: str) -> Iterator[Deployment]:
         system.serve(*SERVICES, "gateway")
         eventually(lambda: system.client.get("/readyz")["ready"])
         yield system
+
+
+class Up(NamedTuple):
+    system: Deployment
+    command: list[str]  # Its `dayloom`.
+    processes: list[psutil.Process]
+
+
+def pythons(release: Path | None) -> dict[str, str]:
+    return {"now": sys.executable} | ({"release": str(release / ".venv/bin/python")} if release else {})
+
+
+@contextmanager
+def up(python: str, folder: Path, **settings: str) -> Iterator[Up]:
+    """`dayloom up` of the release that this Python has, on a new data folder."""
+    # -I keeps this folder, and any PYTHONPATH, out of the release's imports.
+    command = [python, "-I", "-m", "dayloom"]
+    with Deployment(folder, **settings) as system:
+        with (folder / "up.log").open("w") as log:
+            options = {"env": system.environment, "cwd": folder, "stdout": log, "stderr": log}
+            system.processes["up"] = started = subprocess.Popen([*command, "up", "--port", str(system.port)], **options)
+        eventually(lambda: time.sleep(0.2) or "Dayloom is ready" in system.log("up"), 120)
+        yield Up(system, command, [psutil.Process(started.pid), *psutil.Process(started.pid).children()])
 
 
 @contextmanager

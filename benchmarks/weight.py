@@ -1,24 +1,20 @@
 """What `dayloom up` weighs: memory and CPU time for a start and some use, and CPU time at rest with the page open."""
 
 import statistics
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser
 
+from benchmarks import servers
 from benchmarks.clients import McpOverHttp
 from benchmarks.measuring import Report
 from benchmarks.paths import evening
 from dayloom_config.settings import bearer
 from tests.support.browser import running_browser
 from tests.support.model import ScriptedModel
-from tests.support.processes import Deployment
-from tests.support.stack import eventually
 
 MEMORY, CPU, REST, CHAT = "summed PSS, MB", "CPU time, s", "CPU at rest, % of a core", "first chat message, s"
 _TARGETS = {MEMORY: 0.8, CPU: 0.65, REST: 0.25, CHAT: 1}
@@ -26,7 +22,7 @@ _SETTLE_SECONDS = 5
 
 
 def measure(report: Report, scratch: Path, release: Path | None, quick: bool) -> None:
-    pythons = {"now": sys.executable} | ({"release": str(release / ".venv/bin/python")} if release else {})
+    pythons = servers.pythons(release)
     runs: dict[str, list[dict[str, float]]] = {name: [] for name in pythons}
     scratch.mkdir()
     with running_browser() as browser:
@@ -43,7 +39,11 @@ def measure(report: Report, scratch: Path, release: Path | None, quick: bool) ->
 
 
 def _run(python: str, folder: Path, browser: Browser, rest_seconds: int) -> dict[str, float]:
-    with ScriptedModel() as model, _up(python, folder, model) as (system, processes), browser.new_page() as page:
+    with (
+        ScriptedModel() as model,
+        servers.up(python, folder, **model.env, DAYLOOM_BACKUP_SCHEDULE="") as (system, _, processes),
+        browser.new_page() as page,
+    ):
         with closing(McpOverHttp(system.url)) as host:
             for number in range(50):
                 for tool, arguments in _six_calls(number):
@@ -71,19 +71,6 @@ def _six_calls(number: int) -> list[tuple[str, dict]]:
         ("create_note", {"title": f"Note {number}", "content": "A thought about the garden."}),
         ("search_notes", {"query": "garden"}),
     ]
-
-
-@contextmanager
-def _up(python: str, folder: Path, model: ScriptedModel) -> Iterator[tuple[Deployment, list[psutil.Process]]]:
-    """On a new data folder, with every setting at its default."""
-    with Deployment(folder, **model.env, DAYLOOM_BACKUP_SCHEDULE="") as system:
-        with (folder / "up.log").open("w") as log:
-            # -I keeps this folder, and any PYTHONPATH, out of the release's imports.
-            command = [python, "-I", "-m", "dayloom", "up", "--port", str(system.port)]
-            up = subprocess.Popen(command, env=system.environment, cwd=folder, stdout=log, stderr=log)
-        system.processes["up"] = up
-        eventually(lambda: time.sleep(0.2) or "Dayloom is ready" in system.log("up"), 120)
-        yield system, [psutil.Process(up.pid), *psutil.Process(up.pid).children()]
 
 
 def _cpu(processes: list[psutil.Process]) -> float:
