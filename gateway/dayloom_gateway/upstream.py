@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import suppress
+from functools import partial
 from io import BytesIO
 from typing import Any, TypeVar, cast
 
@@ -16,6 +17,7 @@ from dayloom_contract.results import Json, Readiness, ToolDefinition, checked, c
 from dayloom_errors import DayloomError, Wording
 from dayloom_serving.guard import DEADLINE_HEADER, TIME_HEADER, Caller, seconds_in
 from dayloom_serving.hop import HOP_HEADER
+from dayloom_serving.turns import NOT_STARTED, in_turn
 
 R = TypeVar("R")
 
@@ -90,16 +92,22 @@ class Upstream:
         return tools
 
     async def call_tool(self, name: str, arguments: Json, caller: Caller) -> Json:
+        return await in_turn(partial(self._call_tool, name, arguments, caller))
+
+    async def _call_tool(self, name: str, arguments: Json, caller: Caller) -> Json:
         headers = {"Mcp-Name": name, **self._headers_for(caller)}
         reply = await self._mcp("tools/call", {"name": name, "arguments": arguments}, headers, CALL_TIMEOUT)
         with suppress(LookupError, TypeError, ValueError):
             result: Json = json.loads(reply["content"][0]["text"])
             if is_result(result) and result["success"] != reply.get("isError", False):
-                return result
+                return checked(result) if result.get("reason") == NOT_STARTED else result
         raise Unreachable("sent a malformed reply", arrived=True)
 
     async def write(self, operation: Operation[R], caller: Caller) -> R:
         """A failure is raised, with its `outcome` if the service did not answer."""
+        return await in_turn(partial(self._write, operation, caller))
+
+    async def _write(self, operation: Operation[R], caller: Caller) -> R:
         url, body = f"{base_url(self.url)}/admin/{operation.route()}", BytesIO(compact(vars(operation)).encode())
         try:
             status, reply = await self._fetch(

@@ -8,13 +8,17 @@ A call is given as `partial(UpdateTask, title=…)`, whose arguments mypy checks
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby, islice
 from typing import Any, Literal, get_args
 
 from dayloom_client.gateway import GatewayClient
+from dayloom_contract import SERVICE_OF
 from dayloom_contract.events import EventRecord, UpdateEvent
+from dayloom_contract.operations import MOST_CHANGES, CallTools
+from dayloom_contract.proposals import Call
 from dayloom_contract.results import Json, counted
 from dayloom_contract.tasks import TaskRecord
 from dayloom_contract.tools import TITLE_LIMIT, tool_name
@@ -91,9 +95,9 @@ def _write_rounds(
     """A record that is refused fails the run, after the others are done."""
     for _ in range(MOST_ROUNDS):
         writes, refusals = find_writes(), []
-        for write in writes:
+        for write, outcome in _sent(client, writes):
             try:
-                if _apply(client, write) and (write.verb != "updated" or write.key not in done):
+                if _has_changed(client, write, outcome) and (write.verb != "updated" or write.key not in done):
                     done[write.key] = write.verb
             except DayloomError as error:
                 if error.code == "validation_error":
@@ -113,14 +117,21 @@ def _refusal(write: Write, error: DayloomError) -> DayloomError:
     return conflict(f"The {noun} with the key {write.key} was refused: {error}", reason="refused", plain=plain)
 
 
-def _apply(client: GatewayClient, write: Write) -> bool:
-    """Whether it changed anything. It does not if another run made the same write first."""
-    try:
-        return bool(client.call(write.tool, **write.arguments)["undo"])
-    except DayloomError as error:
-        existing = error.details.get("existing")
-        if not (write.if_trashed and existing and existing["trashed"]):
-            raise
+def _sent(client: GatewayClient, writes: Sequence[Write]) -> Iterator[tuple[Write, bool | Json]]:
+    """In order and in batches, each with its outcome."""
+    for noun, neighbours in groupby(writes, lambda write: write.tool.split("_")[1]):
+        while batch := list(islice(neighbours, MOST_CHANGES)):
+            calls = [Call(tool=each.tool, arguments=each.arguments) for each in batch]
+            yield from zip(batch, client.run(CallTools(service=SERVICE_OF[noun], calls=calls)), strict=True)
+
+
+def _has_changed(client: GatewayClient, write: Write, outcome: bool | Json) -> bool:
+    """A write changes nothing if another run made it first."""
+    if isinstance(outcome, bool):
+        return outcome
+    error = DayloomError.from_result(outcome)
+    if not (write.if_trashed and (existing := error.details.get("existing")) and existing["trashed"]):
+        raise error
     version = 1 if write.if_trashed == "restore_first" else existing["version"]
     restored = client.call(
         UpdateEvent, event_id=existing["id"], expected_version=existing["version"], restore_version=version

@@ -203,6 +203,13 @@ class Settle(_OfAnyService[WriteResult[Any]]):
 # Tasks, events and notes.
 
 
+class CallTools(_OfAnyService[list[bool | Json]]):
+    """Many writes in one request, each made or refused by itself. For each: whether it wrote, or its failure."""
+
+    effect = "write"
+    calls: Annotated[list[Call], Field(max_length=MOST_CHANGES)]
+
+
 class RenameLabel(_OfAnyService[int]):
     effect, seconds = "write", LONG_SECONDS
     kind: LabelKind

@@ -25,17 +25,20 @@ class Property(NamedTuple):
     @property
     def head(self) -> str:
         """Its name and parameters."""
-        match = HEAD.match(self.line)
-        assert match
-        return match[0][:-1]
+        return self.line[: self._value_start() - 1]
 
     @property
     def value(self) -> str:
-        return self.line[len(self.head) + 1 :]
+        return self.line[self._value_start() :]
 
     @property
     def text(self) -> str:
-        return str(unescape_backslash(self.value))
+        return str(unescape_backslash(value)) if "\\" in (value := self.value) else value
+
+    def _value_start(self) -> int:
+        match = HEAD.match(self.line)
+        assert match
+        return match.end()
 
     def parameter(self, name: str) -> str:
         return _parameters(self.head).get(name, "")
@@ -73,7 +76,10 @@ class Component:
 
     def first(self, name: str) -> Property | None:
         """An empty property counts as none."""
-        return next((each for each in self.all(name) if each.value.strip()), None)
+        for each in self.properties.get(name, ()):
+            if each.value.strip():
+                return each
+        return None
 
     def text(self, name: str) -> str:
         return found.text.strip() if (found := self.first(name)) else ""

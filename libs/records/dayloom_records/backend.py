@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
@@ -21,9 +21,10 @@ from dayloom_records import mail, mail_holds
 from dayloom_records.outline import Outline
 from dayloom_records.service import AnyService
 from dayloom_records.storage.database import Database
-from dayloom_records.storage.dialect import LOCKED, LONG_READERS, READERS, StorageError
+from dayloom_records.storage.dialect import LONG_READERS, READERS
 from dayloom_records.storage.hidden import Hidden
 from dayloom_records.storage.store import RecordStore
+from dayloom_serving import turns
 from dayloom_serving.guard import Caller, current_caller
 from dayloom_serving.operations import Handler, answered
 from dayloom_time.clock import Clock
@@ -101,9 +102,8 @@ class Backend(Generic[S]):
     ) -> Iterator[S]:
         service, dialect = self.definition.service, self.database.dialect
         still_wanted()
-        if write and self.paused_for not in (None, caller.change_id):
-            text = "A backup is being restored, so this was not done. Try again once the restore has ended."
-            raise DayloomError("connection_error", text, reason="restoring", outcome="not_applied")
+        if write:
+            self._check_not_paused(caller)
         with self.database.transaction(write=write) as connection:
             now, change_id = self.clock.seconds(), caller.change_id or new_change_id()
             store = RecordStore(service.content_type, connection, dialect, now, caller.author, change_id, still_wanted)
@@ -115,6 +115,11 @@ class Backend(Generic[S]):
                 mail.check_seen(serving, caller.mail_seen)
             if write:
                 still_wanted()
+
+    def _check_not_paused(self, caller: Caller) -> None:
+        if self.paused_for not in (None, caller.change_id):
+            text = "A backup is being restored, so this was not done. Try again once the restore has ended."
+            raise DayloomError("connection_error", text, reason="restoring", outcome="not_applied")
 
     def call(self, name: str, raw: Mapping[str, Any], caller: Caller = _NOBODY) -> Json:
         """For tests and benchmarks: run a tool in this thread."""
@@ -128,6 +133,8 @@ class Backend(Generic[S]):
         self, work: Callable[[S], T], *, write: bool = False, long: bool = False, caller: Caller = _NOBODY
     ) -> T:
         """Run one transaction in a worker thread. `long` marks a read whose work grows with the database."""
+        if write:
+            self._check_not_paused(caller)  # At once, since the restore keeps the writer.
         return await self.in_worker(partial(self._transact, work, write, caller), write, long, caller.deadline)
 
     async def in_worker(
@@ -135,16 +142,16 @@ class Backend(Generic[S]):
     ) -> T:
         """The job is given a check that raises past the deadline, or once this is cancelled.
 
-        A write that waits too long for its turn is not started.
+        A write waits for its turn. With a deadline it waits only a while, and is then `not_started`.
         """
         patience = _Patience(self.definition.name, deadline)
         future = (self._writer if write else self._long_readers if long else self._readers).submit(job, patience.check)
         waiting = asyncio.wrap_future(future)
         try:
-            if write:
+            if write and deadline:
                 await asyncio.wait([waiting], timeout=QUEUE_WAIT_SECONDS)
                 if future.cancel():
-                    raise StorageError(self.definition.name, LOCKED)
+                    raise turns.not_started(self.definition.name)
             return await waiting
         finally:
             patience.end()
@@ -162,6 +169,8 @@ class Backend(Generic[S]):
     async def run(self, name: str, arguments: Json, caller: Caller) -> Json:
         """Every served call of a tool comes here. This and `definitions` make the backend a `Toolbox`."""
         work, write = self.prepare(name, arguments, caller)
+        if write and not caller.deadline:  # It has not come through the gateway.
+            return await turns.in_turn(lambda: self.transact(work, write=True, caller=_from_now(caller)))
         return await self.transact(work, write=write, caller=caller)
 
     def close(self) -> None:
@@ -183,6 +192,10 @@ class Backend(Generic[S]):
         self._follow_zone()
         with self.transaction(write=write, caller=caller, still_wanted=still_wanted) as service:
             return work(service)
+
+
+def _from_now(caller: Caller) -> Caller:
+    return replace(caller, deadline=time.time() + turns.LONGEST_SECONDS)
 
 
 def run_tool(service: AnyService, arguments: Arguments) -> Json:

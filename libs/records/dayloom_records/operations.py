@@ -3,19 +3,22 @@
 from typing import Any, cast
 
 from dayloom_contract import operations
-from dayloom_contract.results import WriteResult, with_wordings
+from dayloom_contract.proposals import Call
+from dayloom_contract.results import Json, WriteResult, with_wordings
 from dayloom_contract.status import Time
 from dayloom_contract.undo import ServiceUndo
-from dayloom_errors import invalid, plain_of
+from dayloom_errors import DayloomError, invalid, plain_of
 from dayloom_records import changes, journal
 from dayloom_records.approvals import calls
 from dayloom_records.approvals.new_call import try_call
-from dayloom_records.backend import Backend, in_transaction
+from dayloom_records.backend import Backend, in_transaction, run_tool
 from dayloom_records.journal import history, restores, trash
 from dayloom_records.journal.activity import activity
 from dayloom_records.journal.undo import Undo, result_of_change
 from dayloom_records.service import AnyService
+from dayloom_records.storage.store import RecordStore
 from dayloom_records.transfer import restore
+from dayloom_serving.guard import current_caller
 from dayloom_serving.operations import Handler, answered
 from dayloom_time.phrases import read_since
 
@@ -59,6 +62,30 @@ def _undone(service: AnyService, asked: operations.ListUndone) -> list[str]:
     return sorted({each.change_id or "" for each in undone})
 
 
+async def _call_tools(backend: Backend[Any], asked: operations.CallTools) -> list[bool | Json]:
+    caller = current_caller.get()
+
+    def outcome(store: RecordStore[Any], call: Call) -> bool | Json:
+        store.start_group()
+        store.has_written = False
+        try:
+            with store.whole_or_not_at_all():
+                # A service keeps what it has read, and the warnings of its call.
+                service = backend.definition.service(store, backend.clock, backend.settings)
+                run_tool(service, backend.read(call["tool"], call["arguments"], caller))
+        except DayloomError as error:
+            if error.code in ("connection_error", "server_error"):
+                raise
+            return error.result()
+        return store.has_written
+
+    def work(service: AnyService) -> list[bool | Json]:
+        with service.store.indexing_words_once():
+            return [outcome(service.store, each) for each in asked.calls]
+
+    return await backend.transact(work, write=True, caller=caller)
+
+
 def _rename(service: AnyService, asked: operations.RenameLabel) -> int:
     return service.rename(asked.kind, asked.old, asked.new)
 
@@ -79,6 +106,7 @@ OPERATIONS: list[Handler[Backend[Any]]] = [
     in_transaction(operations.ListUndone, _undone),
     in_transaction(operations.Settle, _settle),
     in_transaction(operations.RenameLabel, _rename),
+    answered(operations.CallTools, _call_tools),
     answered(operations.TryCall, try_call),
     answered(operations.ReviewCalls, calls.review_calls),
     answered(operations.MakeCalls, calls.make_calls),

@@ -74,8 +74,7 @@ def _by_due_date(tasks: Table) -> SqlQuery:
 
 def tasks_with(store: RecordStore[Task], column: str, value: int, *, trashed: bool) -> list[Record[Task]]:
     """All tasks with this value in a column of `task_index`, such as `parent_id`. Open ones come first."""
-    rows = store.connection.execute(_by_value(column), {"value": value, "trashed": trashed})
-    return [store.record(row) for row in rows if row.id not in store.hidden]
+    return store.records(_by_value(column), value=value, trashed=trashed)
 
 
 def successor(store: RecordStore[Task], task_id: int) -> Record[Task] | None:

@@ -6,9 +6,10 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import starmap
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, bindparam, select
 
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
@@ -34,6 +35,10 @@ class Write(NamedTuple):
 
 
 _WRITES = select(*versions.c[Write._fields])
+_OF_RECORD = _WRITES.where(versions.c.record_id == bindparam("id")).order_by(versions.c.version.desc())
+_OF_VERSION = _OF_RECORD.where(versions.c.version == bindparam("number"))
+_UNDOS = _OF_RECORD.where(versions.c.undoes.is_not(None))
+_WITH_ACTION = _OF_RECORD.where(versions.c.action == bindparam("name"))
 
 
 def writes(store: RecordStore[Any], *where: ColumnElement[bool], limit: int | None = None) -> list[Write]:
@@ -46,7 +51,12 @@ def writes(store: RecordStore[Any], *where: ColumnElement[bool], limit: int | No
 
 def write_of(store: RecordStore[Any], record: Record[Any]) -> Write:
     """The write that made this version of the record."""
-    return writes(store, versions.c.record_id == record.id, versions.c.version == record.version)[0]
+    return Write(*store.rows(_OF_VERSION, id=record.id, number=record.version)[0])
+
+
+def writes_with_action(store: RecordStore[Any], record_id: int, action: str) -> list[Write]:
+    """Newest first."""
+    return [Write(*row) for row in store.rows(_WITH_ACTION, id=record_id, name=action)]
 
 
 def made(by: str | None, since: datetime | None) -> list[ColumnElement[bool]]:
@@ -81,7 +91,7 @@ def group_of(store: RecordStore[Any], write: Write) -> list[Write]:
 def standing_undos(store: RecordStore[Any], record_id: int) -> dict[int, Write]:
     """A record's undos that have not themselves been undone, by the number of the write that each reversed."""
     found: dict[int, Write] = {}
-    for write in writes(store, versions.c.record_id == record_id, versions.c.undoes.is_not(None)):
+    for write in starmap(Write, store.rows(_UNDOS, id=record_id)):
         if write.change not in found and write.undoes:
             found.setdefault(write.undoes, write)
     return found

@@ -7,7 +7,7 @@ Writes that belong together, such as a completion and its successor, are reverse
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -40,17 +40,18 @@ class Undo:
         self._chosen = {write.change for write in writes}
         self._created = {write.record_id for write in writes if write.version == 1}
         self.changed: dict[int, Record[Any]] = {}  # Each record that was changed, as the undo found it.
+        self._left: dict[int, tuple[str, bool]] = {}  # The title that each has now, and whether it is in the trash.
         self._earlier_undos: set[str | None] = set()
 
     def run(self, *, dry_run: bool) -> ServiceUndo:
-        with self._store.indexing_words_once(), self._store.connection.begin_nested() as savepoint:
+        with self._store.indexing_words_once(), ExitStack() as stack:
+            if dry_run:  # Under a savepoint SQLite keeps a copy of every page that each group writes.
+                stack.callback(self._store.connection.begin_nested().rollback)
             after = self._store.last_change()
             report = self._reverse_all()
             self._service.finish_undo(after, self.changed)
             if addresses := mail.to_be_seen(self._service):
                 report["mails"] = addresses
-            if dry_run:
-                savepoint.rollback()
         return report
 
     def _reverse_all(self) -> ServiceUndo:
@@ -71,12 +72,15 @@ class Undo:
         for record_id in reasons.keys() & self.changed.keys():
             partly = f"All is undone but {counted(staying[record_id], 'change')}. "
             reasons[record_id] = partly + reasons[record_id]
+        noun = self._service.noun
         return ServiceUndo(
             found=len(self._writes),
-            undone=[self._named(record_id) for record_id in self.changed],
+            undone=[UndoneRecord(kind=noun, id=record_id, title=title) for record_id, (title, _) in self._left.items()],
             skipped=[{**self._named(record_id), "reason": reason} for record_id, reason in reasons.items()],
             warnings=list(self._warnings()),
-            moves=dict(self._moves()),
+            moves={
+                f"{noun} {n}": trashed for n, (_, trashed) in self._left.items() if trashed != self.changed[n].trashed
+            },
             earlier_undos=sorted(each for each in self._earlier_undos if each),
         )
 
@@ -84,7 +88,7 @@ class Undo:
         """The rules between records are checked last, since they hold again only once the whole group is reversed."""
         self._store.start_group()
         try:
-            with self._store.connection.begin_nested():
+            with self._store.whole_or_not_at_all():
                 pairs = [pair for write in group if (pair := self._reverse(write))]
                 for record in {each.id: each for _, each in pairs}.values():  # A group may write one twice.
                     try:
@@ -93,17 +97,18 @@ class Undo:
                         raise Skipped(record.id, error.plain) from None
         except Skipped as skip:
             return skip
-        for was, _ in pairs:
+        for was, now in pairs:
             self.changed.setdefault(was.id, was)
+            self._left[now.id] = now.content.title, now.trashed
         return None
 
     def _reverse(self, write: Write) -> _Pair | None:
         """The record before and after, or None if the write is reversed already."""
-        undos = journal.standing_undos(self._store, write.record_id)
+        now = self._service.load_even_if_trashed(write.record_id)
+        undos = journal.standing_undos(self._store, now.id) if now.version > write.version else {}
         if write.change in undos:
             self._earlier_undos.add(undos[write.change].change_id)
             return None
-        now = self._service.load_even_if_trashed(write.record_id)
         before, after = self._around(now, write)
         if now.trashed and not after.trashed and (before.trashed or now.id in self._created):
             return None
@@ -125,7 +130,8 @@ class Undo:
 
     def _around(self, record: Record[Any], write: Write) -> _Pair:
         """The record before and after a write. Before its create, it counts as being in the trash."""
-        after = self._service.load_version(record.id, write.version)
+        after = self._store.find_version(record, write.version)
+        assert after
         return self._store.find_version(record, write.version - 1) or replace(after, trashed=True), after
 
     def content_without(self, now: Record[Any], before: Record[Any], after: Record[Any], passed: list[_Pair]) -> Any:
@@ -195,11 +201,6 @@ class Undo:
     def _named(self, record_id: int) -> UndoneRecord:
         title = self._service.load_even_if_trashed(record_id).content.title
         return UndoneRecord(kind=self._service.noun, id=record_id, title=title)
-
-    def _moves(self) -> Iterable[tuple[str, bool]]:
-        for was in self.changed.values():
-            if (trashed := self._service.load_even_if_trashed(was.id).trashed) != was.trashed:
-                yield f"{self._service.noun} {was.id}", trashed
 
     def _warnings(self) -> Iterable[str]:
         for was in list(self.changed.values())[:_MOST_WARNED_ABOUT]:

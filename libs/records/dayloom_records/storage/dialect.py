@@ -1,15 +1,17 @@
 """All that differs between SQLite and PostgreSQL."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, TableClause, select
+from sqlalchemy import ColumnElement, Connection, Engine, Executable, TableClause, func, select
 from sqlalchemy.exc import DBAPIError
 
 from dayloom_contract.arguments import LARGEST_INTEGER
 from dayloom_errors import DayloomError, for_model
 from dayloom_records.storage.terms import Terms
+
+Values = Mapping[str, object]
 
 READERS = 4
 LONG_READERS = 2  # For work that reads a whole database, such as an export. Tool calls never wait for these.
@@ -57,6 +59,15 @@ class Dialect(ABC):
     def begin(self, connection: Connection, *, write: bool) -> None:
         """Start a transaction. A read sees one snapshot, and writes run one at a time across processes."""
 
+    def rows(self, connection: Connection, statement: Executable, values: Values) -> Sequence[Sequence[Any]]:
+        """Run a statement that was built once, and has no list among its values. It is the way for each record's."""
+        result = connection.execute(statement, values)
+        return result.all() if result.returns_rows else []
+
+    def write(self, connection: Connection, statement: Executable, rows: Sequence[Values]) -> None:
+        """Likewise, once for each row. They all have the same keys."""
+        connection.execute(statement, rows)
+
     @abstractmethod
     def stored_revision(self) -> str | None:
         """The database's format, such as `tasks_0005`, found without changing it. None if it is empty."""
@@ -70,6 +81,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def matches(self, terms: Terms) -> ColumnElement[bool]: ...
+
+    def may_hold(self, text: ColumnElement[str], word: str) -> ColumnElement[bool]:
+        """Whether the text has these letters or digits in any case, or else any character beyond ASCII."""
+        return text.icontains(word) | (func.octet_length(text) != func.length(text))
 
     def matching_ids(
         self, connection: Connection, terms: Terms, limit: int, *, newest: bool = False, below: int = LARGEST_INTEGER

@@ -21,18 +21,18 @@ class Hidden:
     def __init__(self, connection: Connection, prefixes: Sequence[str] = ()) -> None:
         """A record is hidden if its source key has one of the `prefixes`. With none, no query is made or changed."""
         self._connection = connection
-        self._prefixes = tuple(prefixes)
+        self.prefixes = tuple(prefixes)
 
     def __contains__(self, record_id: int) -> bool:
-        return bool(self._prefixes and self._connection.scalar(select(self._is_hidden(record_id))))
+        return bool(self.prefixes and self._connection.scalar(select(self._is_hidden(record_id))))
 
     def left_out(self, record_id: ColumnElement[int]) -> list[ColumnElement[bool]]:
         """Conditions that keep them out of a query, given its column of ids."""
-        return [~self._is_hidden(record_id)] if self._prefixes else []
+        return [~self._is_hidden(record_id)] if self.prefixes else []
 
     def check_write(self, source_key: str | None, content: Content) -> None:
         """Refuse a record that a routine would take for its own, and a side effect on a hidden one."""
-        if self._prefixes and (content.routine_state or (source_key or "").startswith(self._prefixes)):
+        if self.prefixes and (content.routine_state or (source_key or "").startswith(self.prefixes)):
             text = (
                 "This was not done: it would use a source_key of Dayloom's routines, or change or copy a subtask "
                 "that one of them made, and that needs a service which this client may not use. Leave it to the user."
@@ -45,7 +45,7 @@ class Hidden:
         return exists().where(_tested.c.id == record_id, is_made)
 
     def _has_prefix(self, table: FromClause) -> ColumnElement[bool]:
-        return or_(*(table.c.source_key.between(each, each + "\U0010ffff") for each in self._prefixes))
+        return or_(*(table.c.source_key.between(each, each + "\U0010ffff") for each in self.prefixes))
 
     @cached_property
     def _copies(self) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Select, Table, bindparam, func, select, tuple_
+from sqlalchemy import BigInteger, ColumnElement, Select, Table, bindparam, exists, func, select, tuple_
 
 from dayloom_contract.links import read_link
 from dayloom_records.storage.record import C, Record
@@ -63,6 +63,9 @@ def common_filters(
         if store.connection.scalar(select(func.count()).select_from(matches.limit(_MANY).subquery())) != _MANY:
             candidates.append(matches)
     shown = store.hidden.left_out(table.c.id)
+    # The word index has nothing for a word this short. A record whose text is all ASCII must have it as it is.
+    for word in (each for each in fold(words or "").split() if len(each) < 3 and each.isalnum()):
+        shown.append(exists().where(_keyed.c.id == table.c.id, store.dialect.may_hold(_keyed.c.content, word)))
     if not candidates:
         return [table.c.trashed == trashed, *shown]
     # Looking up each candidate and sorting is quicker. IS NOT keeps the planner off indexes that start with trashed.

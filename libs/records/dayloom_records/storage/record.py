@@ -104,4 +104,15 @@ class Record(Generic[C]):
 
     def has_content(self, content: C) -> bool:
         # Compared as stored text, since Python takes both readings of a repeated hour to be equal.
-        return self.content.stored() == content.stored()
+        return self.is_stored_as(content.stored())
+
+    def is_stored_as(self, stored: str) -> bool:
+        """An older release's text may spell the same content otherwise."""
+        return stored == self.stored or stored == self.content.stored()
+
+    def at_version(self, version: int, stored: str, at: int, by: str | None, *, trashed: bool) -> "Record[C]":
+        identity = self.uid, self.source_key, self.source_digest, self.created_at
+        other = Record(self.content_type, self.id, version, *identity, at, trashed, stored, self.created_by, by)
+        if stored == self.stored and "content" in vars(self):  # It need not be read again.
+            other.content = self.content
+        return other

@@ -3,11 +3,26 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, column, create_engine, make_url, table
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Connection,
+    Executable,
+    LargeBinary,
+    cast,
+    column,
+    create_engine,
+    func,
+    make_url,
+    table,
+)
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
 from dayloom_contract.arguments import LARGEST_INTEGER
@@ -23,6 +38,7 @@ from dayloom_records.storage.dialect import (
     Dialect,
     FileGone,
     StorageError,
+    Values,
 )
 from dayloom_records.storage.sqlite_file import OpenFile, has_log, move_aside
 from dayloom_records.storage.terms import Terms
@@ -66,6 +82,25 @@ class Sqlite(Dialect):
     def begin(self, connection: Connection, *, write: bool) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
 
+    # These two go straight to the driver, since SQLAlchemy's work on a small statement takes several times SQLite's.
+
+    def rows(self, connection: Connection, statement: Executable, values: Values) -> Sequence[Sequence[Any]]:
+        sql, constants, flags = _compiled(statement, *values)
+        try:
+            rows: list[tuple[Any, ...]] = _driver(connection).execute(sql, {**constants, **values}).fetchall()
+        except sqlite3.Error as error:
+            raise DBAPIError.instance(sql, None, error, sqlite3.Error) from error
+        for place in flags:
+            rows = [(*row[:place], bool(row[place]), *row[place + 1 :]) for row in rows]
+        return rows
+
+    def write(self, connection: Connection, statement: Executable, rows: Sequence[Values]) -> None:
+        sql = _compiled(statement, *rows[0]).sql
+        try:
+            _driver(connection).executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise DBAPIError.instance(sql, None, error, sqlite3.Error) from error
+
     def stored_revision(self) -> str | None:
         if not self.path.exists():
             return None
@@ -104,6 +139,9 @@ class Sqlite(Dialect):
 
     def matches(self, terms: Terms) -> ColumnElement[bool]:
         return self.terms.c.terms.match(_query(terms))
+
+    def may_hold(self, text: ColumnElement[str], word: str) -> ColumnElement[bool]:
+        return text.contains(word) | (func.length(cast(text, LargeBinary)) != func.length(text))
 
     def matching_ids(
         self, connection: Connection, terms: Terms, limit: int, *, newest: bool = False, below: int = LARGEST_INTEGER
@@ -184,6 +222,24 @@ class Sqlite(Dialect):
 
     def _read_only(self) -> sqlite3.Connection:
         return sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=LOCK_WAIT_SECONDS)
+
+
+class _Compiled(NamedTuple):
+    sql: str
+    constants: Values
+    flags: list[int]  # The places of the columns that are booleans, which SQLite gives as numbers.
+
+
+@lru_cache(maxsize=256)
+def _compiled(statement: Any, *keys: str) -> _Compiled:
+    compiled = statement.compile(dialect=sqlite.dialect(paramstyle="named"), column_keys=list(keys))
+    columns = statement.selected_columns if statement.is_select else ()
+    constants = {name: value for name, value in (compiled.params or {}).items() if name not in keys}
+    return _Compiled(str(compiled), constants, [n for n, each in enumerate(columns) if isinstance(each.type, Boolean)])
+
+
+def _driver(connection: Connection) -> Any:
+    return connection.connection.dbapi_connection
 
 
 def _query(terms: Terms | str) -> str:

@@ -4,19 +4,31 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import replace
 from functools import cache
 from typing import Any, Generic, NamedTuple, Self
 from uuid import uuid4
 
-from sqlalchemy import Connection, Delete, String, TableClause, bindparam, delete, insert, literal, select, update
+from sqlalchemy import (
+    Connection,
+    Delete,
+    Executable,
+    String,
+    TableClause,
+    bindparam,
+    delete,
+    insert,
+    literal,
+    select,
+    text,
+    update,
+)
+from sqlalchemy.exc import DBAPIError
 
 from dayloom_contract.arguments import LARGEST_INTEGER
-from dayloom_contract.results import Json
 from dayloom_errors import conflict
 from dayloom_ical.invitations import SCHEDULED_BY
 from dayloom_records.storage import deltas
-from dayloom_records.storage.dialect import Dialect
+from dayloom_records.storage.dialect import Dialect, Values
 from dayloom_records.storage.hidden import Hidden
 from dayloom_records.storage.record import C, IndexRows, Record
 from dayloom_records.storage.tables import (
@@ -33,17 +45,20 @@ from dayloom_records.storage.tables import (
 _BY_ID = select(records).where(records.c.id == bindparam("id"))
 _ABANDONED = select(abandoned_changes).where(abandoned_changes.c.change_id == bindparam("change_id"))
 _BY_SOURCE_KEY = select(records).where(records.c.source_key == bindparam("key"))
-_VERSION = select(versions).where(versions.c.record_id == bindparam("id"), versions.c.version == bindparam("number"))
+_NUMBERED = versions.c.record_id == bindparam("id"), versions.c.version == bindparam("number")
+_VERSION = select(*versions.c["content", "at", "author", "trashed"]).where(*_NUMBERED)
 _BETWEEN = (
     select(versions.c.content)
     .where(versions.c.record_id == bindparam("id"), versions.c.version >= bindparam("first"))
     .where(versions.c.version < bindparam("after"))
     .order_by(versions.c.version.desc())
 )
-_SHRINK = update(versions).where(versions.c.record_id == bindparam("id"), versions.c.version == bindparam("number"))
+_SHRINK = update(versions).where(*_NUMBERED)
 _RAISED = (counters.c.last_id + bindparam("ids"), counters.c.last_change + bindparam("changes"))
 _COUNT_UP = update(counters).values(_RAISED).returning(counters.c.last_id, counters.c.last_change)
 _UPDATE = update(records).where(records.c.id == bindparam("record_id"))
+_LAST_CHANGE = select(counters.c.last_change)
+_SAVEPOINT, _ROLL_BACK, _RELEASE = (text(f"{each} step") for each in ("SAVEPOINT", "ROLLBACK TO", "RELEASE"))
 _insert = cache(insert)
 
 
@@ -91,6 +106,29 @@ class RecordStore(Generic[C]):
         self._last_expanded = 0, 0, ""
         self._stale_words: set[int] | None = None
 
+    def rows(self, statement: Executable, **values: object) -> Sequence[Sequence[Any]]:
+        """For a statement that is built once. It costs a fraction of `connection.execute`."""
+        return self.dialect.rows(self.connection, statement, values)
+
+    def write(self, statement: Executable, *rows: Values) -> None:
+        """Likewise, for one that has no answer and no constant. It runs once for each row."""
+        if rows:
+            self.dialect.write(self.connection, statement, rows)
+
+    @contextmanager
+    def whole_or_not_at_all(self) -> Iterator[None]:
+        """If the block raises, what it wrote is taken back, and the transaction can go on."""
+        self.rows(_SAVEPOINT)
+        try:
+            yield
+        except DBAPIError:
+            raise
+        except Exception:
+            self.rows(_ROLL_BACK)
+            self.rows(_RELEASE)
+            raise
+        self.rows(_RELEASE)
+
     @contextmanager
     def indexing_words_once(self) -> Iterator[None]:
         """Index each record's words once, when the block ends, since that costs far more than a save."""
@@ -110,6 +148,8 @@ class RecordStore(Generic[C]):
 
     def with_hidden(self) -> Self:
         """A store that sees hidden records too, for rules. Only read with it, and show the caller nothing from it."""
+        if not self.hidden.prefixes:
+            return self
         whole = copy(self)
         whole.hidden = Hidden(self.connection)
         return whole
@@ -133,7 +173,7 @@ class RecordStore(Generic[C]):
         self.connection.execute(insert(abandoned_changes).values(change_id=change_id))
 
     def check_not_abandoned(self) -> None:
-        if self.connection.execute(_ABANDONED, {"change_id": self.change_id}).first():
+        if self.rows(_ABANDONED, change_id=self.change_id):
             raise conflict("This change came too late: its caller was told that it was not made.")
 
     def start_group(self) -> None:
@@ -142,21 +182,25 @@ class RecordStore(Generic[C]):
 
     def find(self, record_id: int) -> Record[C] | None:
         """The record, in the trash or not."""
-        row = self.connection.execute(_BY_ID, {"id": record_id}).first()
-        return self.record(row) if row and row.id not in self.hidden else None
+        return next(iter(self.records(_BY_ID, id=record_id)), None)
 
     def find_source_key(self, key: str) -> Record[C] | None:
-        row = self.connection.execute(_BY_SOURCE_KEY, {"key": key}).first()
-        return self.record(row) if row and row.id not in self.hidden else None
+        return next(iter(self.records(_BY_SOURCE_KEY, key=key)), None)
+
+    def records(self, statement: Executable, **values: object) -> list[Record[C]]:
+        """Those that a query of `records` finds, which is built once, but for the hidden ones."""
+        rows = self.dialect.rows(self.connection, statement, values)
+        return [self.record(row) for row in rows if row[0] not in self.hidden]
 
     def find_version(self, record: Record[C], version: int) -> Record[C] | None:
         """The record as it was at that version."""
-        row = self.connection.execute(_VERSION, {"id": record.id, "number": version}).first()
-        if row is None:
+        if version == record.version:
+            return record
+        if version < 1 or not (rows := self.rows(_VERSION, id=record.id, number=version)):
             return None
-        stored = self._expanded(record.id, version) if deltas.is_delta(row.content) else row.content
-        then = {"updated_at": row.at, "updated_by": row.author, "trashed": row.trashed}
-        return replace(record, version=version, stored=stored, **then)
+        content, at, author, trashed = rows[0]
+        stored = self._expanded(record.id, version) if deltas.is_delta(content) else content
+        return record.at_version(version, stored, at, author, trashed=trashed)
 
     def _expanded(self, record_id: int, version: int) -> str:
         """Apply deltas from the newest version down, or from the last one read: history and undo go backwards."""
@@ -179,7 +223,7 @@ class RecordStore(Generic[C]):
 
     def last_change(self) -> int:
         """A number that grows with every write."""
-        return int(self.connection.execute(select(counters.c.last_change)).scalar_one())
+        return int(self.rows(_LAST_CHANGE)[0][0])
 
     def count_other_change(self) -> None:
         """Count a change that has no version, such as a calendar's colour, so that followers read again."""
@@ -211,7 +255,7 @@ class RecordStore(Generic[C]):
             }
             for record_id, draft in zip(ids, drafts, strict=True)
         ]
-        self.connection.execute(_insert(records), rows)
+        self.write(_insert(records), *rows)
         added = [self.record(tuple(row.values())) for row in rows]
         self.meetings |= {each.id: 0 for each in added if SCHEDULED_BY in each.stored}
         numbered = list(enumerate(added, first_change))
@@ -231,25 +275,26 @@ class RecordStore(Generic[C]):
         undoes: int | None = None,
     ) -> Record[C]:
         """Store a new version, unless it would change nothing."""
-        if before.trashed == trashed and before.has_content(content):
+        stored = content.stored()
+        if before.trashed == trashed and before.is_stored_as(stored):
             return before
         self.hidden.check_write(before.source_key, content)
         if self._last_expanded[1] > before.version:  # It may be a version that a savepoint took back.
             self._last_expanded = 0, 0, ""
-        values: Json = {"version": before.version + 1, "updated_at": self.now, "updated_by": self.author}
-        after = replace(before, **values, trashed=trashed, stored=content.stored())
+        after = before.at_version(before.version + 1, stored, self.now, self.author, trashed=trashed)
         if SCHEDULED_BY in before.stored + after.stored:
             self.meetings.setdefault(before.id, before.version)
-        self.connection.execute(_UPDATE, {"record_id": after.id, **values, "trashed": trashed, "content": after.stored})
+        values = {"version": after.version, "updated_at": self.now, "updated_by": self.author, "trashed": trashed}
+        self.write(_UPDATE, {"record_id": after.id, **values, "content": stored})
         if delta := deltas.delta(before.stored, after.stored):
-            self.connection.execute(_SHRINK, {"id": before.id, "number": before.version, "content": delta})
+            self.write(_SHRINK, {"id": before.id, "number": before.version, "content": delta})
         _, change = self._reserve(ids=0, changes=1)
         self._add_versions([(change, after)], action, undoes)
         for table in self.content_type.index_tables.tables.values():
             if table is not self.links or before.content.links:
-                self.connection.execute(_delete_from(table), {"id": after.id})
+                self.write(_delete_from(table), {"id": after.id})
         self.index([(change, after)], words=False)
-        if before.content.searched_text() != content.searched_text():
+        if before.stored != stored and before.content.searched_text() != content.searched_text():
             self._replace_words(after)
         return after
 
@@ -257,7 +302,7 @@ class RecordStore(Generic[C]):
         if self._stale_words is not None:
             self._stale_words.add(record.id)
             return
-        self.connection.execute(_delete_from(self.dialect.terms, "rowid"), {"id": record.id})
+        self.write(_delete_from(self.dialect.terms, "rowid"), {"id": record.id})
         self._add_words([record])
 
     def _add_words(self, added: Sequence[Record[C]]) -> None:
@@ -266,10 +311,9 @@ class RecordStore(Generic[C]):
             tokens, counts = record.content.words()
             rows.append({"rowid": record.id, "tokens": self.dialect.stored_tokens(tokens)})
             counted += [{"id": record.id, **counts}] if counts else []
-        self.connection.execute(_insert(self.dialect.terms), rows)
-        if counted:
-            self.connection.execute(_delete_from(word_counts), [{"id": row["id"]} for row in counted])
-            self.connection.execute(_insert(word_counts), counted)
+        self.write(_insert(self.dialect.terms), *rows)
+        self.write(_delete_from(word_counts), *({"id": row["id"]} for row in counted))
+        self.write(_insert(word_counts), *counted)
 
     def index(self, numbered: Sequence[tuple[int, Record[C]]], *, words: bool = True) -> None:
         """Add records, each with its latest change number, to the index tables and the word index."""
@@ -280,7 +324,7 @@ class RecordStore(Generic[C]):
                 for row in rows:
                     new_rows[table].append({"id": record.id, "trashed": record.trashed, **row})
         for table, rows in new_rows.items():
-            self.connection.execute(_insert(table), rows)
+            self.write(_insert(table), *rows)
         if words:
             self._add_words([record for _, record in numbered])
 
@@ -303,6 +347,11 @@ class RecordStore(Generic[C]):
         self.dialect.erase_traces(self.connection)
         return count
 
+    def erase(self, ids: Sequence[int]) -> None:
+        """Remove records with their history, and leave no tombstone."""
+        for statement in (_delete_from(self.dialect.terms, "rowid"), _delete_from(records)):
+            self.write(statement, *({"id": each} for each in ids))
+
     def record(self, row: Sequence[Any]) -> Record[C]:
         """Make a record from the columns of `records`, in order."""
         self.still_wanted()
@@ -310,7 +359,7 @@ class RecordStore(Generic[C]):
 
     def _reserve(self, *, ids: int, changes: int) -> tuple[int, int]:
         """Take this many new ids and change numbers, and return the first of each."""
-        last_id, last_change = self.connection.execute(_COUNT_UP, {"ids": ids, "changes": changes}).one()
+        last_id, last_change = self.rows(_COUNT_UP, ids=ids, changes=changes)[0]
         return last_id - ids + 1, last_change - changes + 1
 
     def _add_versions(self, numbered: Sequence[tuple[int, Record[C]]], action: str, undoes: int | None = None) -> None:
@@ -334,4 +383,4 @@ class RecordStore(Generic[C]):
             }
             for change, record in numbered
         ]
-        self.connection.execute(_insert(versions), rows)
+        self.write(_insert(versions), *rows)

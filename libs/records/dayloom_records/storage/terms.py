@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from sys import intern
 from typing import Literal
 
 # Marks are dropped where they are accents (Latin, Greek, Cyrillic, Hebrew, Arabic), not where they are vowels.
@@ -16,6 +18,7 @@ _PLAIN = dict(zip("‘’ʼ“”‐–—øłđı", "'''\"\"---oldi", strict=Tr
 _FANCY = re.compile(f"[{''.join(_PLAIN)}]")
 # FTS5 splits at ASCII punctuation, so in tokens it is moved to a private-use block.
 _PUNCTUATION = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
+_LONGEST_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,18 @@ def token(prefix: str, text: str) -> str:
     return prefix + text.translate(_PUNCTUATION)
 
 
-def trigrams(folded: str, prefix: str = "p") -> set[str]:
+def trigrams(folded: str) -> set[str]:
     """A token for each three characters in a row. A text has all the tokens of each of its substrings."""
-    chunks = {chunk.translate(_PUNCTUATION) for chunk in set(folded.split())}
-    return {prefix + chunk[start : start + 3] for chunk in chunks for start in range(len(chunk) - 2)}
+    chunks = set(folded.split())
+    return set[str]().union(*(_of_word(each) if len(each) <= _LONGEST_KEPT else _of_chunk(each) for each in chunks))
+
+
+def _of_chunk(chunk: str) -> list[str]:
+    chunk = chunk if chunk.isalnum() else chunk.translate(_PUNCTUATION)
+    return [intern("p" + chunk[start : start + 3]) for start in range(len(chunk) - 2)]
+
+
+_of_word = lru_cache(maxsize=8192)(_of_chunk)  # Most words of a text were in an earlier one.
 
 
 def contains_words(query: str, *texts: str | None) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, or_, select
 
 from dayloom_records.service import AnyService
 from dayloom_records.storage.joined_collections import Joined
@@ -12,23 +12,23 @@ from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import records
 from dayloom_records.transfer.items import copy_uid, original_uid
 
-_WITH_UIDS = select(records).where(records.c.uid.in_(bindparam("uids", expanding=True))).order_by(records.c.id)
 _PROBED = 8  # Copies are numbered from 1, and emptying the trash can leave gaps.
+_WITH_UID = select(records).where(records.c.uid == bindparam("uid"))
+_NAMES = [f"uid_{number}" for number in range(_PROBED)]
+_WITH_UIDS = select(records).where(or_(*(records.c.uid == bindparam(each) for each in _NAMES))).order_by(records.c.id)
 
 
 def with_uid(service: AnyService, uid: str) -> Record[Any] | None:
-    row = service.store.connection.execute(_WITH_UIDS, {"uids": [uid]}).first()
-    return service.store.record(row) if row else None
+    return next(map(service.store.record, service.store.rows(_WITH_UID, uid=uid)), None)
 
 
 def namesakes(service: AnyService, uid: str) -> Iterator[Record[Any]]:
     """The record with an item's uid, and its copies."""
     for first in count(0, _PROBED):
         uids = [copy_uid(uid, number) for number in range(first, first + _PROBED)]
-        if not (rows := service.store.connection.execute(_WITH_UIDS, {"uids": uids}).all()):
-            return
-        yield from map(service.store.record, rows)
-        if uids[-1] not in (row.uid for row in rows):
+        found = list(map(service.store.record, service.store.rows(_WITH_UIDS, **dict(zip(_NAMES, uids, strict=True)))))
+        yield from found
+        if uids[-1] not in (each.uid for each in found):
             return
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import starmap
 from typing import Any, Generic, Literal, NamedTuple
 from urllib.parse import unquote
 from uuid import uuid4
@@ -202,15 +203,15 @@ class State(Generic[C]):
     # Items.
 
     def get(self, item_id: str) -> Item | None:
-        return next(map(self._read, self._db.scalars(_BY_ID, {"id": item_id}).all()), None)
+        return next(starmap(self._read, self.store.rows(_BY_ID, id=item_id)), None)
 
     def at(self, collection: str, href: str) -> Item | None:
-        found = self._db.scalars(_AT, {"collection": collection, "place": place_of(href)}).all()
-        return next(map(self._read, found), None)
+        found = self.store.rows(_AT, collection=collection, place=place_of(href))
+        return next(starmap(self._read, found), None)
 
     def everywhere(self, name: Literal["uid", "remote_uid"], value: str) -> list[tuple[str, Item]]:
         """The items of all accounts with this value, each after its account."""
-        return [(account, self._read(text)) for account, text in self._db.execute(_WITH[name], {"value": value})]
+        return [(account, self._read(text)) for account, text in self.store.rows(_WITH[name], value=value)]
 
     def of_record(self, uid: str) -> Item | None:
         return next((item for account, item in self.everywhere("uid", uid) if account == self.account), None)
@@ -247,9 +248,9 @@ class State(Generic[C]):
             "item": item.model_dump_json(exclude_none=True),
         }
         if item.id in self._ids:
-            self._db.execute(_UPDATE, {"key": item.id, **row})
+            self.store.write(_UPDATE, {"key": item.id, **row})
         else:
-            self._db.execute(_INSERT, row)
+            self.store.write(_INSERT, row)
             self._ids.add(item.id)
 
     def drop(self, item: Item) -> None:

@@ -1,18 +1,22 @@
 """One service's part of a backup: its tables as lines of JSON, so that it fits either kind of database.
 
 A header comes first, then the records, then their versions. The indexes are made again on restore.
+A restore leaves in place each record that the backup has just as it is, with the same history.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
+from operator import itemgetter
 from os import SEEK_END
 from typing import IO, Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
 from sqlalchemy import Table, delete, func, insert, select, update
 
 from dayloom_contract.operations import RestoreBackup
-from dayloom_contract.results import compact
+from dayloom_contract.results import Json, compact
 from dayloom_errors import DayloomError, invalid
 from dayloom_records.backend import Definition
 from dayloom_records.storage import deltas
@@ -34,6 +38,9 @@ from dayloom_serving.streams import Progress
 
 _LONGEST_HEADER, _LONGEST_LINE = 2**20, 2**28
 _BATCH_ROWS, _BATCH_BYTES = 500, 4 * 2**20
+_INSERTS = {table: insert(table) for table in (records, versions)}
+_COLUMNS = itemgetter(*records.c.keys())
+_QUERIES = {"records": records_with_change.order_by(records.c.id), "versions": select(versions).order_by("change")}
 
 Number = Annotated[int, Field(ge=0, lt=2**53)]
 Instant = Annotated[int, Field(ge=0, lt=10**11)]
@@ -86,17 +93,22 @@ class _Version(_Line):
     client_id: Name | None = None
 
 
-class _State(NamedTuple):
-    """A record in little memory, to tell whether a restore changes it."""
+class _Digest:
+    """A database or a backup in little memory, to tell where they differ."""
 
-    uid: str
-    trashed: bool
-    content_hash: int
-    version: int
+    def __init__(self) -> None:
+        self.states: dict[int, tuple[str, bool, int]] = {}  # By id: the uid, whether it is trashed, the content's hash.
+        self.versions: dict[int, int] = {}  # By id: the latest.
+        self.histories: dict[int, int] = {}  # By id: a hash of the record's row and of all its versions.
 
-    @classmethod
-    def of(cls, row: Any) -> "_State":
-        return cls(row.uid, row.trashed, hash(row.content), row.version)
+    def add(self, line: Json) -> None:
+        if line["table"] == "records":
+            record_id = line["id"]
+            self.states[record_id] = line["uid"], line["trashed"], hash(line["content"])
+            self.versions[record_id] = line["version"]
+        else:
+            record_id = line["record_id"]
+        self.histories[record_id] = hash((self.histories.get(record_id), *line.values()))
 
 
 class _Place(NamedTuple):
@@ -117,12 +129,18 @@ def write(definition: Definition[Any], store: RecordStore[Any], out: IO[bytes]) 
         "preferences": read_preferences(store.connection),
     }
     out.write(f"{compact(header)}\n".encode())
-    queries = {"records": records_with_change.order_by(records.c.id), "versions": select(versions).order_by("change")}
-    for table, query in queries.items():
-        for row in store.connection.execute(query.execution_options(yield_per=50)):
-            store.still_wanted()
-            out.write(f"{compact({'table': table, **row._asdict()})}\n".encode())
+    for lines in _stored_lines(store):
+        out.write(b"\n".join([*map(to_json, lines), b""]))
     return counts["records"]
+
+
+def _stored_lines(store: RecordStore[Any]) -> Iterator[list[Json]]:
+    """A few at a time. Their keys are in the order of the fields of `_Record` and `_Version`."""
+    for table, query in _QUERIES.items():
+        keys = ["table", *map(str, query.selected_columns.keys())]
+        for rows in store.connection.execute(query.execution_options(yield_per=50)).partitions():
+            store.still_wanted()
+            yield [dict(zip(keys, (table, *row), strict=True)) for row in rows]
 
 
 class Backup:
@@ -131,11 +149,14 @@ class Backup:
         self._file = file
         self._progress = progress
         self._header = self._read_header()
-        self._records: dict[int, _State] = {}  # Filled by `check`.
+        self._readable: set[int] = set()  # The hashes of contents that need no further check.
 
     def check(self) -> int:
         """Count the records. Refuse a backup that would fail during the restore, or break a listing after it."""
-        header = self._header
+        return len(self._checked().states)
+
+    def _checked(self) -> _Digest:
+        header, digest = self._header, _Digest()
         try:
             self._definition.service.check_preferences(header.preferences)
         except ValueError:
@@ -149,7 +170,6 @@ class Backup:
                 self._check_content(place, row)
                 keys = {("id", row.id), ("uid", row.uid), ("key", row.source_key or row.id)}
                 fits = row.id <= header.last_id
-                self._records[row.id] = _State.of(row)
             else:
                 if deltas.is_delta(row.content):
                     waiting[row.record_id].append(place)
@@ -163,34 +183,43 @@ class Backup:
             if not fits or row.change > header.last_change or not seen.isdisjoint(keys):
                 raise self._damaged(f"line {place.line} does not fit the others")
             seen |= keys
-        latest = {key: record.version for key, record in self._records.items()}
+            digest.add(vars(row))
+        latest = digest.versions
         if waiting or dict(history) != latest or (len(latest), history.total()) != (header.records, header.versions):
             raise self._damaged("some of its records or their history are missing")
-        return header.records
+        return digest
 
     def _check_content(self, place: _Place, row: _Record | _Version, newer: str = "") -> str:
         """Returns the whole content, given that of the next version."""
         try:
             stored = deltas.expanded(row.content, newer) if newer else row.content
-            self._definition.service.content_type.model_validate_json(stored).index_rows(row.change)
+            if hash(stored) not in self._readable:
+                self._definition.service.content_type.model_validate_json(stored).index_rows(row.change)
+                self._readable.add(hash(stored))
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError, DayloomError):
             raise self._damaged(f"line {place.line} holds no record that this release can read") from None
         return stored
 
     def restore(self, store: RecordStore[Any], asked: RestoreBackup) -> None:
-        """Call `check` first."""
-        header, connection = self._header, store.connection
+        """Check it, and then write what differs."""
+        header, connection, old = self._header, store.connection, _Digest()
+        for line in chain.from_iterable(_stored_lines(store)):
+            old.add(line)
+            self._readable.add(hash(line["content"]))
+        new = self._checked()
+        same = {record_id for record_id, _ in old.histories.items() & new.histories.items()}
         last_id, last_change = connection.execute(select(counters.c.last_id, counters.c.last_change)).one()
         change = max(last_change, header.last_change) + 1
-        self._add_to_history(store, asked, change)
+        self._add_to_history(store, asked, change, old, new)
         if asked.undoes:
             # A backup leaves the preferences that it lacks, but an undo must remove those that the restore brought.
             connection.execute(delete(preferences))
-        for table in (store.dialect.terms, *store.content_type.index_tables.tables.values(), versions, records):
-            connection.execute(delete(table))
+        store.erase(sorted(old.histories.keys() - same))
         batch: list[_Record | _Version] = []
         size = 0
-        for _, row in self._rows("Restoring"):
+        for _, row in self._rows("Restoring") if len(same) < len(new.histories) else ():
+            if (row.id if isinstance(row, _Record) else row.record_id) in same:
+                continue
             batch.append(row)
             size += len(row.content)
             if len(batch) == _BATCH_ROWS or size > _BATCH_BYTES:
@@ -207,14 +236,14 @@ class Backup:
         # Neither counter goes back: an id that was ever given out is not given again, and a feed's ETag changes.
         connection.execute(update(counters).values(last_id=max(last_id, header.last_id), last_change=change))
 
-    def _add_to_history(self, store: RecordStore[Any], asked: RestoreBackup, change: int) -> None:
+    def _add_to_history(
+        self, store: RecordStore[Any], asked: RestoreBackup, change: int, old: _Digest, new: _Digest
+    ) -> None:
         """A restore that changes nothing gets no row, so that its undo leaves this service alone."""
-        rows = store.connection.execute(select(records).execution_options(yield_per=50))
-        old, new = {row.id: _State.of(row) for row in rows}, self._records
         same_preferences = self._header.preferences.items() <= read_preferences(store.connection).items()
-        if old == new and same_preferences and not asked.undoes:
+        if (old.states, old.versions) == (new.states, new.versions) and same_preferences and not asked.undoes:
             return
-        ids = [key for key, each in new.items() if key not in old or old[key]._replace(version=each.version) != each]
+        ids = [key for key, each in new.states.items() if old.states.get(key) != each]
         row = {"change": change, "change_id": store.change_id, "at": store.now, "record_ids": compact(ids)}
         copy = {"copy": asked.copy, "copy_sha256": asked.copy_sha256, "undoes": asked.undoes}
         store.connection.execute(insert(restores).values(row | copy))
@@ -235,17 +264,23 @@ class Backup:
         size = self._file.seek(0, SEEK_END)
         self._file.seek(0)
         place = _Place(2, len(self._file.readline()))
-        while place.offset < size:
-            row, end = self._row_at(place), self._file.tell()
-            self._progress(stage, end, size)
-            yield place, row
-            place = _Place(place.line + 1, end)
+        while line := self._file.readline(_LONGEST_LINE):
+            self._progress(stage, place.offset, size)
+            yield place, self._row(place, line)
+            place = _Place(place.line + 1, place.offset + len(line))
 
     def _row_at(self, place: _Place) -> _Record | _Version:
+        """For an earlier line, while `_rows` is being read."""
+        here = self._file.tell()
         self._file.seek(place.offset)
+        line = self._file.readline(_LONGEST_LINE)
+        self._file.seek(here)
+        return self._row(place, line)
+
+    def _row(self, place: _Place, line: bytes) -> _Record | _Version:
         kind = _Record if place.line - 1 <= self._header.records else _Version
         try:
-            return kind.model_validate_json(self._file.readline(_LONGEST_LINE))
+            return kind.model_validate_json(line)
         except ValidationError:
             raise self._damaged(f"line {place.line} cannot be read") from None
 
@@ -254,11 +289,11 @@ class Backup:
 
 
 def _insert(store: RecordStore[Any], batch: list[_Record | _Version]) -> None:
-    if current := [(row, row.model_dump(exclude={"table", "change"})) for row in batch if isinstance(row, _Record)]:
-        store.connection.execute(insert(records), [columns for _, columns in current])
-        store.index([(row.change, store.record(tuple(columns.values()))) for row, columns in current])
-    if history := [row.model_dump(exclude={"table"}) for row in batch if isinstance(row, _Version)]:
-        store.connection.execute(insert(versions), history)
+    current, history = ([vars(row) for row in batch if isinstance(row, kind)] for kind in (_Record, _Version))
+    for table, lines in ((records, current), (versions, history)):
+        names = table.c.keys()
+        store.write(_INSERTS[table], *({name: line[name] for name in names} for line in lines))
+    store.index([(line["change"], store.record(_COLUMNS(line))) for line in current])
 
 
 def _count(store: RecordStore[Any], table: Table) -> int:

@@ -25,7 +25,7 @@ from dayloom_records.journal.history import cause_of, reversed_by
 from dayloom_records.service import Service
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft, RecordStore
-from dayloom_records.storage.tables import counters, versions
+from dayloom_records.storage.tables import counters
 from dayloom_records.transfer.items import ImportItem, ImportSummary, revision
 from dayloom_records.transfer.spool import PackedContents, StoredRecords
 from dayloom_serving.streams import Progress
@@ -257,7 +257,7 @@ def is_undone_import(store: RecordStore[C], record: Record[C]) -> bool:
 
 def last_imported(store: RecordStore[C], record: Record[C]) -> C | None:
     """What the record's latest import gave it, leaving out imports that were undone."""
-    imports = journal.writes(store, versions.c.record_id == record.id, versions.c.action == IMPORTED)
-    undone = journal.standing_undos(store, record.id)
+    imports = journal.writes_with_action(store, record.id, IMPORTED)
+    undone = journal.standing_undos(store, record.id) if imports and imports[0].version < record.version else {}
     then = next((store.find_version(record, each.version) for each in imports if each.change not in undone), None)
     return then.content if then else None

@@ -78,6 +78,7 @@ async def restore_backup(backend: Backend[Any], asked: RestoreBackup, request: R
         try:
             backend.database.check_sound()
         except Damaged:
+            backup.check()
             kept = backend.database.start_again()
         with backend.transaction(write=True, caller=caller, still_wanted=still_wanted) as service:
             if _changed_since(service.store, asked.replacing):  # Another replica was not paused.
@@ -90,7 +91,6 @@ async def restore_backup(backend: Backend[Any], asked: RestoreBackup, request: R
     async def work(progress: Progress) -> Json:
         with upload:
             backup = Backup(backend.definition, upload, progress)
-            await asyncio.to_thread(backup.check)
             kept = await backend.in_worker(lambda still_wanted: put_in_place(backup, still_wanted), write=True)
             return success(kept, "Restored.")
 

@@ -1,0 +1,32 @@
+"""Waiting for a service's one writer, which an import or a large undo keeps for many seconds.
+
+The gateway takes a long silence for a frozen service. So a service soon answers that it has not started a write,
+and the write is then asked for again.
+"""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from dayloom_errors import DayloomError
+
+# With one more try, this is under the minute after which most hosts give up, and send a write again.
+LONGEST_SECONDS = 45
+NOT_STARTED = "not_started"
+
+T = TypeVar("T")
+
+
+def not_started(service: str) -> DayloomError:
+    text = f"The {service} service is still at work on a very large change, so this was not done. Try again after it."
+    return DayloomError("connection_error", text, reason=NOT_STARTED, service=service, outcome="not_applied")
+
+
+async def in_turn(attempt: Callable[[], Awaitable[T]]) -> T:
+    last = time.monotonic() + LONGEST_SECONDS
+    while True:
+        try:
+            return await attempt()
+        except DayloomError as error:
+            if error.reason != NOT_STARTED or time.monotonic() > last:
+                raise
