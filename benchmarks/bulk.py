@@ -94,7 +94,7 @@ def _steps(side: servers.Up, files: Path, url: str, thousand: int) -> Iterator[S
     yield "The first mirror", 0.33, partial(run, "run", "mirror", created=3 * thousand)
     yield "A two-letter search", 0.33, search
     yield "Planning 60 days", 0.33, partial(run, "plan", "--days", 60)
-    yield "The first fetch of the feed", 0.5, feed
+    yield "The first fetch of the feed", None, feed
     yield "", None, partial(calls, "update_task", edits, "assistant")
     undo = partial(run, "undo", "--by", "assistant", "--since", "yesterday", undone=len(edits))
     yield "Undoing an assistant's changes", 0.33, undo

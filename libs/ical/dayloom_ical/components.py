@@ -36,7 +36,10 @@ class Property(NamedTuple):
         return str(unescape_backslash(value)) if "\\" in (value := self.value) else value
 
     def _value_start(self) -> int:
-        match = HEAD.match(self.line)
+        name, line = self
+        if line.startswith(":", len(name)):
+            return len(name) + 1
+        match = HEAD.match(line)
         assert match
         return match.end()
 
@@ -121,8 +124,8 @@ class Block:
             raise invalid(f"It has no END:{self.name}.")
         if self.too_large:
             raise invalid(f"It is over the limit of {_MOST_LINES:,} lines or {_MOST_CHARACTERS:,} characters.")
-        lines = list(map(decoded, self.lines))
-        if any("\0" in line for line in lines):
+        lines = [decoded(line) if ";" in line else line for line in self.lines]
+        if "\0" in "".join(lines):
             raise invalid("It holds a NUL character, so it is not plain text.")
         component = Component(lines)
         if broken := next(filter(_ABOUT_DATES.match, component.invalid_lines), None):
@@ -131,7 +134,12 @@ class Block:
 
     def peek(self, name: str) -> str | None:
         """A property's text, even if the component cannot be read."""
-        line = next((line for line in self.lines if line[: len(name)].upper() == name), "")
+        initials = name[0], name[0].lower()
+        for line in self.lines:
+            if line.startswith(initials) and line[: len(name)].upper() == name:
+                break
+        else:
+            return None
         with suppress(DayloomError):
             line = decoded(line)
         return Property(name, line).text if HEAD.match(line) else None
@@ -147,7 +155,10 @@ def split_blocks(file_name: str, lines: Iterable[tuple[int, str]]) -> Iterator[B
     calendar: Block | None = None
     block: Block | None = None
     for number, line in lines:
-        boundary = _BOUNDARY.fullmatch(line) if line.startswith(("B", "E", "b", "e")) else None
+        boundary = _BOUNDARY.fullmatch(line) if line[:1] in "BEbe" else None
+        if block and not boundary:
+            block.add(line)
+            continue
         edge, name = (boundary[1].upper(), boundary[2].upper()) if boundary else ("", "")
         if block:
             if name != block.name and name not in NEVER_NESTED:

@@ -68,10 +68,9 @@ def _joined(pieces: list[str], size: int) -> str:
 
 def decoded(line: str) -> str:
     """The line as plain text, without ENCODING and CHARSET. An attachment stays as it is."""
-    head = HEAD.match(line) if ";" in line else None
-    if not head:
+    if not (head := HEAD.match(line)):
         return line
-    if line.count(":") > 1 and _UNQUOTED_ZONE.match(line):  # Such as `(UTC+01:00) Amsterdam`.
+    if line.count(":") > 1 and "TZID" in line and _UNQUOTED_ZONE.match(line):  # Such as `(UTC+01:00) Amsterdam`.
         return _UNQUOTED_ZONE.sub(r'\1"\2"', line)
     found, charset = _ENCODING.search(head[0]), _CHARSET.search(head[0])
     encoding, name, value = found[1].upper() if found else "", head[1].upper(), line[head.end() :]

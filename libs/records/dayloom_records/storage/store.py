@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cache
+from itertools import islice
 from typing import Any, Generic, NamedTuple, Self
 from uuid import uuid4
 
@@ -41,6 +42,7 @@ from dayloom_records.storage.tables import (
     word_counts,
 )
 
+_INDEXED_AT_ONCE = 20  # Few enough to hold in memory, even of the longest notes.
 # Built once: making a statement costs more than running it.
 _BY_ID = select(records).where(records.c.id == bindparam("id"))
 _ABANDONED = select(abandoned_changes).where(abandoned_changes.c.change_id == bindparam("change_id"))
@@ -143,8 +145,9 @@ class RecordStore(Generic[C]):
         self.index_words(stale)
 
     def index_words(self, ids: Iterable[int]) -> None:
-        for record in filter(None, map(self.find, ids)):
-            self._replace_words(record)
+        found = filter(None, map(self.find, sorted(ids)))
+        while some := list(islice(found, _INDEXED_AT_ONCE)):
+            self._replace_words(some)
 
     def with_hidden(self) -> Self:
         """A store that sees hidden records too, for rules. Only read with it, and show the caller nothing from it."""
@@ -295,15 +298,15 @@ class RecordStore(Generic[C]):
                 self.write(_delete_from(table), {"id": after.id})
         self.index([(change, after)], words=False)
         if before.stored != stored and before.content.searched_text() != content.searched_text():
-            self._replace_words(after)
+            self._replace_words([after])
         return after
 
-    def _replace_words(self, record: Record[C]) -> None:
+    def _replace_words(self, changed: Sequence[Record[C]]) -> None:
         if self._stale_words is not None:
-            self._stale_words.add(record.id)
+            self._stale_words.update(each.id for each in changed)
             return
-        self.write(_delete_from(self.dialect.terms, "rowid"), {"id": record.id})
-        self._add_words([record])
+        self.write(_delete_from(self.dialect.terms, "rowid"), *({"id": each.id} for each in changed))
+        self._add_words(changed)
 
     def _add_words(self, added: Sequence[Record[C]]) -> None:
         rows, counted = [], []

@@ -15,7 +15,8 @@ def take_step(kind: SyncKind[Any], texts: type[ItemTexts[Any]], account: str, st
     state = State(kind, account)
     match step:
         case SyncExchange():
-            return exchange(state, texts, step)
+            with state.store.indexing_words_once():
+                return exchange(state, texts, step)
         case SyncEtags():
             return state.etags(step.collection)
         case SyncShare():

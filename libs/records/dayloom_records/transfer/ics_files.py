@@ -1,8 +1,10 @@
 """Reading an .ics file for an import, and writing one for an export. `ical` knows the format itself."""
 
+import pickle
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from os import SEEK_END
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -20,6 +22,7 @@ from dayloom_ical.zones import FileZones
 from dayloom_records.storage.record import Record
 from dayloom_records.transfer.imports import Import
 from dayloom_records.transfer.items import revision
+from dayloom_serving.streams import scratch_file
 
 CALENDAR_HEAD = ("VERSION:2.0", f"PRODID:-//Dayloom//Dayloom {VERSION}//EN")
 
@@ -27,32 +30,45 @@ CALENDAR_HEAD = ("VERSION:2.0", f"PRODID:-//Dayloom//Dayloom {VERSION}//EN")
 def read_blocks(job: Import[Any, Any], file: File, stage: str) -> Iterator[tuple[Block, TimeReader]]:
     """Each component, with the zones of the calendar that it is in.
 
-    The file is read twice, to hold one component at a time: a zone may be defined after its use.
+    A zone may be defined after its use, so the components wait in a temporary file until all have been seen.
     """
     zones = FileZones(job.now.year, job.options.timezone)
     readers: dict[int, TimeReader] = {}
     uids: Counter[int] = Counter()  # By their hashes, since a file's UIDs can fill the memory.
-    for block in _blocks(job, file, "Reading"):
-        if block.name == "VTIMEZONE":
-            zones.define(block)
-        elif block.name != "VCALENDAR":
-            job.count_items(1)
-            if (uid := uid_of(block)) and not block.peek("RECURRENCE-ID"):
-                uids[hash((block.name, uid))] += 1
-        elif len(readers) == MOST_ITEMS:
-            raise TooMuchError(f"{MOST_ITEMS:,} calendars in a file")
-        else:
-            readers[block.calendar] = TimeReader(block, zones, job.options.timezone or job.zone)
-    own = _own_uids(job, file, {each for each, count in uids.items() if count > 1}, readers)
-    for block in _blocks(job, file, stage):
-        if block.name not in ("VTIMEZONE", "VCALENDAR"):
+    with scratch_file() as waiting:
+        for block in _blocks(job, file):
+            if block.name == "VTIMEZONE":
+                zones.define(block)
+            elif block.name != "VCALENDAR":
+                job.count_items(1)
+                pickle.dump(vars(block), waiting)
+                if (uid := uid_of(block)) and not block.peek("RECURRENCE-ID"):
+                    uids[hash((block.name, uid))] += 1
+            elif len(readers) == MOST_ITEMS:
+                raise TooMuchError(f"{MOST_ITEMS:,} calendars in a file")
+            else:
+                readers[block.calendar] = TimeReader(block, zones, job.options.timezone or job.zone)
+    with waiting:
+        shared = {each for each, count in uids.items() if count > 1}
+        own = _own_uids(job, _read_back(job, waiting, "Reading") if shared else (), shared, readers)
+        for block in _read_back(job, waiting, stage):
             yield with_uid(block, own[block.place]) if block.place in own else block, readers[block.calendar]
 
 
-def _own_uids(job: Import[Any, Any], file: File, shared: set[int], readers: dict[int, TimeReader]) -> dict[str, str]:
-    """By their places, for the components that share a UID within one named calendar. It takes a third reading."""
+def _read_back(job: Import[Any, Any], waiting: IO[bytes], stage: str) -> Iterator[Block]:
+    size = waiting.seek(0, SEEK_END)
+    waiting.seek(0)
+    while (done := waiting.tell()) < size:
+        job.progress(stage, done, size)
+        yield Block(**pickle.load(waiting))
+
+
+def _own_uids(
+    job: Import[Any, Any], blocks: Iterable[Block], shared: set[int], readers: dict[int, TimeReader]
+) -> dict[str, str]:
+    """By their places, for the components that share a UID within one named calendar."""
     families: dict[tuple[str, str, str], dict[str, Traits]] = defaultdict(dict)
-    for block in _blocks(job, file, "Reading") if shared else ():
+    for block in blocks:
         if (uid := uid_of(block)) and hash((block.name, uid)) in shared and not block.too_large:
             families[uid, block.name, readers[block.calendar].calendar_name][block.place] = traits = Traits.of(block)
             job.count_bytes(len(uid) + len(ascii(traits)))
@@ -64,11 +80,11 @@ def _own_uids(job: Import[Any, Any], file: File, shared: set[int], readers: dict
     }
 
 
-def _blocks(job: Import[Any, Any], file: File, stage: str) -> Iterator[Block]:
+def _blocks(job: Import[Any, Any], file: File) -> Iterator[Block]:
     stream = file.open(job.options.encoding, "surrogateescape", newline=None)
     try:
         for block in split_blocks(file.name, unfolded(stream)):
-            job.progress(stage, stream.buffer.tell(), len(file.data))
+            job.progress("Reading", stream.buffer.tell(), len(file.data))
             yield block
     except UnicodeError:
         raise file.not_text(job.options.encoding) from None

@@ -176,7 +176,7 @@ class Import(ABC, Generic[C, T]):
 
     def _plan_revival(self, store: RecordStore[C], item: T) -> None:
         """A record whose import was undone counts as new and keeps its id, since nobody chose to delete it."""
-        record = self.stored.get(item.uid)
+        record = self.stored[item.uid] if item.uid in self.stored.trashed else None
         if record and not (item.withdrawn or item.update_only) and is_undone_import(store, record):
             self.revived.append(record.id)
             self.stored.forget(item.uid)
@@ -216,9 +216,10 @@ class Import(ABC, Generic[C, T]):
                 service.store.start_group()
                 service.add(drafts, IMPORTED)
                 drafts, size = [], 0
-        for record_id in self.with_progress("Updating", [*self.revived, *self.updated]):
-            service.store.start_group()
-            service.save(service.load_even_if_trashed(record_id), self.planned[record_id], IMPORTED)
+        with service.store.indexing_words_once():
+            for record_id in self.with_progress("Updating", [*self.revived, *self.updated]):
+                service.store.start_group()
+                service.save(service.load_even_if_trashed(record_id), self.planned[record_id], IMPORTED)
 
     def with_progress(self, stage: str, steps: Collection[Step]) -> Iterator[Step]:
         for done, step in enumerate(steps):

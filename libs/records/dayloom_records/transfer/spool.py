@@ -2,16 +2,17 @@
 
 import io
 from collections.abc import Iterable, Iterator, MutableMapping
+from itertools import islice
 from typing import IO, Any, Generic, NamedTuple, cast
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from dayloom_records.storage.record import C, Content, Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import records
 
 _LOOKED_UP_AT_ONCE = 500
-_READ_AHEAD = 20
+_WITH_UIDS = select(*records.c["uid", "id", "trashed"]).where(records.c.uid.in_(bindparam("uids", expanding=True)))
 
 
 class Packed(NamedTuple):
@@ -74,39 +75,32 @@ class PackedContents(MutableMapping[int, C]):
 
 
 class StoredRecords(Generic[C]):
-    """The records that were looked up, by uid. Only their ids are held, and a few records at a time."""
+    """The records that were looked up, by uid. Only their ids are held."""
 
     def __init__(self) -> None:
-        self._ids: list[int] = []  # In the order that they were asked for, which is mostly the order of their use.
-        self._places: dict[str, int] = {}
-        self._loaded: dict[str, Record[C]] = {}
+        self._ids: dict[str, int] = {}
+        self.trashed: set[str] = set()
 
     def look_up(self, store: RecordStore[C], uids: Iterable[str]) -> None:
         self._store = store
-        wanted = list(dict.fromkeys(uid for uid in uids if uid not in self))
-        for start in range(0, len(wanted), _LOOKED_UP_AT_ONCE):
-            batch = wanted[start : start + _LOOKED_UP_AT_ONCE]
-            rows = store.connection.execute(select(records.c.uid, records.c.id).where(records.c.uid.in_(batch)))
-            ids = {row.uid: row.id for row in rows}
-            for uid in filter(ids.__contains__, batch):
-                self._places[uid] = len(self._ids)
-                self._ids.append(ids[uid])
+        wanted = (uid for uid in uids if uid not in self._ids)
+        while batch := list(islice(wanted, _LOOKED_UP_AT_ONCE)):
+            for uid, record_id, is_trashed in store.connection.execute(_WITH_UIDS, {"uids": batch}):
+                self._ids[uid] = record_id
+                self.trashed.update([uid] if is_trashed else ())
 
     def __contains__(self, uid: str) -> bool:
-        return uid in self._places
+        return uid in self._ids
 
     def __getitem__(self, uid: str) -> Record[C]:
-        place = self._places[uid]
-        if uid not in self._loaded:
-            query = select(records).where(records.c.id.in_(self._ids[place : place + _READ_AHEAD]))
-            self._loaded = {row.uid: self._store.record(row) for row in self._store.connection.execute(query)}
-        return self._loaded[uid]
+        return cast("Record[C]", self._store.with_hidden().find(self._ids[uid]))
 
     def get(self, uid: str) -> Record[C] | None:
-        return self[uid] if uid in self._places else None
+        return self[uid] if uid in self._ids else None
 
     def id_of(self, uid: str) -> int | None:
-        return self._ids[self._places[uid]] if uid in self else None
+        return self._ids.get(uid)
 
     def forget(self, uid: str) -> None:
-        del self._places[uid]
+        del self._ids[uid]
+        self.trashed.discard(uid)

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from contextlib import suppress
+from functools import lru_cache
 
 from dayloom_contract.reminders import distinct_reminders
 from dayloom_contract.results import Json
@@ -45,6 +46,7 @@ REPEAT_MODES = {
 }
 
 
+@lru_cache(maxsize=256)  # A column such as the status has the same few values in every row.
 def normalized(text: str) -> str:
     """Lower case with single spaces, for comparing a header or a value with the known ones."""
     plain_text = unicodedata.normalize("NFKC", text).casefold()
@@ -73,6 +75,7 @@ def read_choice(name: str, text: str, choices: dict[str, set[str]], warn: Warn) 
     return found
 
 
+@lru_cache(maxsize=256)
 def plain_number(text: str) -> str:
     """A whole number without a spreadsheet's formatting: 4.0, 1.2E+03, or 1,200 with any mark between thousands."""
     if re.fullmatch(r"[1-9]\d{0,2}[,.\s]\d{3}", text):
@@ -83,6 +86,8 @@ def plain_number(text: str) -> str:
 
 
 def read_minutes(text: str, warn: Warn) -> int | None:
+    if not text:
+        return None
     number = r"(\d{1,6}(?:[.,]\d{1,2})?)"
     spelled = re.sub(r"^(\d+):(\d\d)(:00)?$", r"\1h\2", normalized(plain_number(text)) if text[:1] != "-" else text)
     match = re.fullmatch(rf"(?:{number} ?h(?:ours?|rs?)? ?)?(?:{number} ?(?:m|mins?|minutes?)?)?", spelled)

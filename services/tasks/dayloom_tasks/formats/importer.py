@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
+from itertools import chain, count
 
 from dayloom_errors import DayloomError, invalid, quoted
 from dayloom_files.imports import File
@@ -91,10 +91,11 @@ class TasksImport(Import[Task, TaskItem]):
 
     def match_stored(self, store: RecordStore[Task]) -> None:
         """Give uids to tasks that have none. Those with one name, such as each month's rent, match by due date."""
-        self.stored.look_up(store, (derived_uid(key, number) for key in self._namesakes for number in (1, 2)))
+        firsts = {key: (derived_uid(key, 1), derived_uid(key, 2)) for key in self._namesakes}
+        self.stored.look_up(store, chain.from_iterable(firsts.values()))
         for key, items in self._namesakes.items():
-            uids = (derived_uid(key, number) for number in count(1))
-            known = self._stored_namesakes(store, key)
+            uids = chain(firsts[key], (derived_uid(key, number) for number in count(3)))
+            known = self._stored_namesakes(store, key, firsts[key])
             by_due: dict[object, list[str]] = {}
             for uid in known if len(known) + len(items) > 2 else ():
                 record = self.stored[uid]
@@ -174,8 +175,8 @@ class TasksImport(Import[Task, TaskItem]):
             with self.summary.skipping(block.place, block.title) as warn:
                 yield todo_row(block.parse(), [each.parse() for each in overrides], block.place, times, warn)
 
-    def _stored_namesakes(self, store: RecordStore[Task], key: str) -> list[str]:
-        first = [uid for number in (1, 2) if (uid := derived_uid(key, number)) in self.stored]
+    def _stored_namesakes(self, store: RecordStore[Task], key: str, first_two: Iterable[str]) -> list[str]:
+        first = [uid for uid in first_two if uid in self.stored]
         for start in count(3, 50) if first[1:] or len(self._namesakes[key]) > 1 else ():
             uids = [derived_uid(key, number) for number in range(start, start + 50)]
             self.stored.look_up(store, uids)

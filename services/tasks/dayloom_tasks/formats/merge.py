@@ -17,6 +17,7 @@ from dayloom_tasks.models import Task
 from dayloom_time.schedule import Schedule
 
 _STORED_AS = STORED_AS | {"parent": ("parent_id",), "follows": ("follows_id",), "repeat_mode": ()}
+_FIELDS = frozenset(Task.model_fields)
 
 
 class RowOutline(NamedTuple):
@@ -56,7 +57,7 @@ def merged(read: Task, row: RowOutline, current: Task) -> Task:
 
 def _with_fields(read: Task, row: RowOutline, current: Task) -> Task:
     given = row.given - {"completed_at"}
-    names = {each for name in given for each in _STORED_AS.get(name, (name,))} & set(Task.model_fields)
+    names = {each for name in given for each in _STORED_AS.get(name, (name,))} & _FIELDS
     if "completed_at" in row.given:
         names.add("status")
     if "ical" in given and "remind_minutes" not in given:
@@ -66,7 +67,7 @@ def _with_fields(read: Task, row: RowOutline, current: Task) -> Task:
         elif read.remind_minutes or "repeat_mode" in given or current.remind_minutes == current.reminders_in_lines():
             names.add("remind_minutes")
     for name in ("title", "description", "project", "amount", "tags"):
-        if _comparable(read, name) == _comparable(current, name):
+        if getattr(read, name) == getattr(current, name) or _comparable(read, name) == _comparable(current, name):
             names.discard(name)
     task = current.with_changes(**{name: getattr(read, name) for name in names})
     if row.dates_completion or task.completed != current.completed:
