@@ -26,6 +26,7 @@ from benchmarks import (
     mirror,
     notes,
     paths,
+    peer,
     proposals,
     scale,
     stalls,
@@ -55,6 +56,7 @@ PARTS = (
     "stalls",
     "sync",
     "bulk",
+    "peer",
 )
 
 
@@ -66,9 +68,16 @@ PARTS = (
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A checkout of a release, with its .venv. The parts bulk, weight, journal and characters compare with it.",
 )
+@click.option(
+    "--basic-memory",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="That program, installed elsewhere. The part peer needs it.",
+)
 @click.option("--output", "-o", type=click.Path(path_type=Path), default="bench.json", show_default=True)
-def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path) -> None:
+def main(parts: tuple[str, ...], quick: bool, release: Path | None, basic_memory: Path | None, output: Path) -> None:
     """Measure Dayloom on throw-away data: all of it, or the named parts."""
+    if "peer" in parts and not basic_memory:
+        raise click.UsageError("The part peer needs --basic-memory.")
     report, console = Report(), Console(width=120)
     size, turns = (10_000, 4) if quick else (100_000, 15)
     with tempfile.TemporaryDirectory(prefix="dayloom-bench-") as scratch:
@@ -100,8 +109,9 @@ def main(parts: tuple[str, ...], quick: bool, release: Path | None, output: Path
             "stalls": lambda: stalls.measure(report, Path(scratch, "stalls"), quick),
             "sync": lambda: sync.measure(report, Path(scratch, "sync"), size // 50, turns),
             "bulk": lambda: bulk.measure(report, Path(scratch, "bulk"), release, quick),
+            "peer": lambda: peer.measure(report, Path(scratch, "peer"), basic_memory, size // 100, turns),
         }
-        for part in parts or PARTS:
+        for part in parts or [each for each in PARTS if basic_memory or each != "peer"]:
             console.print(f"Measuring: {part}")
             runs[part]()
     output.write_text(json.dumps({"machine": _machine(), "quick": quick, **asdict(report)}, indent=1) + "\n")

@@ -102,7 +102,7 @@ def measure(report: Report, folder: Path, turns: int) -> None:
 
 
 def _targets(report: Report, medians: dict[str, float]) -> None:
-    report.target("get_task: gateway ÷ service", medians[GATEWAY] / medians[SERVICE], 1.8)
+    report.target("get_task: gateway ÷ service", medians[GATEWAY] / medians[SERVICE], 1.5)
     report.target("get_task: stock mount ÷ gateway", medians[MOUNT] / medians[GATEWAY], 20, at_least=True)
     report.target(
         "get_task, handshake: gateway ÷ default FastMCP", medians[GATEWAY_HANDSHAKE] / medians[SINGLE_HANDSHAKE], 1

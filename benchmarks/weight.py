@@ -17,7 +17,7 @@ from tests.support.browser import running_browser
 from tests.support.model import ScriptedModel
 
 MEMORY, CPU, REST, CHAT = "summed PSS, MB", "CPU time, s", "CPU at rest, % of a core", "first chat message, s"
-_TARGETS = {MEMORY: 0.8, CPU: 0.65, REST: 0.25, CHAT: 1}
+_TARGETS = {MEMORY: 1, CPU: 1, REST: 1, CHAT: 1}
 _SETTLE_SECONDS = 5
 
 

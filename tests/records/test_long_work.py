@@ -3,12 +3,20 @@
 import asyncio
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dayloom_contract.operations import CallTools
 from dayloom_contract.tasks import CreateTask
 from dayloom_errors import DayloomError
+from dayloom_records import backend
+from dayloom_serving import turns
 from dayloom_serving.guard import Caller
+from dayloom_tasks.service import Tasks
+from tests.support.http import call_tool
+from tests.support.services import titles
+from tests.support.stack import eventually
 
 
 def test_a_write_that_outlasts_its_deadline_is_rolled_back(tasks, monkeypatch):
@@ -46,3 +54,49 @@ def test_endless_reads_hold_up_no_tool_and_end_when_cancelled(tasks):
 
     assert asyncio.run(meanwhile())["data"]["title"] == "Here"
     assert ended.wait(30)
+
+
+@pytest.mark.parametrize("process", ["gateway", "tasks"])
+def test_a_write_waits_for_a_long_one_and_is_made_once(stack, monkeypatch, process):
+    """The long write goes on until the service has twice answered that it has not started the other."""
+    monkeypatch.setattr(backend, "QUEUE_WAIT_SECONDS", 0.05)
+    began, answers, not_started, create = threading.Event(), [], turns.not_started, Tasks.create_task
+
+    def slow(service, arguments):
+        if arguments.title == "Long":
+            began.set()
+            eventually(lambda: len(answers) >= 2)
+        return create(service, arguments)
+
+    monkeypatch.setattr(turns, "not_started", lambda name: answers.append(name) or not_started(name))
+    monkeypatch.setattr(Tasks, "create_task", slow)
+    with ThreadPoolExecutor(1) as pool:
+        long = pool.submit(stack.client.call, "create_task", title="Long")
+        assert began.wait(30)
+        assert call_tool(f"{stack.address(process)}/mcp", "create_task", {"title": "Short"})["success"]
+    assert long.result()["success"]
+    assert titles(stack.client.call("list_tasks")) == ["Long", "Short"]
+
+
+def test_each_call_of_a_batch_is_made_or_refused_by_itself(stack):
+    calls = [
+        ("create_task", {"title": "Parent", "source_key": "one"}),
+        ("update_task", {"task_id": 1, "also_ids": [7], "title": "Lost"}),
+        ("create_task", {"title": "Parent", "source_key": "one"}),
+        ("create_task", {"title": "Quokka", "parent_id": 1}),
+    ]
+    asked = CallTools(service="tasks", calls=[{"tool": tool, "arguments": each} for tool, each in calls])
+    made, refused, repeated, child = stack.client.run(asked)
+    assert (made, refused["code"], repeated, child) == (True, "not_found", False, True)
+    assert titles(stack.client.call("list_tasks")) == ["Parent", "Quokka"]
+    assert titles(stack.client.call("list_tasks", query="quokka")) == ["Quokka"]
+
+
+def test_a_search_for_two_letters_finds_every_spelling(tasks):
+    found = ["Fix the TV", "ＴＶ stand", "Ťv licence", "Outvote them"]
+    for title in (*found, "T V", "Tée"):
+        tasks.create_task(title=title)
+    tasks.create_task(title="会议 notes")
+    assert titles(tasks.list_tasks(query="tv")) == found
+    assert titles(tasks.list_tasks(query="会议")) == ["会议 notes"]
+    assert titles(tasks.list_tasks(query="tv stand")) == ["ＴＶ stand"]

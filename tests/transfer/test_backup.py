@@ -10,7 +10,7 @@ from dayloom_client.history import latest_changes
 from dayloom_client.transfer import upload
 from dayloom_client.undo import undo_changes
 from dayloom_contract import SERVICES
-from dayloom_contract.operations import GetLastChange, RestoreBackup
+from dayloom_contract.operations import EmptyTrash, GetLastChange, RestoreBackup
 from dayloom_errors import DayloomError
 from tests.support.stack import running_stack
 from tests.transfer.samples import ALARM, counts, event, ics
@@ -216,3 +216,18 @@ def test_a_failed_backup_leaves_the_last_one(tmp_path, user_of, calendar, reason
     assert sorted(path.name for path in tmp_path.iterdir()) == ["all.zip", "data"]
     assert (tmp_path / "all.zip").read_bytes() == last
     assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
+
+
+def test_a_restore_over_partly_changed_data_gives_the_backup_exactly(user):
+    fill(user)
+    note = user.call("create_note", title="Kept", content="Budget")["id"]
+    before = everything(user)
+    user.run("backup", "all.zip")
+    user.call("update_note", note_id=note, content="Quokka")
+    user.call("update_note", note_id=note, content="Budget")  # Only its history differs now.
+    user.call("update_task", task_id=user.titled("tasks")["Parent"]["id"], title="Quokka", tags=["y"])
+    user.call("create_note", title="Quokka", content="Budget")
+    user.client.run(EmptyTrash(service="tasks"))
+    user.run("restore", "all.zip", "--replace")
+    assert everything(user) == before
+    assert user.listed("tasks", query="quokka") == user.call("search_notes", query="quokka") == []
