@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Select, Table, bindparam, func, select, tuple_
+from sqlalchemy import BigInteger, ColumnElement, Select, Table, bindparam, exists, func, select, tuple_
 
 from dayloom_contract.links import read_link
 from dayloom_records.storage.record import C, Record
@@ -14,6 +14,7 @@ from dayloom_records.storage.terms import all_of, sought_words, trigrams
 FIRST_BATCH = 26  # A default page, and one more record to tell whether a next page exists.
 _LATER_BATCH = 64  # Small enough to hold in memory, even of the longest notes.
 _MANY = 1000  # With this many matches, reading in order fills a page sooner than sorting them all.
+_MOST_SHORT = 3  # More conditions would leave out next to nothing more.
 _keyed = records.alias("keyed")
 
 SqlQuery = Select[*tuple[Any, ...]]
@@ -63,6 +64,9 @@ def common_filters(
         if store.connection.scalar(select(func.count()).select_from(matches.limit(_MANY).subquery())) != _MANY:
             candidates.append(matches)
     shown = store.hidden.left_out(table.c.id)
+    # The word index has nothing for a word this short. A record whose text is all ASCII must have it as it is.
+    for word in sorted({each for each in sought_words(words or "") if len(each) < 3 and each.isalnum()})[:_MOST_SHORT]:
+        shown.append(exists().where(_keyed.c.id == table.c.id, store.dialect.may_hold(_keyed.c.content, word)))
     if not candidates:
         return [table.c.trashed == trashed, *shown]
     # Looking up each candidate and sorting is quicker. IS NOT keeps the planner off indexes that start with trashed.

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from sys import intern
 from typing import Literal
 
 from dayloom_wording.stop_words import ASKING_WORDS, STOP_WORDS
@@ -21,6 +22,7 @@ _FANCY = re.compile(f"[{''.join(_PLAIN)}]")
 _PUNCTUATION = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
 SENTENCE_MARKS = "\"'.,;:!?()[]«»。、「」"
 _QUESTION = re.compile(r"^\s*(?:when|what|where|who|which|how|why)\b.* \S|\?(?!\S)")
+_LONGEST_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,18 @@ def token(prefix: str, text: str) -> str:
     return prefix + text.translate(_PUNCTUATION)
 
 
-def trigrams(folded: str, prefix: str = "p") -> set[str]:
+def trigrams(folded: str) -> set[str]:
     """A token for each three characters in a row. A text has all the tokens of each of its substrings."""
-    chunks = {chunk.translate(_PUNCTUATION) for chunk in set(folded.split())}
-    return {prefix + chunk[start : start + 3] for chunk in chunks for start in range(len(chunk) - 2)}
+    chunks = set(folded.split())
+    return set[str]().union(*(_of_word(each) if len(each) <= _LONGEST_KEPT else _of_chunk(each) for each in chunks))
+
+
+def _of_chunk(chunk: str) -> list[str]:
+    chunk = chunk if chunk.isalnum() else chunk.translate(_PUNCTUATION)
+    return [intern("p" + chunk[start : start + 3]) for start in range(len(chunk) - 2)]
+
+
+_of_word = lru_cache(maxsize=8192)(_of_chunk)  # Most words of a text were in an earlier one.
 
 
 @lru_cache(maxsize=16)  # A listing asks again for each record.

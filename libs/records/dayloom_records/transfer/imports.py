@@ -25,7 +25,7 @@ from dayloom_records.journal.history import cause_of, reversed_by
 from dayloom_records.service import Service
 from dayloom_records.storage.record import C, Record
 from dayloom_records.storage.store import Draft, RecordStore
-from dayloom_records.storage.tables import counters, versions
+from dayloom_records.storage.tables import counters
 from dayloom_records.transfer.items import ImportItem, ImportSummary, revision
 from dayloom_records.transfer.spool import PackedContents, StoredRecords
 from dayloom_serving.streams import Progress
@@ -176,7 +176,7 @@ class Import(ABC, Generic[C, T]):
 
     def _plan_revival(self, store: RecordStore[C], item: T) -> None:
         """A record whose import was undone counts as new and keeps its id, since nobody chose to delete it."""
-        record = self.stored.get(item.uid)
+        record = self.stored[item.uid] if item.uid in self.stored.trashed else None
         if record and not (item.withdrawn or item.update_only) and is_undone_import(store, record):
             self.revived.append(record.id)
             self.stored.forget(item.uid)
@@ -216,9 +216,10 @@ class Import(ABC, Generic[C, T]):
                 service.store.start_group()
                 service.add(drafts, IMPORTED)
                 drafts, size = [], 0
-        for record_id in self.with_progress("Updating", [*self.revived, *self.updated]):
-            service.store.start_group()
-            service.save(service.load_even_if_trashed(record_id), self.planned[record_id], IMPORTED)
+        with service.store.indexing_words_once():
+            for record_id in self.with_progress("Updating", [*self.revived, *self.updated]):
+                service.store.start_group()
+                service.save(service.load_even_if_trashed(record_id), self.planned[record_id], IMPORTED)
 
     def with_progress(self, stage: str, steps: Collection[Step]) -> Iterator[Step]:
         for done, step in enumerate(steps):
@@ -257,7 +258,7 @@ def is_undone_import(store: RecordStore[C], record: Record[C]) -> bool:
 
 def last_imported(store: RecordStore[C], record: Record[C]) -> C | None:
     """What the record's latest import gave it, leaving out imports that were undone."""
-    imports = journal.writes(store, versions.c.record_id == record.id, versions.c.action == IMPORTED)
-    undone = journal.standing_undos(store, record.id)
+    imports = journal.writes_with_action(store, record.id, IMPORTED)
+    undone = journal.standing_undos(store, record.id) if imports and imports[0].version < record.version else {}
     then = next((store.find_version(record, each.version) for each in imports if each.change not in undone), None)
     return then.content if then else None
