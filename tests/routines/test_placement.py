@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cache
 from itertools import pairwise
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -67,8 +68,11 @@ def can_meet_all(tasks, gaps, step=10):
 @settings(max_examples=200)
 @given(replanned_weeks())
 def test_blocks_never_overlap_or_leave_their_bounds(week):
+    check_bounds(week, place_blocks(*week))
+
+
+def check_bounds(week, placement):
     tasks, gaps, old, horizon = week
-    placement = place_blocks(*week)
     slots = sorted([*placement.kept, *placement.added], key=lambda slot: slot.start)
     assert all(first.end <= second.start for first, second in pairwise(slots))
     assert set(placement.kept) <= set(old)
@@ -129,6 +133,26 @@ def tight_week(chance):
 def test_a_few_tasks_with_almost_no_slack_are_all_on_time():
     late = [seed for seed in range(1000) if any(place_blocks(*tight_week(random.Random(seed)), [], END).short.values())]
     assert late == []
+
+
+@pytest.mark.parametrize(
+    ("work", "gaps"),
+    [
+        (
+            [(2 * DAY, 39), (2925, 281), (END, 119)],
+            [(0, 47), (600, 796), (1440, 1479), (2040, 2082), (2880, 2928), (3480, 3555)],
+        ),
+        (
+            [(DAY, 78), (2 * DAY, 104), (END, 109), (END, 59)],
+            [(0, 144), (600, 668), (1440, 1515), (2040, 2070), (2880, 2914)],
+        ),
+    ],
+)
+def test_work_that_fits_only_in_blocks_of_exact_lengths_is_on_time(work, gaps):
+    tasks = [Work(number, 0, deadline, minutes) for number, (deadline, minutes) in enumerate(work)]
+    placement = place_blocks(tasks, gaps, [], END)
+    assert not any(placement.short.values())
+    check_bounds((tasks, gaps, [], END), placement)
 
 
 def test_overdue_work_comes_first_unless_it_would_make_more_work_late():

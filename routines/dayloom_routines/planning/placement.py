@@ -9,10 +9,13 @@ The promises do not depend on the existing blocks, and each new block depends on
 that finds half of another run's blocks adds exactly the other half.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from dayloom_routines.planning import feasibility
@@ -52,10 +55,19 @@ class _Unbooked:
             return NEVER
         return max(work.earliest, *(self.order.ends.get(each, 0) for each in others))
 
-    def schedule(self, *, search: bool = True) -> list[Slot] | None:
+    @cached_property
+    def promised(self) -> Left:
+        return {work: minutes for work, minutes in self.left.items() if work.deadline != NEVER}
+
+    @cached_property
+    def schedule(self) -> list[Slot] | None:
         """One way to keep the promises, if any is found."""
-        promised = {work: minutes for work, minutes in self.left.items() if work.deadline != NEVER}
-        return feasibility.find_schedule(promised, self.gaps, search=search)
+        return feasibility.find_schedule(self.promised, self.gaps)
+
+    def is_safe(self, work: Work, slot: Slot, *, search: bool = True) -> bool:
+        """Whether every promised deadline can still be met after this block."""
+        left = feasibility.left_after(self.promised, work, slot) if work in self.promised else self.promised
+        return feasibility.find_schedule(left, feasibility.gaps_without(self.gaps, slot), search=search) is not None
 
     def after(self, work: Work, slot: Slot) -> "_Unbooked":
         waits, ends = self.order
@@ -108,10 +120,11 @@ def _fill(kept: list[Slot], unbooked: _Unbooked, horizon: int) -> tuple[list[Slo
 def _promises(tasks: Sequence[Work], gaps: Sequence[Span]) -> Left:
     """Promises each task, in order, if it fits whole beside those before it. The others get the room then left."""
     promised: dict[Work, int] = {}
+    rank = {task: place for place, task in enumerate(tasks)}.__getitem__
 
     def fits(task: Work, minutes: int) -> bool:
         trial = {**promised, task: minutes}
-        return feasibility.find_schedule({each: trial[each] for each in tasks if each in trial}, gaps) is not None
+        return feasibility.find_schedule({each: trial[each] for each in sorted(trial, key=rank)}, gaps) is not None
 
     if feasibility.find_schedule(everything := {task: task.minutes for task in tasks}, gaps) is not None:
         return everything
@@ -144,56 +157,65 @@ def _keep(before: _Unbooked, existing: Sequence[Slot]) -> tuple[list[Slot], _Unb
     for check_each in (False, True):
         kept, unbooked = [], before
         for work, slot in blocks:
-            if unbooked.allows(work, slot) and not (check_each and unbooked.after(work, slot).schedule() is None):
+            if unbooked.allows(work, slot) and (not check_each or unbooked.is_safe(work, slot)):
                 kept.append(slot)
                 unbooked = unbooked.after(work, slot)
-        if unbooked.schedule() is not None:
+        if unbooked.schedule is not None:
             break
     return kept, unbooked
 
 
 def _next_block(unbooked: _Unbooked, horizon: int) -> tuple[Work, Slot] | None:
     """The first place that breaks no promise, for the most urgent work that has one."""
-    schedule = unbooked.schedule() or []
-    reserved: set[Span] = set()
+    reserved: dict[int, int] = {}
+    begins = unbooked.gaps[0][0] if unbooked.gaps else horizon
     for most_places in (_FIRST_PLACES, None):
-        for work in unbooked.left:
-            places = _places(unbooked, work, horizon)[:most_places]
-            if work.deadline == NEVER:
-                slot = _first_unreserved(unbooked, work, places, reserved)
+        placeless = set()  # Work with no promise has the same places as other such work of its size.
+        for work, minutes in unbooked.left.items():
+            places = islice(_places(unbooked, work, horizon), most_places)
+            if work.deadline != NEVER:
+                slot = _first_safe(unbooked, work, places, horizon)
+            elif (kind := (max(unbooked.opens(work), begins), minutes, work.minutes)) in placeless:
+                continue
             else:
-                own = (each for each in schedule if each.task_id == work.task_id)
-                scheduled = [each for each in own if unbooked.opens(work) <= each.start and each.end <= horizon]
-                # A search is slow, so it is spent only on blocks that are known to be part of a schedule.
-                slot = _first_safe(unbooked, work, places, search=False) or _first_safe(unbooked, work, scheduled)
+                slot = _first_unreserved(unbooked, work, places, reserved)
+                placeless.add(kind)
             if slot:
                 return work, slot
     return None
 
 
-def _first_safe(unbooked: _Unbooked, work: Work, slots: Sequence[Slot], *, search: bool = True) -> Slot | None:
-    """The first candidate block after which every promised deadline can still be met."""
-    return next((slot for slot in slots if unbooked.after(work, slot).schedule(search=search) is not None), None)
+def _first_safe(unbooked: _Unbooked, work: Work, places: Iterable[Slot], horizon: int) -> Slot | None:
+    """Places promised work. A search is slow, so it is spent only on blocks that are known to be part of a schedule."""
+    if slot := next((each for each in places if unbooked.is_safe(work, each, search=False)), None):
+        return slot
+    own = (each for each in unbooked.schedule or () if each.task_id == work.task_id and each.end <= horizon)
+    return next((each for each in own if unbooked.opens(work) <= each.start and unbooked.is_safe(work, each)), None)
 
 
-def _first_unreserved(unbooked: _Unbooked, work: Work, places: Sequence[Slot], reserved: set[Span]) -> Slot | None:
-    """Places work with no promise. What the promises need is closed to all such work, so it is checked once."""
+def _first_unreserved(unbooked: _Unbooked, work: Work, places: Iterable[Slot], reserved: dict[int, int]) -> Slot | None:
+    """Places work with no promise. What the promises need is closed to all such work, so it is checked once.
+
+    `reserved` has, by its start, the end of the shortest block that broke a promise.
+    """
     for slot in places:
-        if (slot.start, slot.end) not in reserved and _first_safe(unbooked, work, [slot], search=False):
-            return slot
-        reserved.add((slot.start, slot.end))
+        if slot.end < reserved.get(slot.start, NEVER):
+            if unbooked.is_safe(work, slot, search=False):
+                return slot
+            reserved[slot.start] = slot.end
     return None
 
 
-def _places(unbooked: _Unbooked, work: Work, horizon: int) -> list[Slot]:
+def _places(unbooked: _Unbooked, work: Work, horizon: int) -> Iterator[Slot]:
     """The start of each gap, earliest first. Work that one block can hold is split only as a last resort."""
-    minutes, opens, places = unbooked.left[work], unbooked.opens(work), []
-    for gap_start, gap_end in unbooked.gaps:
-        if gap_start >= horizon:
+    minutes, opens, splitting = unbooked.left[work], unbooked.opens(work), []
+    for gap_start, gap_end in unbooked.gaps[bisect_right(unbooked.gaps, opens, key=itemgetter(1)) :]:
+        if gap_start >= horizon or gap_start >= work.deadline:
             break
         start = max(gap_start, opens)
         if length := feasibility.block_length(minutes, min(gap_end, work.deadline) - start):
-            places.append(Slot(work.task_id, start, start + length))
-    if work.minutes > LONGEST_BLOCK:
-        return places
-    return sorted(places, key=lambda place: place.end - place.start < minutes)  # Those that would split it come last.
+            if length < minutes and work.minutes <= LONGEST_BLOCK:
+                splitting.append(Slot(work.task_id, start, start + length))
+            else:
+                yield Slot(work.task_id, start, start + length)
+    yield from splitting
