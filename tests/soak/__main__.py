@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -17,11 +18,16 @@ from tests.soak.run import soaked
 def main(kills, seed):
     folder = Path(tempfile.mkdtemp(prefix="dayloom-soak-"))
     click.echo(f"The data and the log are in {folder}, which is kept if there is a fault.")
-    with soaked(folder, kills, seed, lambda done: done % 50 or click.echo(f"{done} kills")) as load:
+    began = time.monotonic()
+
+    def progress(done):
+        if done % 20 == 0:
+            click.echo(f"{done} kills in {time.monotonic() - began:.0f} s")
+
+    with soaked(folder, kills, seed, progress) as load:
         found = list(faults(load, folder / "data"))
-    click.echo(f"{len(load.change_ids)} acknowledged changes: {load.counts}")
+    click.echo(f"{len(load.change_ids)} acknowledged changes: {dict(load.counts)}")
     click.echo(f"Writes by what their user was told: {dict(Counter(load.told.values()))}")
-    click.echo(f"{len(load.synced & load.told.keys())} of them in the synced calendar")
     if found:
         raise click.ClickException("\n".join([f"{len(found)} faults:", *found]))
     click.echo("No faults.")

@@ -1,6 +1,5 @@
 """What must hold after the kills. Each check yields a sentence for each fault."""
 
-import re
 import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing
@@ -8,7 +7,7 @@ from datetime import date, timedelta
 
 from dayloom_contract import KIND_OF, SERVICES
 from dayloom_contract.source_keys import MIRROR
-from tests.soak.load import MADE, NOT_MADE, SYNCED, UNKNOWN
+from tests.soak.ledger import MADE, NOT_MADE, UNKNOWN, words_in
 
 _TIMES_FOUND = {MADE: [1], NOT_MADE: [0], UNKNOWN: [0, 1]}
 
@@ -17,8 +16,10 @@ def faults(load, data):
     records = {each: list(load.owner.records(f"list_{KIND_OF[each]}s")) for each in SERVICES}
     records["notes"] = [load.owner.call("get_note", note_id=each["id"])["data"] for each in records["notes"]]
     events = [each for each in records["calendar"] if not (each["source_key"] or "").startswith(MIRROR)]
-    yield from _writes(load.told, _words(records["tasks"] + events + records["notes"]))
-    yield from _server(load, _words(each for each in events if each["calendar"] == SYNCED))
+    yield from _writes(load.told, words_in(records["tasks"] + events + records["notes"]))
+    yield from _server(load, records["tasks"] + events)
+    yield from load.vault.faults(records["notes"])
+    yield from load.proposing.faults()
     yield from _bills([each for each in records["tasks"] if each["project"] == "Bills"], load.counts["paid"])
     yield from mirror_faults(load)
     journalled = set()
@@ -29,25 +30,26 @@ def faults(load, data):
     yield from (f"The change {each} is not in the journal." for each in load.change_ids - journalled)
 
 
-def _words(records):
-    texts = (each.get(field) or "" for each in records for field in ("title", "description", "location", "content"))
-    return Counter(re.findall(r"w\d{7}x", " ".join(texts)))
-
-
 def _writes(told, found):
     for word, outcome in told.items():
         if found[word] not in _TIMES_FOUND[outcome]:
             yield f"{word} was reported as {outcome}, and is there {found[word]} times."
 
 
-def _server(load, here):
-    parts = (part for item in load.phone.items(load.collection).values() for part in item)
-    there = _words(
-        {name.lower().replace("summary", "title"): str(text) for name, text in each.items()} for each in parts
-    )
-    for word in here | there:
-        if here[word] != there[word]:
-            yield f"{word} is here {here[word]} times, and on the server {there[word]} times."
+def _server(load, records):
+    here, there = {}, {}
+    for name, collection in load.collections.items():
+        here[name] = [each for each in records if name in (each.get("calendar"), each.get("project"))]
+        there[name] = [
+            {field.lower().replace("summary", "title"): str(text) for field, text in part.items()}
+            for item in load.phone.items(collection).values()
+            for part in item
+        ]
+        ours, theirs = words_in(here[name]), words_in(there[name])
+        for word in ours | theirs:
+            if ours[word] != theirs[word]:
+                yield f"{word} is in {name} {ours[word]} times here, and {theirs[word]} times on the server."
+    yield from load.moving.faults(here, there)
 
 
 def _bills(bills, paid):

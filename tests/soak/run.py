@@ -13,7 +13,8 @@ from dayloom_config.settings import PORT_OFFSETS
 from dayloom_contract.operations import RunSync
 from tests.soak.checks import mirror_faults
 from tests.soak.load import Load
-from tests.support.caldav import running_server
+from tests.soak.moving import as_a_slow_server
+from tests.support.caldav import Proxy, running_server
 from tests.support.processes import Deployment, status_of
 from tests.support.stack import eventually
 
@@ -23,12 +24,15 @@ def soaked(folder, kills, seed, progress=lambda done: None):
     """Gives the load, once sync and the mirror have caught up. The processes are still running."""
     with (
         running_server("radicale", folder / "radicale") as server,
+        Proxy(server.url) as proxy,
         Deployment(folder, DAYLOOM_REMIND_MINUTES="off", DAYLOOM_MEETING_PREP_SCHEDULE="off") as system,
         _running(system) as kill,
     ):
-        load, finished, pick = Load(system, server.new_phone(), seed), threading.Event(), random.Random(seed)
+        proxy.answer = as_a_slow_server
+        load, finished, pick = Load(system, server.new_phone(), proxy.url, seed), threading.Event(), random.Random(seed)
 
         def keep_going(one_round, pause):
+            one_round()
             while not finished.wait(pause):
                 one_round()
 
@@ -48,8 +52,9 @@ def soaked(folder, kills, seed, progress=lambda done: None):
         for each in users:
             each.result()
         _wait_for_all(system)
-        for _ in range(2):  # What one run pulls may need a push.
+        for _ in range(2):  # What one run pulls may need a push, or be held.
             load.agent.run(RunSync())
+            load.vault.release()
         # The mirror is not run: it must catch up by itself. If it never does, `faults` says what it lacks.
         with suppress(AssertionError):
             eventually(lambda: not any(mirror_faults(load)), 300)
