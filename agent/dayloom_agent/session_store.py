@@ -41,9 +41,10 @@ _LAST_WRITE = "SELECT max(id) FROM exchanges WHERE session = :name AND changed_a
 _FORGET_OLD_EXCHANGES = f"""DELETE FROM exchanges
                             WHERE session = :name AND id NOT IN ({_LATEST}) AND id IS NOT ({_LAST_WRITE})"""
 _OLD_ONE_OFFS = f"""SELECT name FROM sessions WHERE name GLOB '{_ONE_OFF}'
-                    ORDER BY used_at DESC LIMIT -1 OFFSET {KEPT_ONE_OFFS}"""
+                    ORDER BY (SELECT max(id) FROM exchanges WHERE session = name) DESC
+                    LIMIT -1 OFFSET {KEPT_ONE_OFFS}"""
 _LAST_ONE_OFF = f"""SELECT session FROM exchanges WHERE session GLOB '{_ONE_OFF}' AND changed_at
-                    ORDER BY changed_at DESC LIMIT 1"""
+                    ORDER BY id DESC LIMIT 1"""
 
 T = TypeVar("T")
 

@@ -154,3 +154,10 @@ def test_open_webui_is_told_both_ways_into_compose(guarded):
     assert (kind, url) == ("Type: MCP (Streamable HTTP)", "URL:  http://127.0.0.1:8700/mcp")
     assert key.startswith("Auth: Bearer, with the key dlc_")
     assert "docker network connect home_clients" in printed.stderr
+
+
+def test_claude_on_the_web_is_given_no_port_that_it_cannot_reach():
+    """anthropics/claude-ai-mcp issues 65 and 958."""
+    for host, port, works in [("claude-web", 8443, False), ("claude-web", 443, True), ("chatgpt", 8443, True)]:
+        printed = connect(host, DAYLOOM_PUBLIC_URL=f"https://me.example:{port}", DAYLOOM_TOKEN=TOKEN)
+        assert (printed.exit_code == 0, "only port 443" in printed.output) == (works, not works)

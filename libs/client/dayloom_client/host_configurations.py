@@ -165,6 +165,11 @@ def web_configuration(host: str, settings: Settings) -> Configuration:
 
 def _public_address(host: str, settings: Settings) -> str:
     if settings.public_url and _may_be_public(str(urlsplit(settings.public_url).hostname)):
+        if host == "claude-web" and (port := urlsplit(settings.public_url).port):
+            raise StartupError(
+                f"Claude reaches only port 443, and DAYLOOM_PUBLIC_URL has port {port}. Serve the gateway on port 443, "
+                "as docs/guide/remote.md shows. Then take the port out of that setting, and restart Dayloom."
+            )
         return f"{settings.public_url}/mcp"
     fault = f"{settings.public_url} is a private address" if settings.public_url else "Dayloom has no public address"
     raise StartupError(

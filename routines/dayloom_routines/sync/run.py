@@ -276,7 +276,9 @@ class Run:
     def _other_deletes(self, link: Link) -> OtherDeletes:
         reports = [report for service, report in self.progress.reports.items() if service != link.service]
         return OtherDeletes(
-            recent=[each["side"] for report in reports for each in report["deletes"] if each["at"] > self._now - HOUR],
+            recent=[
+                each["side"] for report in reports for each in report["deletes"] if abs(self._now - each["at"]) < HOUR
+            ],
             any_held=any(each["side"] for report in reports for each in report["held"]),
         )
 
@@ -286,7 +288,7 @@ class Run:
 
     def _waits_for_a_collection(self, link: Link) -> bool:
         failed = (each for each in map(self._collection, self.failed) if link.service in each.services)
-        return any(self._now - (each.failing_since or self._now) < _FAILING_SECONDS for each in failed)
+        return any(abs(self._now - (each.failing_since or self._now)) < _FAILING_SECONDS for each in failed)
 
     # Collections.
 

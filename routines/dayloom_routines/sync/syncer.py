@@ -21,7 +21,7 @@ from dayloom_routines.sync.progress import Progress
 from dayloom_routines.sync.remote import Unreachable
 from dayloom_routines.sync.run import Run
 from dayloom_routines.sync.watching import Watch
-from dayloom_routines.ticks import next_tick
+from dayloom_routines.ticks import Pause, next_tick
 from dayloom_serving.logs import log, reported
 from dayloom_time.clock import Clock
 
@@ -40,11 +40,11 @@ class _Turns:
     awaits_account: bool = False  # Then another account's push is a reason to run.
     wants_push: bool = False
     wants_pull: bool = False
-    not_before: float = 0  # No run starts before this time, unless a person asks for it.
+    pause: Pause = field(default_factory=Pause)  # No run starts during it, unless a person asks for it.
     failures: int = 0
 
     def pull_soon(self) -> None:
-        self.wants_pull, self.not_before = True, 0
+        self.wants_pull, self.pause = True, Pause()
 
 
 class Syncer:
@@ -147,7 +147,7 @@ class Syncer:
                     continue
                 has_news = any(last > turns.seen.get(service, -1) for service, last in self._lasts(turns).items())
                 is_wanted = turns.wants_push or turns.wants_pull or (has_news and turns.folder)
-                if is_wanted and turns.not_before <= self._now():
+                if is_wanted and not turns.pause.lasts_at(self._now()):
                     with suppress(DayloomError):
                         if account := self.accounts.find(name):
                             self._start(account, new_change_id(), pull=turns.wants_pull)
@@ -208,7 +208,7 @@ class Syncer:
     def _is_due(self, account: Account) -> bool:
         """A folder that is watched needs no schedule, unless something waits to be tried again."""
         is_idle = account.name in self._watches and self.state_of(account)["state"] != "failing"
-        return self._turns[account.name].not_before <= self._now() and not is_idle
+        return not (self._turns[account.name].pause.lasts_at(self._now()) or is_idle)
 
     def _keep_watching(self) -> None:
         folders = {
@@ -245,7 +245,7 @@ class Syncer:
                 progress.error = failure.plain + " Dayloom keeps trying." * (failure.reason != "signed_out")
                 progress.error_reason = failure.reason
             elif pull:
-                progress.error, progress.error_reason, turns.failures, turns.not_before = None, None, 0, 0
+                progress.error, progress.error_reason, turns.failures, turns.pause = None, None, 0, Pause()
                 if not run.failed:
                     progress.last_success = self.clock.now().isoformat(timespec="seconds")
         answers = {service: link.last for service, link in run.links.items() if link.last}
@@ -260,7 +260,7 @@ class Syncer:
     def _note_failure(self, account: Account, failure: DayloomError, first_pause: int = _RETRY_SECONDS) -> None:
         turns = self._turns[account.name]
         pause = min(first_pause * 2**turns.failures, _LONGEST_RETRY_SECONDS)
-        turns.not_before = self._now() + max(pause, failure.pause_seconds if isinstance(failure, Unreachable) else 0)
+        turns.pause = Pause(self._now(), max(pause, failure.pause_seconds if isinstance(failure, Unreachable) else 0))
         turns.wants_pull, turns.failures = True, min(turns.failures + 1, 10)
         log.error("routine=sync outcome=%s `dayloom sync list` has the reason.", failure.code)
 

@@ -8,7 +8,7 @@ from dayloom_agent.models.settings import OPENAI_URL, ModelSettings
 from dayloom_config.compose import ComposeSettings
 from dayloom_contract.results import success
 from dayloom_contract.status import overriding_words
-from dayloom_errors import DayloomError, conflict, invalid
+from dayloom_errors import DayloomError, invalid
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import render
@@ -67,11 +67,9 @@ def _typed(context: PageContext, form: Form) -> tuple[dict[str, str], ModelSetti
     free = (name for name in _NAMES if not catalogue.state(name)["overridden_by"])
     values = {name: catalogue.checked(name, form[name]) for name in free}
     url = values.get("model-url", present.base_url) or OPENAI_URL
-    if url != present.base_url and (words := overriding_words(catalogue.state("model-key"))):
-        raise conflict(f"The key would go to a new address. {words} Remove it there, or set LLM_BASE_URL beside it.")
     if values.get("model-key") == "" and url == present.base_url:
         del values["model-key"]  # An empty field keeps the stored key, but that is never sent to another address.
-    key = values.get("model-key", present.api_key)
+    key = values.get("model-key", present.key_for(url))
     model = present.snapshot(model=values.get("model", present.model), base_url=url, api_key=key or None)
     if model.missing():
         raise invalid("OpenAI needs a key." if model.model else "Give the model’s name.")

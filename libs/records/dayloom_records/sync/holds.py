@@ -33,7 +33,7 @@ def admit(state: State[Any], collections: Mapping[str, RemoteCollection], others
         if item.released == item.key:
             _mark(state, item, None)
     if not (others["any_held"] or any(item.held and _loses(plan) for item, plan in undecided)):
-        state.progress.deletes = [each for each in state.progress.deletes if each.at > state.store.now - HOUR]
+        state.progress.deletes = [each for each in state.progress.deletes if abs(state.store.now - each.at) < HOUR]
 
 
 def _undecided(items: list[Item]) -> list[tuple[Item, Plan]]:
@@ -62,7 +62,7 @@ class _Limits:
         wanted: list[tuple[Item, Plan]],
     ) -> None:
         self._state = state
-        recent = [each for each in state.progress.deletes if each.at > state.store.now - HOUR]
+        recent = [each for each in state.progress.deletes if abs(state.store.now - each.at) < HOUR]
         self._counts = Counter([*others["recent"], *(each.side for each in recent)])
         # A folder shows all of a mass delete at once, so none of it need be let through.
         together = Counter(SIDE_OF[plan.action] for _, plan in wanted if state.kind.is_folder)
