@@ -32,11 +32,29 @@ def test_an_approved_change_to_a_meeting_is_not_held_again(user):
     user.sync()
     owner = Owner(user.stack)
     asked = owner.add().asks("update_event", event_id=1, shift_minutes=60)
-    assert 'the server of "home" may mail ana@example.org and kim@example.org' in owner.command("approvals").stdout
+    shown = owner.command("approvals").stdout
+    assert 'the server of "home" may mail ana@example.org and kim@example.org' in shown
+    assert shown.count("may mail") == 1
 
     owner.approve(asked)
 
     assert user.sync() == Counts(pushed=1)
+
+
+def test_the_history_says_what_a_sync_did(user):
+    path = user.phone.make("Work") + "a.ics"
+    user.phone.put(path, meeting("Review"))
+    user.add()
+    user.sync()
+    user.phone.edit(path, "SUMMARY:", "SUMMARY:Late ")
+    user.sync()
+    user.phone.delete(path)
+    user.sync()
+    user.phone.put(path, meeting("Review"))
+    user.sync()
+
+    told = [line for line in user.run("history").splitlines() if "the event" in line]
+    assert [line.split(" the event")[0].split()[-1] for line in told] == ["restored", "deleted", "changed", "added"]
 
 
 def test_no_permission_covers_a_change_that_mails(user):

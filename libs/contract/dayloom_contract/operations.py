@@ -122,6 +122,7 @@ class GetTime(_OfAnyService[Time]):
 class ListHistory(_OfAnyService[list[HistoryEntry]]):
     limit: Count = 25
     record_id: Count | None = None
+    change_id: Text | None = None
     by: Text | None = None
     since: Text | None = None
     for_program: bool = False  # Each entry then has `diff` in place of `differences`.

@@ -19,9 +19,9 @@ class Mail(NamedTuple):
     joined: Joined
     is_sure: bool  # Else Dayloom cannot tell in what role the person is in the meeting, or whether the server mails.
 
-    @property
-    def sentence(self) -> Wording:
-        return "The server of " + quoted(self.joined.account) + " " + mails_words(self.addresses, is_sure=self.is_sure)
+    def sentence(self, record: Record[Any], until: str = "") -> Wording:
+        who = "The server of " + quoted(self.joined.account) + " " + mails_words(self.addresses, is_sure=self.is_sure)
+        return who + " about " + as_written(record.content.title) + until + "."
 
 
 def mail_between(service: AnyService, joined: Joined, old: Any, new: Any, *, is_gone: bool) -> Mail | None:

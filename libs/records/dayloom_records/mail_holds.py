@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 
 from dayloom_contract.authors import PEOPLE, SYNC
-from dayloom_errors import Wording, as_written
+from dayloom_errors import Wording
 from dayloom_records import journal
 from dayloom_records.mail import agreed_of, mail_between, mails_written, on_server, stored_items
 from dayloom_records.service import AnyService
@@ -74,5 +74,5 @@ def told(service: AnyService) -> tuple[list[str], list[Wording]]:
         until = ", so it is changed only here until " + confirms + " that"
     elif any(_waits(service, mail.joined, record) for record, mail in mails):
         until = ", but it waits with an earlier change in the sync's hold until " + confirms + " both"
-    texts = (mail.sentence + " about " + as_written(record.content.title) + until + "." for record, mail in mails)
+    texts = (mail.sentence(record, until) for record, mail in mails)
     return sorted({each for _, mail in mails if mail.is_sure for each in mail.addresses}), list(dict.fromkeys(texts))

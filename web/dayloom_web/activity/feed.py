@@ -70,13 +70,8 @@ def view(context: PageContext, query: Form) -> str:
 def change(context: PageContext, query: Form) -> str:
     """All the writes of one row, newest first. Each press for more gives four times as many as were `seen`."""
     seen, services = query.number("seen"), [each for each in SERVICES if each in query["services"].split()]
-    count = limit = min(4 * seen or _FIRST_WRITES, query.number("writes"))
-    while True:  # Its author's later changes are listed before it.
-        found = latest_changes(context.client, services, by=query["by"], since=query["since"], limit=limit)
-        entries = [each for each in found[:limit] if each["change_id"] == query["change"]][:count]
-        if len(entries) == count or len(found) < limit:
-            break
-        limit *= 4
+    count = 4 * seen or _FIRST_WRITES
+    entries = latest_changes(context.client, services, change_id=query["change"], limit=count)[:count]
     layout = layout_for(context.client, (each for entry in entries for each in entry.get("differences", ())))
     rest = query.number("writes") - len(entries)
     return render("activity/change.html", entries=entries, seen=seen, rest=rest, query=query, layout=layout)

@@ -58,8 +58,8 @@ function patchNode(node, model) {
     return node;
   }
   for (const name of node.getAttributeNames()) {
-    // These two are set in the browser. The server says only whether a callout starts open.
-    if (name !== "style" && name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);
+    // These are set in the browser. The server says only whether a callout starts open.
+    if (!["style", "open", "aria-busy"].includes(name) && !model.hasAttribute(name)) node.removeAttribute(name);
   }
   for (const { name, value } of model.attributes) {
     if (name !== "open" && node.getAttribute(name) !== value) node.setAttribute(name, value);

@@ -27,7 +27,7 @@ export function toast(result) {
   $("#toasts").prepend(element);
   $("#toasts").scrollTop = 0;
   const timer = setInterval(() => {
-    if (element.matches(":hover, :focus-within") || document.hidden) return;
+    if (element.matches(":hover, :focus-within, :has([aria-busy])") || document.hidden) return;
     element.remove();
     clearInterval(timer);
   }, SHOWN_MS);

@@ -13,6 +13,7 @@ from dayloom_records.approvals.record_changes import DescribedEffect, related_ti
 from dayloom_records.approvals.replay import Replay, Run
 from dayloom_records.approvals.rules import labels_of
 from dayloom_records.approvals.shown import shown_of
+from dayloom_records.mail import mails_written
 from dayloom_wording.changes import capitalized, visible
 from dayloom_wording.comparison import shortened
 from dayloom_wording.layout import Layout
@@ -32,6 +33,8 @@ class PreviewDraft:
         self._described = [DescribedEffect(run.outline, each, [run]) for each in run.effects]
         self._labels = labels_of(run, replay.backend.definition.name) if why else None  # Else no permission would help.
         self._layout = Layout(related_titles(service, run.effects), with_ids=True)
+        said = {mail.sentence(record) for record, mail in mails_written(service)}  # Each record's line says whom.
+        self._warnings = [each for each in service.warnings if each not in said]
 
     def preview(self) -> Preview:
         run, layout, service = self._run, self._layout, self._run.service
@@ -50,7 +53,7 @@ class PreviewDraft:
             brief=brief,
             details=[*openings, *changes] if is_cut else [],
             why=list(self._why) or [_FOLLOWS],
-            warnings=[visible(plain_of(each)) for each in service.warnings],  # They may quote the client's own titles.
+            warnings=[visible(plain_of(each)) for each in self._warnings],  # They may quote the client's own titles.
             pins=Pins(
                 as_of=int(service.now.timestamp()),
                 timezone=service.asked_in.key,

@@ -15,7 +15,7 @@ from dayloom_records.journal import Write, restores
 from dayloom_records.service import AnyService
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import UNDONE, versions
+from dayloom_records.storage.tables import SYNCED, UNDONE, versions
 from dayloom_records.tool_diff import diff_of
 from dayloom_time.moments import at
 from dayloom_time.phrases import read_since
@@ -27,9 +27,11 @@ def history(service: AnyService, asked: ListHistory) -> list[HistoryEntry]:
     where = journal.made(asked.by, start)
     if asked.record_id:
         where.append(versions.c.record_id == asked.record_id)
+    if asked.change_id:
+        where.append(versions.c.change_id == asked.change_id)
     writes = journal.writes(store, *where, limit=asked.limit)
     found = {each.change: history_entry(service, each, for_program=asked.for_program) for each in writes}
-    if not asked.record_id:
+    if not (asked.record_id or asked.change_id):
         found |= {each.change: restore_entry(service, each) for each in restores.made(store, asked.by, start)}
     return [found[change] for change in sorted(found, reverse=True)[: asked.limit]]
 
@@ -72,6 +74,8 @@ def history_entry(service: AnyService, write: Write, *, for_program: bool = Fals
     )
     if write.version == 1 and "my_response" in now:
         found["is_invitation"] = True
+    if write.action == SYNCED:
+        found["was_trashed"] = (service.store.find_version(record, record.version - 1) or record).trashed
     if for_program:
         found["diff"] = diff_of(then, now)
     else:
