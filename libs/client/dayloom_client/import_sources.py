@@ -26,8 +26,11 @@ class Source:
     skipped: dict[str, str] = field(default_factory=dict)  # Each name, and why.
     attachments: int = 0
 
-    def choose(self, names: list[str]) -> list[str]:
-        """The names to import. If any is Markdown, only those are: the other files are a note's attachments."""
+    def choose(self, names: list[str], *, by_hand: bool = False) -> list[str]:
+        """The names to import. Of a vault, only the Markdown is: the other files are a note's attachments.
+
+        A vault is Obsidian's, or has no fewer notes than other files to import. Files chosen `by_hand` are none.
+        """
         visible = []
         for name in names:
             parts = PurePosixPath(name).parts
@@ -36,7 +39,9 @@ class Source:
                 self.skipped["/".join(parts[:hidden])] = "It is hidden."
             else:
                 visible.append(name)
-        vault = any(_suffix(name) in _MARKDOWN for name in visible)
+        notes, known = (sum(_suffix(name) in kinds for name in visible) for kinds in (_MARKDOWN, _KNOWN))
+        is_obsidians = any(PurePosixPath(name).name == ".obsidian" for name in self.skipped)
+        vault = notes > 0 and not by_hand and (is_obsidians or 2 * notes >= known)
         wanted = _MARKDOWN if vault else _KNOWN
         reason = "It is not Markdown, and a note has no attachments." if vault else _KINDS
         self.skipped |= {name: reason for name in visible if _suffix(name) not in wanted}
@@ -70,7 +75,7 @@ def uploaded_source(files: list[File], folder: str | None, place: str) -> Source
     """One file, several, or those of `folder`. A browser does not say where they lie, so `place` stands for that."""
     if folder or len(files) != 1:
         source = Source(folder or f"A set of {counted(len(files), 'file')}", f"{place}/{folder or ''}")
-        chosen = set(source.choose([each.name for each in files]))
+        chosen = set(source.choose([each.name for each in files], by_hand=not folder))
         source.files = [each for each in files if each.name in chosen]
     elif files[0].suffix == ".zip":
         source = Source(files[0].name, f"{place}/{files[0].name}")
