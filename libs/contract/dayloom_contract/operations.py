@@ -287,6 +287,19 @@ class ListBookedTasks(_OfCalendar[list[int]]):
     """The tasks that have time booked by hand, so that the planner need not ask about each open one."""
 
 
+class ListFreeTime(_OfCalendar[list[tuple[int, int]]]):
+    """All free working time between two instants, in seconds. `list_events` gives only a few slots at a time."""
+
+    start: Count
+    end: Count
+
+
+class ListTasksToPlan(Operation[list[TaskRecord]]):
+    """The open tasks that have a duration, that wait for another, or that one of those waits for."""
+
+    service: str = "tasks"
+
+
 class ListNotePaths(Operation[list[str]]):
     """Where each note's file would be in a synced folder."""
 

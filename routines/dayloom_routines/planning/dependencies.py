@@ -18,7 +18,7 @@ def deadline_of(task: TaskRecord, zone: tzinfo) -> int:
 
 class Dependencies:
     def __init__(self, tasks: Mapping[int, TaskRecord], held_until: Mapping[int, int], now: int, zone: tzinfo) -> None:
-        """`tasks` are all the open ones. `held_until` has the end of each one's work that the plan may not move."""
+        """`tasks` are open ones. `held_until` has the end of each one's work that the plan may not move."""
         self._tasks = tasks
         direct = {number: [each for each in task["waits_for"] if each in tasks] for number, task in tasks.items()}
         in_order = list(TopologicalSorter(direct).static_order())

@@ -1,13 +1,13 @@
 """Reading what a plan needs, and applying one."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, tzinfo
+from datetime import tzinfo
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import authors
 from dayloom_contract.events import EventRecord, ListEvents
+from dayloom_contract.operations import ListFreeTime, ListTasksToPlan
 from dayloom_contract.source_keys import PLAN
-from dayloom_contract.tasks import ListTasks
 from dayloom_errors import invalid
 from dayloom_routines.planning.blocks import Block, end_of, iso_time, minute_rounded_up
 from dayloom_routines.planning.bookings import read_bookings
@@ -55,7 +55,7 @@ def _read_input(client: GatewayClient, days: int) -> PlanInput:
     assert zone
     # Blocks first: then whatever another run writes after the rest was read fails the version check.
     blocks = [block for event in client.records(ListEvents, source_key=PLAN) if (block := Block.of(event, zone))]
-    open_tasks = {task["id"]: task for task in client.records(ListTasks, status="open")}
+    open_tasks = {task["id"]: task for task in client.run(ListTasksToPlan())}
     tasks = {number: task for number, task in open_tasks.items() if task["duration_minutes"]}
     begins, last_day = minute_rounded_up(now, _STEP_MINUTES), now.date() + DAY * (days - 1)
     wanted = [block for block in blocks if block.slot.task_id in tasks and not block.is_pinned]
@@ -63,6 +63,7 @@ def _read_input(client: GatewayClient, days: int) -> PlanInput:
     horizon, outlook = end_of(str(last_day), zone), end_of(str(outlook_day), zone)
     first = min([begins, *(block.slot.start for block in wanted)]) - _STEP_MINUTES
     last = min(max([horizon, *(block.slot.end for block in blocks)]), outlook)
+    free = client.run(ListFreeTime(start=begins * 60, end=outlook * 60))
     return PlanInput(
         zone=zone,
         days=days,
@@ -74,20 +75,9 @@ def _read_input(client: GatewayClient, days: int) -> PlanInput:
         tasks=tasks,
         blocks=blocks,
         bookings=read_bookings(client, tasks, now.date(), zone),
-        gaps=[gap for slot in _free_time(client, begins, outlook_day, zone) for gap in _split_at_midnight(*slot, zone)],
+        gaps=[gap for start, end in free for gap in _split_at_midnight(-(-start // 60), end // 60, zone)],
         events=_attended(client, first, last, zone) if tasks or blocks else [],
     )
-
-
-def _free_time(client: GatewayClient, start: int, until: date, zone: tzinfo) -> Iterator[Span]:
-    """The calendar gives a few slots at a time. A date as the window's end makes it keep to working hours."""
-    while start < end_of(str(until), zone):
-        page = client.call(ListEvents, start_date=iso_time(start, zone), end_date=str(until), free_minutes=1, limit=1)
-        if not (slots := page["free_slots"]):
-            return
-        for slot in slots:
-            yield minute_rounded_up(datetime.fromisoformat(slot["start_time"])), end_of(slot["end_time"], zone)
-        start = minute_rounded_up(datetime.fromisoformat(slots[-1]["end_time"]))
 
 
 def _split_at_midnight(start: int, end: int, zone: tzinfo) -> Iterator[Span]:

@@ -90,6 +90,7 @@ _OPERATIONS = [
     in_transaction(operations.ShowDays, _show_days),
     in_transaction(operations.ListNearestEvents, _nearest_events),
     in_transaction(operations.ListBookedTasks, _booked_tasks),
+    in_transaction(operations.ListFreeTime, lambda calendar, asked: calendar.free_time(asked.start, asked.end)),
     in_transaction(operations.ListDeletedOccurrences, deleted_occurrences, long=True),
     Handler(operations.GetFeed, feed),
     reminders_operation(reminders.candidates, reminders.occasions),

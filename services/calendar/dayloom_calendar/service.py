@@ -541,6 +541,9 @@ class Calendar(Service[Event, events.EventRecord]):
         clashes = Clashes(self._availability(replaced))
         self.warnings += clashes.warnings(before, after) if edit.given.allow_overlap else clashes.check(before, after)
 
+    def free_time(self, start: int, end: int) -> list[tuple[int, int]]:
+        return list(self._availability().gaps(start, end, 60, self.settings.work_hours))
+
     def _availability(self, replaced: IsReplaced | None = None) -> Availability:
         hours = self.settings.work_hours
         return Availability(self.store, self.now, self.zone, hours, self.blocks, self.is_declined, replaced)

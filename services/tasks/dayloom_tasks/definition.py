@@ -3,7 +3,7 @@
 from typing import Any
 
 from dayloom_contract import tasks
-from dayloom_contract.operations import GetSeriesZone, ListComingDates
+from dayloom_contract.operations import GetSeriesZone, ListComingDates, ListTasksToPlan
 from dayloom_records.backend import Definition, in_transaction
 from dayloom_records.reminders import reminders_operation
 from dayloom_records.sync.operations import sync_operations
@@ -11,6 +11,7 @@ from dayloom_records.transfer.operations import Formats, transfer_operations
 from dayloom_tasks import reminders
 from dayloom_tasks.listing import repeating_tasks
 from dayloom_tasks.service import Tasks
+from dayloom_tasks.to_plan import tasks_to_plan
 from dayloom_time.moments import is_timed
 
 
@@ -36,6 +37,7 @@ _OPERATIONS = [
     reminders_operation(reminders.candidates, reminders.occasions),
     in_transaction(ListComingDates, repeating_tasks),
     in_transaction(GetSeriesZone, _series_zone),
+    in_transaction(ListTasksToPlan, tasks_to_plan),
     *transfer_operations(_formats),
     *sync_operations(_sync_format),
 ]
