@@ -17,7 +17,7 @@ from tests.support.http import rpc_message
 from tests.support.processes import free_port, status_of
 from tests.support.stack import eventually
 
-# It searches by words alone, which is its quickest way, and reaches no network.
+# It searches by words alone, which is its quickest way, and reaches no network. From 0.24 on it always loads a model.
 _SETTINGS = {"SEMANTIC_SEARCH_ENABLED": "false", "AUTO_UPDATE": "false", "NO_PROMOS": "1"}
 _PAGE = 10  # basic-memory's default.
 

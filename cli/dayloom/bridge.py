@@ -25,7 +25,7 @@ from urllib.parse import quote, urlsplit
 
 DEFAULT_URL = "http://127.0.0.1:8700/mcp"
 LONGEST_LINE = 8 * 2**20  # The gateway's limit for a request.
-TIMEOUT_SECONDS = 30
+TIMEOUT_SECONDS = 60  # Longer than a write waits for its turn.
 PARSE_ERROR, INVALID_REQUEST, GATEWAY_ERROR = -32700, -32600, -32000
 
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"

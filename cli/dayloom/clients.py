@@ -3,14 +3,16 @@
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self, TypeVar
 
 import click
+import httpx2
 
 from dayloom.output import complain, one_line
 from dayloom.terminal import has_terminal, require_person
-from dayloom_client.gateway import GatewayClient
+from dayloom.waiting import WaitingLine
+from dayloom_client.gateway import Body, GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import CLI, PEOPLE
 from dayloom_contract.mail import WOULD_MAIL, listed, mail_key
@@ -41,6 +43,14 @@ class CommandClient(GatewayClient):
     def __init__(self, url: str, token: str | None) -> None:
         super().__init__(url, token, author=CLI)
         self._agreed: set[str] = set()  # Its copies share this, so that one command asks about each person once.
+        self._waiting = WaitingLine()
+
+    @contextmanager
+    def open(self, method: str, path: str, body: Body = None, **options: Any) -> Iterator[httpx2.Response]:
+        with ExitStack() as stack:
+            with self._waiting.shown():
+                response = stack.enter_context(super().open(method, path, body, **options))
+            yield response
 
     def answer_to(self, tool: str, arguments: Mapping[str, Any]) -> Json:
         def write(client: GatewayClient) -> Json:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -9,7 +10,7 @@ from click.testing import CliRunner
 
 from dayloom.main import main
 from dayloom_client.gateway import GatewayClient
-from dayloom_contract.operations import EmptyTrash
+from dayloom_contract.operations import CallTools, EmptyTrash
 from dayloom_errors import DayloomError
 from dayloom_time.clock import Clock
 from dayloom_web.app import agent_app
@@ -33,12 +34,22 @@ class Watched(GatewayClient):
         return sum(count for tool, count in self.calls.items() if is_write(tool))
 
     def result(self, tool, arguments):
+        return self._refusal(tool, arguments) or super().result(tool, arguments)
+
+    def run(self, operation):
+        """A batch goes call by call, so that a test can come between any two."""
+        if not isinstance(operation, CallTools):
+            return super().run(operation)
+        send = super().run
+        return [self._refusal(**each) or send(replace(operation, calls=[each]))[0] for each in operation.calls]
+
+    def _refusal(self, tool, arguments):
         try:
             self._before(tool, arguments)
         except DayloomError as error:
             return error.result()
         self.calls[tool] += 1
-        return super().result(tool, arguments)
+        return None
 
 
 def is_write(tool):

@@ -2,25 +2,36 @@
 
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import exists, or_, select, union
+from sqlalchemy import bindparam, exists, or_, select, union
 
 from dayloom_contract.links import link_to
 from dayloom_errors import Wording, quoted
 from dayloom_notes.markup import link_key
 from dayloom_notes.models import Note
 from dayloom_notes.properties import aliases, has_aliases, with_aliases
-from dayloom_notes.tables import note_index, note_mentions, note_names
-from dayloom_records.storage.queries import SqlQuery
+from dayloom_notes.tables import INDEX_TABLES, note_index, note_mentions, note_names
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
+
+_mention, _other = note_mentions.c, note_names.c
+# If notes in two folders have one name, a link from one of these folders means the note that is there.
+_NEARER = exists().where(_other.name == _mention.name, _other.folder == _mention.folder, _other.trashed.is_not(True))
+_MENTIONING = select(_mention.id).where(
+    _mention.name.in_(bindparam("names", expanding=True)), or_(_mention.folder == bindparam("folder"), ~_NEARER)
+)
+_links = INDEX_TABLES.tables["links"].c
+_BACKLINKS = (
+    select(note_index.c.id)
+    .where(note_index.c.id.in_(union(_MENTIONING, select(_links.id).where(_links.link == bindparam("link")))))
+    .where(note_index.c.id != bindparam("id"), note_index.c.trashed.is_not(True))
+    .order_by(note_index.c.change.desc())
+)
 
 
 def backlink_ids(store: RecordStore[Note], record: Record[Note]) -> Sequence[int]:
     """The notes that link to this one, the latest changed first."""
-    holding = select(store.links.c.id).filter_by(link=link_to("note", record.id))
-    linking = note_index.c.id.in_(union(_mentioning(record, record.content.names()), holding))
-    query = select(note_index.c.id).where(linking, note_index.c.id != record.id, note_index.c.trashed.is_not(True))
-    return store.connection.scalars(query.order_by(note_index.c.change.desc())).all()
+    values = {**_named(record, record.content.names()), "link": link_to("note", record.id), "id": record.id}
+    return store.connection.scalars(_BACKLINKS, values).all()
 
 
 def keeping_links(store: RecordStore[Note], before: Record[Note], note: Note) -> Note:
@@ -53,12 +64,8 @@ def _missed(store: RecordStore[Note], before: Record[Note], note: Note, old_name
     """The old names that the note no longer has, and that a link still uses."""
     names = set(note.names())
     lost = (name for name in dict.fromkeys(old_names) if link_key(name) not in names)
-    return [name for name in lost if store.connection.scalar(_mentioning(before, [name]).limit(1))]
+    return [name for name in lost if store.connection.scalar(_MENTIONING.limit(1), _named(before, [name]))]
 
 
-def _mentioning(record: Record[Note], names: Sequence[str]) -> SqlQuery:
-    """If notes in two folders have one name, a link from one of these folders means the note that is there."""
-    mention, other = note_mentions.c, note_names.c
-    nearer = exists().where(other.name == mention.name, other.folder == mention.folder, other.trashed.is_not(True))
-    means_it = or_(mention.folder == link_key(record.content.folder), ~nearer)
-    return select(mention.id).where(mention.name.in_(list(map(link_key, names))), means_it)
+def _named(record: Record[Note], names: Sequence[str]) -> dict[str, object]:
+    return {"names": list(map(link_key, names)), "folder": link_key(record.content.folder)}

@@ -5,7 +5,7 @@ Changing a note's terms or weights needs a migration that empties `terms`, which
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from dayloom_notes.words import UNSPACED_RUN, WORD, count_terms, note_tokens, stems
 from dayloom_records.storage.record import Words
@@ -39,11 +39,10 @@ def beginning(letters: str) -> str:
     return f"{letters}*"
 
 
-def counts_of(terms: Iterable[str], counts: str) -> Iterator[tuple[str, int]]:
-    """The count of each term that the note has. Searching for a few is far quicker than parsing all of `counts`."""
-    for term in terms:
-        if (start := counts.find(f" {term}:")) >= 0:
-            yield term, int(counts[start + len(term) + 2 : counts.index(" ", start + 1)])
+def count_of(term: str, counts: str) -> int:
+    """Searching for a few terms is far quicker than parsing all of a note's `counts`."""
+    start = counts.find(f" {term}:")
+    return int(counts[start + len(term) + 2 : counts.index(" ", start + 1)]) if start >= 0 else 0
 
 
 def question_terms(query: str) -> list[str]:

@@ -8,13 +8,13 @@ page: else a write between two pages would change every score.
 import math
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy import bindparam, func, select
 
 from dayloom_contract.arguments import LARGEST_INTEGER
 from dayloom_notes.models import Note
-from dayloom_notes.ranked_terms import beginning, counts_of, question_terms, unfinished_word
+from dayloom_notes.ranked_terms import beginning, count_of, question_terms, unfinished_word
 from dayloom_notes.words import REPEATED, TITLE, WORD, stems
 from dayloom_records.storage.store import RecordStore
 from dayloom_records.storage.tables import word_counts
@@ -38,6 +38,12 @@ _TOTALS = select(
 _COUNTS = select(word_counts).where(word_counts.c.id.in_(bindparam("ids", expanding=True)))
 
 
+class _Totals(NamedTuple):
+    first_id: int
+    last_id: int
+    notes: int
+
+
 class Weights(NamedTuple):
     """All that a score depends on besides the note and the query."""
 
@@ -53,7 +59,7 @@ class Ranking:
         self._read: dict[str, list[int]] = {}  # Every note that has the term.
         self.holders = cache(self._count_holders)  # How many notes have a term.
         self.weights = weights or Weights(
-            round(store.connection.scalar(_USUAL_LENGTH) or 1),
+            round(store.rows(_USUAL_LENGTH)[0][0] or 1),
             *self._weigh(terms, unfinished_word(query, self.holders)),
         )
         self.rarity = {term: each for term, each in zip(terms, self.weights.of_terms, strict=True) if each > 0}
@@ -67,8 +73,8 @@ class Ranking:
         return sorted(((self._score(length, counts), note_id) for note_id, length, counts in rows), reverse=True)
 
     @cached_property
-    def _totals(self) -> Row[*tuple[Any, ...]]:
-        return self._store.connection.execute(_TOTALS).one()
+    def _totals(self) -> _Totals:
+        return _Totals(*self._store.rows(_TOTALS)[0])
 
     def _weigh(self, terms: Sequence[str], unfinished: str | None) -> tuple[int, list[int]]:
         if len(terms) == 1:  # Its rarity would change no order, so it is not looked up.
@@ -88,8 +94,10 @@ class Ranking:
         return of_beginning, [weights.get(term, 0) for term in terms]
 
     def _score(self, length: int, counts: str) -> int:
-        saturation, rarity = _K1 * (1 - _B + _B * length / max(self.weights.usual_length, 1)), self._scored
-        score = sum(rarity[term] * times / (times + saturation) for term, times in counts_of(rarity, counts))
+        saturation, score = _K1 * (1 - _B + _B * length / max(self.weights.usual_length, 1)), 0.0
+        for term, rarity in self._scored.items():
+            if times := count_of(term, counts):
+                score += rarity * times / (times + saturation)
         return int(_SCALE * score)
 
     def candidates(self, among: Collection[int] | None, without: Collection[int]) -> list[int]:

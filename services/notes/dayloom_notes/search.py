@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import chain, islice, takewhile, zip_longest
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from dayloom_contract.notes import MOST_PARTIAL, SearchNotes
 from dayloom_notes.listing import label_filters
@@ -21,10 +21,9 @@ from dayloom_notes.snippets import best_passage
 from dayloom_notes.tables import note_index
 from dayloom_notes.words import TITLE, Word
 from dayloom_records.listings.paging import unknown_cursor
-from dayloom_records.storage.queries import FIRST_BATCH, SortKey
+from dayloom_records.storage.queries import SortKey
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
-from dayloom_records.storage.tables import records
 from dayloom_records.storage.terms import Terms, all_of, fold, satisfies
 from dayloom_wording.stop_words import STOP_WORDS
 
@@ -35,7 +34,6 @@ _FEW = 20  # Notes that are quicker to check one by one than to query the index 
 _RAREST = 4
 _TOKEN_COUNTS = (6, 10, 20, 60)
 _TRASHED = select(note_index.c.id).where(note_index.c.trashed == True)  # noqa: E712
-_BY_IDS = select(records).where(records.c.id.in_(bindparam("ids", expanding=True)))
 
 
 class Place(NamedTuple):
@@ -70,7 +68,7 @@ class Search:
             store, filters.query, Weights(key[size], key[size + 1], key[size + 2 :]) if key else None
         )
         self._answers: dict[tuple[Terms, int, int], list[int]] = {}  # The index is asked twice for the titles.
-        self._trashed = set(store.connection.scalars(_TRASHED))
+        self._trashed = {note_id for (note_id,) in store.rows(_TRASHED)}
         labelled = [
             set(store.connection.scalars(select(column.table.c.id).filter_by(trashed=False).where(column == key)))
             for column, key in label_filters(filters)
@@ -146,8 +144,7 @@ class Search:
         dialect, connection, tokens = self._store.dialect, self._store.connection, self._sure_tokens()
         for count in sorted({min(len(tokens), each) for each in _TOKEN_COUNTS} - {0}):
             if len(ids := dialect.matching_ids(connection, all_of(tokens[:count]), _FEW + 1)) <= _FEW:
-                stored = select(dialect.terms.c.tokens)
-                return [(n, dialect.read_tokens(connection.scalar(stored.filter_by(rowid=n)))) for n in ids[::-1]]
+                return [(each, self._store.tokens_of(each)) for each in ids[::-1]]
         return None
 
     def _sure_tokens(self) -> list[str]:
@@ -163,6 +160,4 @@ class Search:
     def _loaded(self, places: Iterable[Place], start: Place) -> Iterator[Hit]:
         """The notes at these places, without those that come before `start` in its batch."""
         wanted = (each for each in places if each[:3] != start[:3] or each <= start)
-        while some := list(islice(wanted, FIRST_BATCH)):
-            rows = {row.id: row for row in self._store.connection.execute(_BY_IDS, {"ids": [p.id for p in some]})}
-            yield from (Hit(place, self._store.record(rows[place.id])) for place in some)
+        return (Hit(place, record) for place in wanted if (record := self._store.with_hidden().find(place.id)))

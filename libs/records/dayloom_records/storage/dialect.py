@@ -60,7 +60,7 @@ class Dialect(ABC):
         """Start a transaction. A read sees one snapshot, and writes run one at a time across processes."""
 
     def rows(self, connection: Connection, statement: Executable, values: Values) -> Sequence[Sequence[Any]]:
-        """Run a statement that was built once, and has no list among its values. It is the way for each record's."""
+        """Run a statement that was built once, and has no list among its values."""
         result = connection.execute(statement, values)
         return result.all() if result.returns_rows else []
 
@@ -82,9 +82,9 @@ class Dialect(ABC):
     @abstractmethod
     def matches(self, terms: Terms) -> ColumnElement[bool]: ...
 
-    def may_hold(self, text: ColumnElement[str], word: str) -> ColumnElement[bool]:
+    def may_hold(self, stored: ColumnElement[str], word: str) -> ColumnElement[bool]:
         """Whether the text has these letters or digits in any case, or else any character beyond ASCII."""
-        return text.icontains(word) | (func.octet_length(text) != func.length(text))
+        return stored.icontains(word) | (func.octet_length(stored) != func.length(stored))
 
     def matching_ids(
         self, connection: Connection, terms: Terms, limit: int, *, newest: bool = False, below: int = LARGEST_INTEGER

@@ -21,6 +21,7 @@ from sqlalchemy import (
     func,
     make_url,
     table,
+    text,
 )
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
@@ -55,6 +56,8 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _COMMIT_SECONDS = 5
 _STEPS_BETWEEN_CHECKS = 10_000
 _OPERATORS = {"all": " AND ", "any": " OR "}
+_FOUND = "SELECT rowid FROM terms(:query) WHERE rowid < :below ORDER BY rowid {} LIMIT :most"
+_MATCHING = [text(f"SELECT group_concat(rowid) FROM ({_FOUND.format(order)})") for order in ("ASC", "DESC")]
 
 
 class Sqlite(Dialect):
@@ -140,16 +143,14 @@ class Sqlite(Dialect):
     def matches(self, terms: Terms) -> ColumnElement[bool]:
         return self.terms.c.terms.match(_query(terms))
 
-    def may_hold(self, text: ColumnElement[str], word: str) -> ColumnElement[bool]:
-        return text.contains(word) | (func.length(cast(text, LargeBinary)) != func.length(text))
+    def may_hold(self, stored: ColumnElement[str], word: str) -> ColumnElement[bool]:
+        return stored.contains(word) | (func.length(cast(stored, LargeBinary)) != func.length(stored))
 
     def matching_ids(
         self, connection: Connection, terms: Terms, limit: int, *, newest: bool = False, below: int = LARGEST_INTEGER
     ) -> list[int]:
         # A question makes dozens of these. Building a statement, or a row for each id, costs more than the search.
-        found = f"SELECT rowid FROM terms(?) WHERE rowid < ? ORDER BY rowid {'DESC' if newest else 'ASC'} LIMIT ?"
-        values = _query(terms), below, limit
-        ids = connection.exec_driver_sql(f"SELECT group_concat(rowid) FROM ({found})", values).scalar()
+        [(ids,)] = self.rows(connection, _MATCHING[newest], {"query": _query(terms), "below": below, "most": limit})
         return sorted(json.loads(f"[{ids or ''}]"), reverse=newest)
 
     def read_tokens(self, stored: str) -> Collection[str]:

@@ -1,7 +1,7 @@
 """Records and their versions, within one transaction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cache
@@ -67,6 +67,11 @@ _insert = cache(insert)
 @cache
 def _delete_from(table: TableClause, id_column: str = "id") -> Delete:
     return delete(table).where(table.c[id_column] == bindparam("id"))
+
+
+@cache
+def _tokens_in(terms: TableClause) -> Executable:
+    return select(terms.c.tokens).where(terms.c.rowid == bindparam("id"))
 
 
 class Draft(NamedTuple, Generic[C]):
@@ -223,6 +228,10 @@ class RecordStore(Generic[C]):
         for row in self.connection.execute(query.limit(limit)).all():
             if (record := self.find(row.record_id)) and (version := self.find_version(record, row.version)):
                 yield version
+
+    def tokens_of(self, record_id: int) -> Collection[str]:
+        """As the word index has them."""
+        return self.dialect.read_tokens(self.rows(_tokens_in(self.dialect.terms), id=record_id)[0][0])
 
     def last_change(self) -> int:
         """A number that grows with every write."""
