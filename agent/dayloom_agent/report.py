@@ -122,6 +122,16 @@ def settled(result: AgentResult, unknown: Step, outcome: Json) -> AgentResult:
     return {**result, "reply": reply, "receipt": _receipt(steps), "changes": _changes(steps), "steps": steps}
 
 
+def since(earlier: AgentResult, result: AgentResult) -> AgentResult:
+    """A result covers its whole turn. This leaves out what `earlier` had reported when it asked its question."""
+    reported = [each for each in earlier["steps"] if earlier["question"] and each["tool_status"] != "waiting"]
+    if (steps := [each for each in result["steps"] if each not in reported]) == result["steps"]:
+        return result
+    changed_before = any(each["undo"] and each in result["changes"] for each in earlier["changes"])
+    receipt = _receipt(steps, finished=result["status"] != "running", changed_before=changed_before)
+    return {**result, "receipt": receipt, "changes": _changes(steps), "steps": steps}
+
+
 def _steps(turn: Turn) -> list[Step]:
     return [step_of(number, call) for number, call in enumerate(calls_of(turn), 1)]
 
@@ -139,7 +149,7 @@ def _changes(steps: list[Step]) -> list[Change]:
     ]
 
 
-def _receipt(steps: list[Step], *, finished: bool = True) -> str:
+def _receipt(steps: list[Step], *, finished: bool = True, changed_before: bool = False) -> str:
     changes = _changes(steps)
     unknown = [step_label(each) for each in steps if each["tool_status"] == "unknown"]
     results = [read_wordings(each["tool_result"] or {}) for each in steps]
@@ -148,7 +158,7 @@ def _receipt(steps: list[Step], *, finished: bool = True) -> str:
     lines += [f"Warning: {_one_line(text)}" for each in results for text in each.get("warnings", ())]
     lines += [f"Unknown: the call to {what} may or may not have been made." for what in unknown]
     if finished and not (unknown or any(each["undo"] for each in changes)):
-        lines.append("Nothing was changed.")
+        lines.append("Nothing more was changed." if changed_before else "Nothing was changed.")
     return "\n".join(lines)
 
 

@@ -11,6 +11,7 @@ from dayloom_errors import invalid
 
 LONGEST_REQUEST = 100_000
 MOST_STEPS = 1_000
+REPEATED = "repeated_message"  # The reason of a refusal.
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,10 @@ class Request:
     confirmed: bool = False
     session: SessionKey | None = None
     question_id: str | None = None  # The question that a yes or no is meant for.
+    spares_unseen_question: bool = False  # If another question than that one waits, any text is refused.
+    message_id: str | None = None  # It is stored with the exchange, and the same id again is refused as REPEATED.
     undo: bool = False
-    to_reverse: AgentResult | None = None  # The result to undo, if not the last that changed something.
+    to_reverse: AgentResult | None = None  # Its changes are undone, in place of the last turn's that made any.
     listener: Callable[[Json], None] | None = None
     stopping: Future[None] = field(default_factory=Future)
 

@@ -52,6 +52,7 @@ class AgentResult(TypedDict):
 class Exchange(TypedDict):
     request: str
     result: AgentResult
+    message_id: NotRequired[str]
 
 
 class AgentExecutionError(Exception):

@@ -10,7 +10,7 @@ from dayloom_agent import report
 from dayloom_agent.conversation import Call, Conversation, Turn, calls_of, is_write, new_conversation, went_with_parent
 from dayloom_agent.gateway import Gateway, Tool
 from dayloom_agent.models.interface import Message, Model, ModelError, Reply
-from dayloom_agent.request import Request
+from dayloom_agent.request import REPEATED, Request
 from dayloom_agent.result import ToolStatus
 from dayloom_agent.session_store import SessionStore
 from dayloom_agent.unknown_writes import load_settled
@@ -18,7 +18,7 @@ from dayloom_contract.authors import new_change_id
 from dayloom_contract.results import Json, success
 from dayloom_contract.tools import is_listing
 from dayloom_contract.undo import ALREADY_UNDONE
-from dayloom_errors import DayloomError, not_found
+from dayloom_errors import DayloomError, conflict, not_found
 from dayloom_time.clock import Clock
 
 MODEL_ATTEMPTS = 3
@@ -60,11 +60,13 @@ class Run:
             yield None
             return
         async with self.store.locked(self.session_name, lambda: self.unless_stopped(asyncio.sleep(POLL_SECONDS))):
+            if self.request.message_id and await self.store.has_message(self.session_name, self.request.message_id):
+                raise conflict("That message had arrived already, so it was not done again.", reason=REPEATED)
             yield await load_settled(self.store, self.gateway, self.session_name)
 
     async def save(self, *, new_exchange: bool = False) -> None:
         if self.store:
-            await self.store.save(self.session_name, self.conversation, self.request.text if new_exchange else None)
+            await self.store.save(self.session_name, self.conversation, self.request if new_exchange else None)
 
     # The gateway
 

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from dayloom_agent import report
 from dayloom_agent.conversation import Conversation
+from dayloom_agent.request import Request
 from dayloom_agent.result import AgentResult, Exchange, Question, is_undo, unknown_write
 from dayloom_agent.session_tables import open_database
 from dayloom_contract.results import compact
@@ -33,7 +34,8 @@ _ONE_OFF = "ask-" + "[0-9a-f]" * 8
 
 _SAVE = """INSERT INTO sessions (name, used_at, conversation) VALUES (:name, :now, :conversation)
            ON CONFLICT (name) DO UPDATE SET used_at = :now, conversation = :conversation"""
-_ADD_EXCHANGE = "INSERT INTO exchanges (session, request, result) VALUES (:name, :request, :result)"
+_ADD_EXCHANGE = """INSERT INTO exchanges (session, request, result, message_id)
+                   VALUES (:name, :request, :result, :message_id)"""
 _SAVE_RESULT = """UPDATE exchanges SET result = :result, changed_at = :changed_at
                   WHERE id = (SELECT max(id) FROM exchanges WHERE session = :name)"""
 _LATEST = f"SELECT id FROM exchanges WHERE session = :name ORDER BY id DESC LIMIT {KEPT_EXCHANGES}"
@@ -98,7 +100,7 @@ class SessionStore:
             await self.save(name, conversation)
         return conversation
 
-    async def save(self, name: str, conversation: Conversation, new_request: str | None = None) -> None:
+    async def save(self, name: str, conversation: Conversation, new_request: Request | None = None) -> None:
         """The turn's result goes in the latest exchange, or in a new one if a request is given."""
         result, now = report.result_of(conversation["turn"]), time.time()
         # An unknown outcome counts, or `undo` would pass over this turn and reverse an older one.
@@ -107,7 +109,8 @@ class SessionStore:
             "name": name,
             "now": now,
             "conversation": compact(conversation),
-            "request": new_request,
+            "request": new_request and new_request.text,
+            "message_id": new_request and new_request.message_id,
             "result": compact(result),
             "changed_at": now if wrote and not is_undo(result) else None,
         }
@@ -138,8 +141,17 @@ class SessionStore:
         await self._transaction(write)
 
     async def exchanges(self, name: str) -> list[Exchange]:
-        rows = await self._rows(f"SELECT request, result FROM exchanges WHERE id IN ({_LATEST}) ORDER BY id", name)
-        return [Exchange(request=request, result=json.loads(result)) for request, result in rows]
+        query = f"SELECT request, result, message_id FROM exchanges WHERE id IN ({_LATEST}) ORDER BY id"
+        exchanges = []
+        for request, result, message_id in await self._rows(query, name):
+            exchanges.append(Exchange(request=request, result=json.loads(result)))
+            if message_id:
+                exchanges[-1]["message_id"] = message_id
+        return exchanges
+
+    async def has_message(self, name: str, message_id: str) -> bool:
+        query = "SELECT 1 FROM exchanges WHERE session = ? AND message_id = ?"
+        return bool(await self._transaction(lambda database: database.execute(query, [name, message_id]).fetchone()))
 
     async def question(self, name: str) -> Question | None:
         conversation = await self._conversation(name)

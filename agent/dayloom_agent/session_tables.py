@@ -17,9 +17,10 @@ from dayloom_files.sqlite import file_migrations, open_sqlite
 BUSY_SECONDS = 10
 
 _SESSIONS = "CREATE TABLE sessions (name TEXT PRIMARY KEY, used_at REAL NOT NULL, conversation TEXT NOT NULL)"
-# `changed_at` is set if the turn changed something, or may have.
+# `changed_at` is set if the turn changed something, or may have. `message_id` is the sender's name for the request.
 _EXCHANGES = """CREATE TABLE exchanges (
-    id INTEGER PRIMARY KEY, session TEXT NOT NULL, request TEXT NOT NULL, result TEXT NOT NULL, changed_at REAL)"""
+    id INTEGER PRIMARY KEY, session TEXT NOT NULL, request TEXT NOT NULL, result TEXT NOT NULL, changed_at REAL,
+    message_id TEXT)"""
 
 
 def open_database(path: Path | None) -> sqlite3.Connection:
@@ -57,6 +58,7 @@ def _from_format_1(database: sqlite3.Connection) -> None:
 
 def _from_format_2(database: sqlite3.Connection) -> None:
     """Up to format 2 a write's `undo` was a list of restores and deletes, and an undo's steps showed those calls."""
+    database.execute("ALTER TABLE exchanges ADD COLUMN message_id TEXT")
     new_calls: dict[tuple[str, str], Json] = {}  # By session, and the last of the calls that each replaces.
     for number, session, text in database.execute("SELECT id, session, result FROM exchanges ORDER BY id").fetchall():
         result = json.loads(text)

@@ -46,6 +46,8 @@ def _continue(run: Run, stored: Conversation) -> None:
     saw_another_question = request.question_id and request.question_id != (question and question["id"])
     if yes is not None and saw_another_question:
         raise _question_closed()
+    if request.spares_unseen_question and question and question["id"] != request.question_id:
+        raise conflict("A question was waiting, so this was not sent. Answer it, or send this again to drop it.")
     if question and yes and not approval.has_lapsed(last, run.today()):
         last["question"], last["confirmed"] = None, request.confirmed
         for call in waiting(last):

@@ -12,8 +12,10 @@ async def undo(run: Run) -> None:
     turn, name = run.turn, run.session_name
     if not (target := run.request.to_reverse or await run.store.last_write(name)):
         return report.end(turn, "success", "There is nothing to undo.")
+    # A change that is asked for by name may have been redone since this conversation undid it.
+    undos = [] if run.request.to_reverse else await run.store.exchanges(name)
     # All are in the turn from the start, so that an undo which is stopped lists what it left.
-    if calls := [_call(run, each) for each in changes_left_to_undo(target, await run.store.exchanges(name))]:
+    if calls := [_call(run, each) for each in changes_left_to_undo(target, undos)]:
         turn["rounds"].append(Round(text="", calls=calls))
     for call in calls:
         await run.send(call)

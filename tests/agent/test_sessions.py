@@ -149,6 +149,7 @@ def test_a_file_of_format_2_still_knows_what_is_undone_and_what_is_not(stack, mo
         for new, old in old_calls.items():
             database.execute("UPDATE exchanges SET result = replace(result, ?, ?)", [new, old])
             database.execute("UPDATE sessions SET conversation = replace(conversation, ?, ?)", [new, old])
+        database.execute("ALTER TABLE exchanges DROP COLUMN message_id")
         database.execute("PRAGMA user_version = 2")
 
     with Agent(stack.settings, model=model.settings) as agent:

@@ -138,9 +138,9 @@ def test_no_assistant_can_flood_a_phone(stack, phone):
     for count, minutes in enumerate((1.5, 2, 2.5), 1):
         at(stack, minutes=minutes)
         phone.messages(count)
-    for minutes, more in ((3, 10), (3.5, 16)):
+    for minutes, due in ((3, 25), (3.5, 31)):
         at(stack, minutes=minutes)
-        eventually(lambda more=more: f"and {more} more" in str(on_page(stack)))
+        eventually(lambda due=due: len(on_page(stack)) == due)
     assert len(phone.seen) == 3
     stack.client.for_change("cli").call("create_task", title="Mine", due_date="today 8:04am")
 

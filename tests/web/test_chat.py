@@ -4,12 +4,14 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from dayloom_client.undo import undo_changes
+from dayloom_contract.operations import ListHistory
 from dayloom_web.app import agent_app
 from tests.agent.helpers import relay, titles
 from tests.support.model import Answer, Failure, call
 from tests.support.stack import running_stack
-from tests.web.hazards import PHONE, answer_lost, double_click
-from tests.web.helpers import Visitor, button, made, press, start_page, stored
+from tests.web.hazards import PHONE, answer_lost, double_click, second_tab
+from tests.web.helpers import Visitor, button, click, made, press, start_page, stored
 
 
 @pytest.fixture(scope="module")
@@ -205,3 +207,88 @@ def test_a_question_gives_a_series_rule_in_words(site, model):
     model.script(call("delete_event", event_id=series["id"], scope="all"))
     form = json.dumps({"values": {"conversation": "web-0000000a", "text": f"Delete all of event {series['id']}"}})
     assert "every week until Tue 25 May 2027)" in Visitor(site).request("POST", "/page/chat/turn", form.encode()).text
+
+
+def test_a_second_tab_takes_neither_the_first_ones_conversation_nor_its_question(site, model, visit):
+    task = made(site, "task", title="Kept for now")
+    model.script("One.", "Two.", call("delete_task", task_id=task["id"]), "Deleted.")
+    page = visit(site, "/notes")
+    other = second_tab(page)
+    for tab, reply in ((page, "One."), (other, "Two.")):
+        say(tab, "Hello")
+        expect(tab.locator(".reply")).to_have_text(reply)
+    page.reload()
+    expect(page.locator(".reply")).to_have_text("One.")
+
+    say(page, f"Delete task {task['id']}")
+    page.locator(".answers").wait_for()
+    conversation = page.evaluate("localStorage.getItem('dayloom-conversation')")
+    assert "question" in Visitor(site).act("chat/turn", conversation=conversation, text="What is on?")["text"]
+    press(other, "New chat")
+    page.reload()
+    press(page, "Approve")
+    expect(page.locator(".receipt").last).to_contain_text("Moved to the trash")
+
+
+def test_a_message_is_neither_lost_nor_run_twice_across_a_crash_a_restart_and_a_reload(site, model, visit):
+    page = visit(site, "/notes")
+    box = page.get_by_label("Message")
+    page.route("**/chat/turn", lambda route: route.fulfill(body=""), times=1)  # It dies while the agent loads.
+    say(page, "Add milk")
+    for _ in range(2):
+        expect(page.locator(".reply.failed")).to_contain_text("Send it again")
+        expect(box).to_have_value("Add milk")
+        page.reload()
+    expect(box).to_have_value("Add milk")
+
+    model.script(call("create_task", title="Milk"), "Added.")
+    with answer_lost(page), page.expect_event("requestfailed", lambda request: request.url.endswith("/turn")):
+        press(page, "Send")
+    site.stop("agent")
+    start_page(site, model.settings)
+    expect(page.locator(".receipt")).to_contain_text("Milk")
+    expect(box).to_have_value("")
+    say(page, "Add milk")
+    expect(page.locator(".toast")).to_contain_text("not done again")
+
+    # More was typed behind a message that had arrived. Only that is left to send.
+    model.script("Hello.")
+    with answer_lost(page):
+        say(page, "Hello")
+        expect(box).to_have_value("Hello")
+    say(page, "Hello\nAnd eggs")
+    expect(page.locator(".reply.failed")).to_contain_text("had arrived after all")
+    expect(box).to_have_value("And eggs")
+    assert (titles(site.client, "task").count("Milk"), len(model.remaining)) == (1, 0)
+
+
+def test_each_change_is_on_one_receipt_which_follows_the_journal(site, model, visit):
+    old = made(site, "task", title="Stale")
+    model.script(call("create_task", title="Fresh", also_titles=["Crisp"]), call("delete_task", task_id=old["id"]))
+    model.script("Done!", "Done! I have added it.", "You have nothing scheduled.")
+    page = visit(site, "/notes")
+    say(page, f"Replace task {old['id']}")
+    press(page, "Approve")
+    receipts = page.locator(".receipt")
+    expect(receipts).to_contain_text(["Fresh", "Stale"])
+    expect(receipts.last).not_to_contain_text("Fresh")
+    expect(page.locator(".call code")).to_have_text(["create_task", "delete_task"])
+
+    [crisp] = site.client.records("list_tasks", query="Crisp")
+    created = site.client.run(ListHistory(service="tasks", record_id=crisp["id"]))[0]["change_id"]
+    undone = undo_changes(site.client, "page", change_ids=[created])
+    expect(receipts.first.locator("b, button")).to_have_text(["Undone"])
+    undo_changes(site.client, "page", change_ids=[undone["change_id"]])
+    expect(receipts.first.locator("b, button")).to_have_text(["Undo"])
+    click(receipts.last.get_by_role("button"))
+    expect(receipts.nth(1).locator("b, button")).to_have_text(["Undone"])
+    deleted = site.client.run(ListHistory(service="tasks", record_id=old["id"]))[0]["change_id"]
+    undo_changes(site.client, "page", change_ids=[deleted])
+    click(receipts.nth(1).get_by_role("button"))
+    expect(receipts.nth(1).locator("b, button")).to_have_text(["Undone"])
+    assert not stored(site, "task", old)["trashed"]
+
+    say(page, "Add a task")
+    expect(page.locator(".exchange").last.locator(".receipt.denial ~ .said")).to_contain_text("Done!")
+    say(page, "What is on?")
+    expect(page.locator(".exchange").last.locator(".receipt:not(.denial) ~ .reply")).to_contain_text("nothing")

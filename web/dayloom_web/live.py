@@ -20,7 +20,7 @@ from dayloom_web.chat import Chat
 from dayloom_web.context import PageContext
 from dayloom_web.reminders import done_path
 
-HEARTBEAT_SECONDS = 20  # The state is sent again, so that proxies keep the stream and stream.js can tell a dead one.
+HEARTBEAT_SECONDS = 3  # The state is sent again, so that proxies keep the stream and stream.js can tell a dead one.
 _ADVICE = {"damaged": "Backups in Settings brings a backup back."}
 
 

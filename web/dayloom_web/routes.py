@@ -91,7 +91,7 @@ class PageRoutes:
         self.catalogue = Catalogue(settings, scheduler.timings, model)
         self._context = PageContext(client, clock, settings, scheduler, self.catalogue)
         self.access = Access(settings, clock)
-        self.chat = Chat(settings, clock, model)
+        self.chat = Chat(self._context, model)
         self._live = Live(self._context, self.access, self.chat)
         # Each service has threads of its own, so a frozen one uses up no other's.
         self._threads = defaultdict[str, CapacityLimiter](partial(CapacityLimiter, THREADS_PER_SERVICE))

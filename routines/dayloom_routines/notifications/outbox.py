@@ -12,21 +12,21 @@ from dayloom_contract.reminders import ChannelState
 from dayloom_routines.notifications.channels import NO_DESKTOP, Message, PageUrl, channels_of
 from dayloom_routines.notifications.delivery import Delivery
 from dayloom_routines.notifications.upcoming import Upcoming
-from dayloom_routines.notifications.wording import first_lines, occasion_name, reminder_key, reminder_lines
+from dayloom_routines.notifications.wording import occasion_name, reminder_key, reminder_lines
 from dayloom_routines.routines_db import RoutinesDb
 from dayloom_routines.schedule import RoutineSettings
 from dayloom_routines.ticks import next_tick
 from dayloom_serving.logs import reported
 from dayloom_time.clock import Clock
 
-_SHOWN_SECONDS, _MOST_SHOWN = 12 * 3600, 5
+_SHOWN_SECONDS, _MOST_POSTED = 12 * 3600, 5
 _OPEN_SECONDS = 10  # While a page is open, its notices are read more often than this.
 
 
 class PageNotice(TypedDict):
-    keys: list[str]  # It is shown until each of these has been dismissed.
+    key: str  # It is shown until this has been dismissed.
     text: str
-    occasion: NotRequired[str]  # If it is one reminder, which can be done or snoozed.
+    occasion: NotRequired[str]  # If it is a reminder, which can be done or snoozed.
 
 
 class Outbox:
@@ -37,7 +37,7 @@ class Outbox:
         self._timings, self._new_delivery = timings, partial(Delivery, db=db, page_url=page_url)
         self._by_url: dict[str, Delivery] = {}  # In the order of the setting. The desktop's URL is empty.
         self._changing = threading.Lock()
-        self._posted: deque[tuple[float, Message]] = deque(maxlen=_MOST_SHOWN)
+        self._posted: deque[tuple[float, Message]] = deque(maxlen=_MOST_POSTED)
         self._page_asked = -float("inf")
 
     @property
@@ -104,22 +104,18 @@ class Outbox:
         return [each.state() for each in self._deliveries]
 
     def page_notices(self) -> list[PageNotice]:
-        """The most urgent first, since a phone shows only a few lines."""
+        """The most urgent first. Every reminder is among them, since only a browser knows which it has dismissed."""
         self._page_asked, now = time.monotonic(), self._now()
         due = [each for each in self._upcoming.due(now) if each["at"] > now - _SHOWN_SECONDS]
         lines, names = reminder_lines(due, now), {reminder_key(each): occasion_name(each) for each in due}
-        notices = [
-            PageNotice(keys=[key], text=lines.pop(key), occasion=names[key]) for key in list(lines)[:_MOST_SHOWN]
-        ]
-        if lines:
-            notices.append(PageNotice(keys=list(lines), text="\n".join(first_lines(list(lines.values())))))
+        notices = [PageNotice(key=key, text=line, occasion=names[key]) for key, line in lines.items()]
         for at, message in reversed(list(self._posted)):
             if at > now - _SHOWN_SECONDS:
-                notices.append(PageNotice(keys=[f"{at} {hash(message)}"], text=f"{message.title}\n{message.text}"))
+                notices.append(PageNotice(key=f"{at} {hash(message)}", text=f"{message.title}\n{message.text}"))
         for each in self._deliveries:
             if error := each.error:
                 text = error if error == NO_DESKTOP else f"Notifications fail on {each.channel.name}. {error}"
-                notices.append(PageNotice(keys=[error], text=text))
+                notices.append(PageNotice(key=error, text=text))
         return notices
 
     def _now(self) -> float:

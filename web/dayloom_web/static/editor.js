@@ -1,15 +1,17 @@
 // The editor: one dialog for every form that `data-open` loads. A form that is refused keeps what was typed in it.
 
-import { $, on, paragraph, parse, valuesOf } from "./dom.js";
+import { $, $$, on, paragraph, parse, valuesOf } from "./dom.js";
 import { keepingFocus } from "./focus.js";
 import { getHtml } from "./server.js";
 import { toast } from "./toasts.js";
+import { hasTypedAhead, takeTypedAhead, typeAhead, typeInto, unplaced } from "./type_ahead.js";
 import { refresh } from "./views.js";
 import { once, report, write } from "./writes.js";
 
+const RETRY_MS = 1000;
 const editor = $("#editor");
 let shown = {}; // The editor's values as the browser first showed them, line ends and all.
-let opening; // While a form loads: its request, and what has been typed ahead.
+let opening; // While a form loads, this ends its request.
 
 function changedNames() {
   if (!editor.open) return [];
@@ -21,46 +23,50 @@ export const hasEdits = () => changedNames().length > 0 && !$("[data-no-typing]"
 const mayDiscard = () => !hasEdits() || confirm("Discard what you typed?");
 const close = () => keepingFocus(() => editor.close());
 
+/** Gives what was typed meanwhile. */
 function stopOpening() {
-  opening?.request.abort();
+  opening?.abort();
   opening = null;
   document.body.classList.remove("waiting");
+  return takeTypedAhead();
 }
 
+/** `url` may be a promise of one, or of none. While there is typing for the form, it waits for Dayloom to be back. */
 export async function openEditor(url) {
   stopOpening();
-  const mine = (opening = { request: new AbortController(), typed: "" });
+  const { signal } = (opening = new AbortController());
   document.body.classList.add("waiting");
-  const result = await getHtml(url, mine.request.signal);
-  if (opening !== mine) return;
-  stopOpening();
-  if (!result.success) return toast(result);
+  let result = { error: "There is nothing to open here." };
+  while (await url) {
+    result = await getHtml(await url, signal);
+    if (signal.aborted || result.code !== "connection_error" || !hasTypedAhead()) break;
+    await new Promise((wake) => setTimeout(wake, RETRY_MS));
+  }
+  if (signal.aborted) return;
+  const typed = stopOpening();
+  if (!result.success) return toast({ ...result, warnings: typed.trim() ? [unplaced(typed)] : [] });
   showForm(parse(result.html));
-  const first = $("input[autofocus]", editor);
-  if (first && !first.value) first.value = mine.typed;
+  if (typed) typeInto($("form", editor), typed);
 }
 
 /** Open the editor with a form that needs no loading. */
 export function showForm(content) {
   stopOpening();
   fill(content);
-  if (editor.open) ($("[autofocus]", editor) ?? $("button", editor)).focus();
+  if (editor.open) ($("[autofocus]", editor) ?? $("form button", editor)).focus();
   else editor.showModal();
 }
 
-/** Keys that are pressed before the form has come are kept as text for its first field, and do not act as shortcuts. */
-function typeAhead(event) {
-  if (!opening || event.ctrlKey || event.metaKey || event.target.matches("input, textarea")) return;
-  if (event.key === "Escape") return stopOpening();
-  if (event.key === "Backspace") opening.typed = opening.typed.slice(0, -1);
-  else if (event.key.length === 1) opening.typed += event.key;
-  else if (event.key !== "Enter") return;
+function pressWhileOpening(event) {
+  if (!opening || event.isComposing) return;
+  if (event.key !== "Escape") return typeAhead(event);
+  stopOpening();
   event.preventDefault();
   event.stopPropagation();
 }
 
 function fill(content) {
-  editor.replaceChildren(content);
+  editor.replaceChildren(...$$(".notices", editor), content); // See reminders.js.
   const form = $("form", editor);
   shown = valuesOf(form);
   // A form that comes back merged still holds typing that is not saved.
@@ -123,7 +129,9 @@ export function startEditor() {
   editor.addEventListener("click", leaveForAnother);
   on("click", "[data-open]", (button) => openEditor(button.dataset.open));
   addEventListener("question", (event) => showForm(parse(event.detail)));
-  on("click", "a[href]", stopOpening);
+  on("click", "a[href], #type-ahead button", stopOpening);
+  $("#type-ahead").addEventListener("cancel", stopOpening);
+  addEventListener("popstate", () => $("#type-ahead").open || stopOpening());
   on("submit", "#editor form", (form, event) => {
     event.preventDefault();
     submit(form);
@@ -136,7 +144,7 @@ export function startEditor() {
   on("click", "[data-fill]", fillIn);
   on("input", "#editor form", (form) => $(".problem:has([data-until-edited])", form)?.replaceChildren());
   on("click", "[data-close]", (button) => mayDiscard() && button.closest("dialog").close());
-  addEventListener("keydown", typeAhead, { capture: true });
+  addEventListener("keydown", pressWhileOpening, { capture: true });
   // Escape is handled here, since a browser lets a page refuse `cancel` only once in a row.
   document.addEventListener("keydown", (event) => {
     if (!editor.open || event.isComposing || $("#signed-out[open], .mail[open]")) return;
@@ -149,5 +157,5 @@ export function startEditor() {
     }
   });
   editor.addEventListener("cancel", (event) => mayDiscard() || event.preventDefault());
-  addEventListener("beforeunload", (event) => hasEdits() && event.preventDefault());
+  addEventListener("beforeunload", (event) => (hasEdits() || hasTypedAhead()) && event.preventDefault());
 }

@@ -1,9 +1,10 @@
-// All that this browser keeps for times with no connection: a copy in a cache, its age, and the tasks that were typed.
+// All that this browser keeps for times with no connection: a copy in a cache, its age, and the tasks and messages that were typed.
 
 export const CACHE = "dayloom-kept";
 const SEEN = "dayloom-kept-seen";
 const UNTIL = "dayloom-kept-until"; // When the sign-in ends, by this device's clock.
 const TASK = "dayloom-kept-task-"; // Each has an item of its own, so that no tab writes over another's.
+const MESSAGE = "dayloom-kept-message-"; // One for each conversation of the chat.
 
 export const markSeen = () => localStorage.setItem(SEEN, Date.now());
 export const markEnd = (secondsLeft) => localStorage.setItem(UNTIL, Date.now() + secondsLeft * 1000);
@@ -27,6 +28,13 @@ export function keepTask(values, typedAt = Date.now()) {
   const key = `${TASK}${Date.now()}-${crypto.randomUUID()}`;
   storeTask({ key, values, typedAt, lost: [] });
   return key;
+}
+
+export const keptMessage = (conversation) => JSON.parse(localStorage.getItem(MESSAGE + conversation));
+
+export function keepMessage(conversation, message) {
+  if (message) localStorage.setItem(MESSAGE + conversation, JSON.stringify(message));
+  else localStorage.removeItem(MESSAGE + conversation);
 }
 
 export async function eraseCopy() {

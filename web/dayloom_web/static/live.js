@@ -1,5 +1,6 @@
 // Shows the state that live.py streams: what has changed, is down or waits, and whether this browser is still signed in.
 
+import { followChanges } from "./chat.js";
 import { $, $$, paragraph, patch } from "./dom.js";
 import { hasEdits } from "./editor.js";
 import { forget, keepUp, wayToCopy } from "./keeping.js";
@@ -61,6 +62,7 @@ export function startLive() {
   $("#signed-out").addEventListener("keydown", (event) => event.key === "Escape" && event.preventDefault());
   startStream((news) => {
     $("[action='/sign-out'] button").disabled = !news.state; // Only Dayloom can end a sign-in.
+    followChanges(news.state?.stamps ?? null);
     if (news.state) showState(news.state);
     else if (news.signedOut) signedOut();
     else if (news.moved) moved();

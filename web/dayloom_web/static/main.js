@@ -3,7 +3,7 @@ import { startCalendar } from "./calendar.js";
 import { startChat } from "./chat.js";
 import { startClicks } from "./clicks.js";
 import { $, $$, on } from "./dom.js";
-import { startEditor } from "./editor.js";
+import { openEditor, startEditor } from "./editor.js";
 import { startFields } from "./fields.js";
 import { startFocus } from "./focus.js";
 import { startKeeping } from "./keeping.js";
@@ -16,22 +16,28 @@ import { startNotices } from "./reminders.js";
 import { startSettings } from "./settings.js";
 import { takeShare } from "./task_entry.js";
 import { startToasts } from "./toasts.js";
-import { startViews } from "./views.js";
+import { refresh, startViews } from "./views.js";
 import { startWrites } from "./writes.js";
 
-/** A key clicks or focuses the visible control that has it as its `data-key`. A control in the view wins over one outside. */
+const FORM_KEYS = ["n", "e"];
+
+/** The visible control that has a key as its `data-key`. One in the view wins over one outside. */
+const controlFor = (key) => [...$$("main [data-key]"), ...$$("[data-key]")].find((each) => each.dataset.key === key && each.checkVisibility());
+
 function pressKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $("dialog[open]")) return;
   if (event.target.matches("input, textarea, select")) {
     if (event.key === "Escape") event.target.blur();
     return;
   }
-  const target = [...$$("main [data-key]"), ...$$("[data-key]")].find(
-    (each) => each.dataset.key === event.key && each.checkVisibility(),
-  );
-  if (!target || event.repeat) return;
+  const target = controlFor(event.key);
+  // The view that is on its way brings the button, and the one on show would open another day or note.
+  const loading = "[data-src][aria-busy]";
+  const isEarly = FORM_KEYS.includes(event.key) && (target ? target.closest(loading) : $(`.view:not([hidden]) ${loading}`));
+  if (!(target || isEarly) || event.repeat) return;
   event.preventDefault();
-  target.matches("input, textarea") ? target.focus() : target.click();
+  if (isEarly) openEditor(refresh().then(() => controlFor(event.key)?.dataset.open));
+  else target.matches("input, textarea") ? target.focus() : target.click();
 }
 
 document.addEventListener("keydown", pressKey);

@@ -1,6 +1,7 @@
 // Requests to the agent process. A failure has the same shape whether it came from there or from the network.
 
 export const UNREACHABLE = "Dayloom is not answering. This page will carry on once it is back.";
+const NO_CONNECTION = { success: false, code: "connection_error", error: UNREACHABLE };
 const UNANSWERED = "Dayloom did not answer, so this may not be saved. Try again: it will not be done twice.";
 
 // Signing in ends at an address that has the key. The cookie alone opens nothing, since other ports are sent it too.
@@ -9,21 +10,31 @@ if (location.hash.startsWith("#key=")) {
   history.replaceState(null, "", location.pathname + location.search);
 }
 
+let [older, newer] = [new AbortController(), new AbortController()];
+
+/** While Dayloom hangs, this is called again and again. Each call ends the requests that began before the last one. */
+export function giveUpWaiting() {
+  older.abort();
+  [older, newer] = [newer, new AbortController()];
+}
+
+const unlessHung = (signal) => AbortSignal.any([newer.signal, signal].filter(Boolean));
+
 export function request(url, options = {}) {
   return fetch(url, { ...options, headers: { ...options.headers, "Dayloom-Key": localStorage.getItem("dayloom-key") ?? "" } });
 }
 
 export async function failureOf(response) {
-  return response.json().catch(() => ({ success: false, error: UNREACHABLE }));
+  return response.json().catch(() => NO_CONNECTION);
 }
 
 /** Gives `{success, html}`, or a failure. */
 export async function getHtml(url, signal) {
   try {
-    const response = await request(url, { signal });
+    const response = await request(url, { signal: unlessHung(signal) });
     return response.ok ? { success: true, html: await response.text() } : await failureOf(response);
   } catch {
-    return { success: false, code: "connection_error", error: UNREACHABLE };
+    return NO_CONNECTION;
   }
 }
 
@@ -41,7 +52,7 @@ export async function* linesOf(response) {
 /** `more` is the rest of a `Form`, in forms.py. */
 export function send(url, values, more = {}, signal) {
   const body = JSON.stringify({ values, ...more });
-  return request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
+  return request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal: unlessHung(signal) });
 }
 
 export async function post(url, values, more, signal) {

@@ -1,19 +1,23 @@
 // One stream of server-sent events for all of a browser's tabs, since a browser allows a site only six connections.
 // The tab that was last brought to the front holds it, and passes each event on. A tab in the background may be frozen.
 
-import { failureOf, linesOf, request } from "./server.js";
+import { failureOf, giveUpWaiting, linesOf, request } from "./server.js";
 
 const RETRY_MS = 1000;
 const PATIENCE_MS = 4000; // For the first answer. The stream is left to go on trying, since the line may only be slow.
-const SILENCE_MS = 50_000; // More than two of the server's heartbeats.
+const SILENCE_MS = 7000; // More than two of the server's heartbeats.
 const tabs = new BroadcastChannel("dayloom-live");
 let deliver;
 let held; // Ends this tab's stream, if it holds one.
 let latestClaim = 0;
 let heardAt;
+let stateAt = Date.now();
+let isUnreachable = false;
 
 function hear(news) {
   heardAt = Date.now();
+  if (news.state) stateAt = heardAt;
+  isUnreachable = news.unreachable;
   deliver(news);
 }
 
@@ -59,6 +63,12 @@ function claim() {
   listen(held.signal);
 }
 
+/** A stream can be dead without having ended: after a sleep, if its tab is gone without a word, or if Dayloom hangs. */
+function watch() {
+  if (Math.abs(Date.now() - heardAt) > SILENCE_MS) claim();
+  if (isUnreachable && Date.now() - stateAt > SILENCE_MS + PATIENCE_MS) giveUpWaiting();
+}
+
 /** `handle` gets `{state}`, `{signedOut}`, `{moved}` or `{unreachable}`. */
 export function startStream(handle) {
   deliver = handle;
@@ -77,7 +87,6 @@ export function startStream(handle) {
   addEventListener("pageshow", (event) => event.persisted && claim());
   addEventListener("online", claim);
   document.addEventListener("visibilitychange", () => document.hidden || claim());
-  // After a sleep a stream can be dead without having ended, and its tab can be gone without a word.
-  setInterval(() => Math.abs(Date.now() - heardAt) > SILENCE_MS && claim(), 2 * RETRY_MS);
+  setInterval(watch, 2 * RETRY_MS);
   claim();
 }

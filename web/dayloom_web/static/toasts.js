@@ -5,6 +5,7 @@ import { keepingFocus } from "./focus.js";
 
 const SHOWN_MS = 20_000;
 const MOST_WARNINGS = 3;
+const MOST_OF_SCREEN = 0.45;
 
 export const dismiss = (element) => keepingFocus(() => element?.remove());
 
@@ -33,6 +34,16 @@ export function toast(result) {
   }, SHOWN_MS);
 }
 
+/** Two rows show whole, or one if they are tall. The older ones are reached by scrolling. */
+function fit() {
+  const area = $("#toasts");
+  const rows = Map.groupBy(area.children, (each) => each.offsetTop);
+  const [first, second] = [...rows].map(([top, row]) => top + Math.max(...row.map((each) => each.offsetHeight)));
+  area.style.setProperty("--whole", `${(second < innerHeight * MOST_OF_SCREEN ? second : first) + 1 || 0}px`);
+}
+
 export function startToasts() {
+  new MutationObserver(fit).observe($("#toasts"), { childList: true });
+  addEventListener("resize", fit);
   on("click", "[data-dismiss]", (button) => dismiss(button.closest(".toast")));
 }

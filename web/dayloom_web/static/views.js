@@ -12,6 +12,7 @@ const RETRY_MS = 2000;
 const regions = new Map($$("[data-src]").map((element) => [element, {}]));
 let latestStamps = {};
 let retry;
+let shownAddress;
 
 export function go(url, { replace = false } = {}) {
   if (url !== location.pathname + location.search) history[replace ? "replaceState" : "pushState"](null, "", url);
@@ -33,6 +34,7 @@ function show() {
 function showView() {
   const { pathname, search } = location;
   const params = new URLSearchParams(search);
+  shownAddress = pathname + search;
   document.body.dataset.path = pathname;
   document.body.classList.toggle("reading", params.has("note"));
   // The chat is a view of its own only on a narrow screen. On a wide one it has the week beside it.
@@ -118,6 +120,15 @@ async function load(element, state, url, key) {
   }
 }
 
+/** Back closes the dialog on top, as Escape does, and the view stays. */
+function closeDialogInstead() {
+  const dialog = $$("dialog[open]:not(#signed-out)").at(-1);
+  if (!dialog) return false;
+  history.pushState(null, "", shownAddress);
+  if (dialog.dispatchEvent(new Event("cancel", { cancelable: true }))) dialog.close();
+  return true;
+}
+
 export function startViews() {
   on("click", "a[href^='/']", (link, event) => {
     if (link.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -142,6 +153,7 @@ export function startViews() {
   });
   document.addEventListener("visibilitychange", () => refresh());
   addEventListener("popstate", () => {
+    if (closeDialogInstead()) return;
     document.activeElement.closest("[data-param]")?.blur();
     show();
   });

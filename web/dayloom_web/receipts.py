@@ -1,0 +1,107 @@
+"""The chat's exchanges as the page shows them: each change on one receipt, which says whether it still stands."""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from dayloom_agent import report
+from dayloom_agent.conversation import kind_of
+from dayloom_agent.result import AgentResult, Change, Exchange, changes_left_to_undo, is_undo, outcome
+from dayloom_client.gateway import GatewayClient
+from dayloom_contract import SERVICE_OF, SERVICES
+from dayloom_contract.operations import ListUndone, UndoChanges
+from dayloom_contract.results import compact
+from dayloom_errors import DayloomError, conflict
+from dayloom_web.context import PageContext
+from dayloom_web.rendering import render
+
+Undone = Mapping[str, bool]  # By the id of a change that has been undone, whether all of it has.
+
+_DEEDS = (
+    "added|booked|cancell?ed|changed|cleared|completed|created|deleted|made|marked|moved|noted|put|removed|renamed|"
+    "rescheduled|restored|saved|scheduled|set|ticked|undone|updated"
+)
+# This only chooses how loud the receipt is. In any language, a receipt of no change stands above the model's words.
+_CLAIM = re.compile(
+    rf"(^|[.!,:—]\s*)\W*(done|all done|all set|{_DEEDS})\b"
+    rf"|\b(I|I['’]ve|I have|been|is now|are now)( \w+ly| now| just| also)? (done|{_DEEDS})\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def without_repeats(transcript: Sequence[Exchange]) -> list[Exchange]:
+    later: list[Exchange] = [
+        {**each, "result": report.since(before["result"], each["result"])} for before, each in pairwise(transcript)
+    ]
+    return [*transcript[:1], *later]
+
+
+def exchange_html(exchange: Exchange, undone: Undone, *, answerable: bool) -> str:
+    result = exchange["result"]
+    states = [undone.get(_id_of(each)) for each in result["changes"] if each["undo"]]
+    return render(
+        "exchange.html",
+        **{"message_id": None, **exchange},
+        answerable=answerable,
+        changed=bool(states),
+        undone=bool(states) and all(states),
+        partly_undone=any(each is not None for each in states),
+        undo_id=_receipt_id(result),
+        is_undo=is_undo(result),
+        false_claim=result["status"] == "success" and not states and bool(_CLAIM.search(result["said"])),
+        outcome=outcome,
+    )
+
+
+def with_receipt(transcript: Sequence[Exchange], receipt_id: str) -> AgentResult:
+    for each in without_repeats(transcript):
+        if _receipt_id(each["result"]) == receipt_id:
+            return each["result"]
+    raise conflict("That receipt is too old to undo here. Activity can undo its changes.")
+
+
+async def undone_changes(context: PageContext, transcript: list[Exchange]) -> Undone:
+    """The journals know of every undo and redo. Where a service is down, the conversation's own undos count."""
+    own: dict[str | None, dict[str, bool]] = {}  # By service and change, whether the conversation undid it.
+    for each in transcript:
+        left = changes_left_to_undo(each["result"], transcript)
+        for change in (change for change in each["result"]["changes"] if change["undo"]):
+            own.setdefault(SERVICE_OF.get(kind_of(change["tool_name"])), {})[_id_of(change)] = change not in left
+
+    def ask(service: str) -> Undone:
+        undone_here = [change_id for change_id, is_undone in own[service].items() if is_undone]
+        if not context.scheduler.journals[service].error:
+            with suppress(DayloomError):
+                touched = context.client.run(ListUndone(service=service, change_ids=tuple(own[service])))
+                whole = _with_nothing_left(context.client, service, sorted({*touched, *undone_here}))
+                return dict.fromkeys(touched, False) | dict.fromkeys(whole, True)
+        return dict.fromkeys(undone_here, True)
+
+    parts = await asyncio.gather(*(asyncio.to_thread(ask, service) for service in SERVICES if service in own))
+    return {change_id: is_whole for part in parts for change_id, is_whole in part.items()}
+
+
+def _with_nothing_left(client: GatewayClient, service: str, change_ids: list[str]) -> list[str]:
+    """Those of which an undo would find nothing to reverse. That is nearly always all, so they are tried together."""
+    if not change_ids:
+        return []
+    trial = client.run(UndoChanges(service=service, change_ids=tuple(" ".join(change_ids).split()), dry_run=True))
+    if not (trial["undone"] or trial["skipped"]):
+        return change_ids
+    half = len(change_ids) // 2
+    halves = (change_ids[:half], change_ids[half:]) if half else ()
+    return [each for part in halves for each in _with_nothing_left(client, service, part)]
+
+
+def _id_of(change: Change) -> str:
+    """A change from before there were change ids has several writes' ids here, with spaces between."""
+    return str(change["undo"][0]["arguments"]["undo"])
+
+
+def _receipt_id(result: AgentResult) -> str | None:
+    """Names a receipt's changes, if it has any to undo. Undo calls hold change ids, so no two turns share them."""
+    calls = [change["undo"] for change in result["changes"] if change["undo"]]
+    return hashlib.sha256(compact(calls).encode()).hexdigest()[:16] if calls and not is_undo(result) else None
