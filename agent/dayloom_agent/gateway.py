@@ -17,7 +17,7 @@ from dayloom_contract.authors import AGENT
 from dayloom_contract.differences import Description, differences_in
 from dayloom_contract.operations import MakeCalls, PreviewCalls, Settle
 from dayloom_contract.proposals import SHARED, AskedCall, Preview
-from dayloom_contract.results import Json, ToolDefinition
+from dayloom_contract.results import Json, ToolDefinition, with_wordings
 from dayloom_errors import DayloomError, not_found
 from dayloom_wording.comparison import shortened
 
@@ -52,7 +52,7 @@ class Gateway:
         """Send a call once, and return its success or failure. Raise if the gateway itself fails."""
         client = self._client.for_change(AGENT, change_id) if change_id else self._client
         try:
-            return await asyncio.to_thread(client.answer_to, tool, arguments)
+            return _storable(await asyncio.to_thread(client.answer_to, tool, arguments))
         except DayloomError:
             self._fresh_until = 0
             raise
@@ -61,7 +61,7 @@ class Gateway:
         """The result of a write whose answer was lost. If it was not made, it never will be. Raises if not known."""
         made = await asyncio.to_thread(self._client.run, Settle(service=_service_of(tool), change_id=change_id))
         if made["undo"]:
-            return dict(made)
+            return _storable(dict(made))
         return DayloomError(
             "connection_error", "Its answer was lost, and it was not made.", outcome="not_applied"
         ).result()
@@ -103,6 +103,11 @@ class Gateway:
                 raise
             return error.result()
         return made["results"].get(key) or made["failed"][key]
+
+
+def _storable(result: Json) -> Json:
+    """A receipt may be written from a stored result, and JSON alone keeps only the model's wording."""
+    return with_wordings(result) if result["success"] else result
 
 
 def _service_of(tool: str) -> str:

@@ -272,6 +272,7 @@ def test_each_change_is_on_one_receipt_which_follows_the_journal(site, model, vi
     receipts = page.locator(".receipt")
     expect(receipts).to_contain_text(["Fresh", "Stale"])
     expect(receipts.last).not_to_contain_text("Fresh")
+    expect(page.locator(".call p").first).to_contain_text('Created task "Crisp"')  # Not in the model's wording.
     expect(page.locator(".call code")).to_have_text(["create_task", "delete_task"])
 
     [crisp] = site.client.records("list_tasks", query="Crisp")
@@ -292,3 +293,15 @@ def test_each_change_is_on_one_receipt_which_follows_the_journal(site, model, vi
     expect(page.locator(".exchange").last.locator(".receipt.denial ~ .said")).to_contain_text("Done!")
     say(page, "What is on?")
     expect(page.locator(".exchange").last.locator(".receipt:not(.denial) ~ .reply")).to_contain_text("nothing")
+
+
+def test_a_receipt_is_not_called_undone_while_a_part_of_it_stands(site, model):
+    model.script(call("create_task", title="Edited", also_titles=["Untouched"]), "Added.")
+    user, form = Visitor(site), json.dumps({"values": {"conversation": "web-0000000b", "text": "Add two"}})
+    user.request("POST", "/page/chat/turn", form.encode())
+    [task] = site.client.records("list_tasks", query="Edited")
+    created = site.client.run(ListHistory(service="tasks", record_id=task["id"]))[0]["change_id"]
+    site.client.call("update_task", task_id=task["id"], priority="high")
+    assert user.act("history/undo", service="tasks", change_id=created)["message"] == "Partly undone."
+    shown = user.view("chat/transcript", conversation="web-0000000b").text
+    assert ("<b>Partly undone</b>" in shown, "data-undo" in shown) == (True, True)

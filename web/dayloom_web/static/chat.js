@@ -222,7 +222,7 @@ export function followChanges(stamps) {
   const before = drawnAt;
   drawnAt = stamps && `${stamps.tasks} ${stamps.calendar} ${stamps.notes}`;
   const isBack = before === null;
-  if (drawnAt && drawnAt !== before && (isBack || (before && $(".changed, .undone", log)))) catchUp();
+  if (drawnAt && drawnAt !== before && (isBack || (before && (unsure || $(".changed, .undone", log))))) catchUp();
 }
 
 function showPanel(open) {
