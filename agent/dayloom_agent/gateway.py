@@ -17,7 +17,7 @@ from dayloom_contract.authors import AGENT
 from dayloom_contract.differences import Description, differences_in
 from dayloom_contract.operations import MakeCalls, PreviewCalls, Settle
 from dayloom_contract.proposals import SHARED, AskedCall, Preview
-from dayloom_contract.results import Json, ToolDefinition, with_wordings
+from dayloom_contract.results import WORDINGS, Json, ToolDefinition, with_wordings
 from dayloom_errors import DayloomError, not_found
 from dayloom_wording.comparison import shortened
 
@@ -107,7 +107,9 @@ class Gateway:
 
 def _storable(result: Json) -> Json:
     """A receipt may be written from a stored result, and JSON alone keeps only the model's wording."""
-    return with_wordings(result) if result["success"] else result
+    if not result["success"]:
+        return result
+    return result | {WORDINGS: [list(pair) for pair in with_wordings(result)[WORDINGS]]}
 
 
 def _service_of(tool: str) -> str:

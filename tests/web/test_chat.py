@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from dayloom_client.undo import undo_changes
 from dayloom_contract.operations import ListHistory
 from dayloom_web.app import agent_app
+from dayloom_web.receipts import claims_a_change
 from tests.agent.helpers import relay, titles
 from tests.support.model import Answer, Failure, call
 from tests.support.stack import running_stack
@@ -296,12 +297,17 @@ def test_each_change_is_on_one_receipt_which_follows_the_journal(site, model, vi
 
 
 def test_a_receipt_is_not_called_undone_while_a_part_of_it_stands(site, model):
-    model.script(call("create_task", title="Edited", also_titles=["Untouched"]), "Added.")
+    model.script([call("create_task", title=title) for title in ("Regretted", "Wanted")], "Added.")
     user, form = Visitor(site), json.dumps({"values": {"conversation": "web-0000000b", "text": "Add two"}})
     user.request("POST", "/page/chat/turn", form.encode())
-    [task] = site.client.records("list_tasks", query="Edited")
+    [task] = site.client.records("list_tasks", query="Regretted")
     created = site.client.run(ListHistory(service="tasks", record_id=task["id"]))[0]["change_id"]
-    site.client.call("update_task", task_id=task["id"], priority="high")
-    assert user.act("history/undo", service="tasks", change_id=created)["message"] == "Partly undone."
+    assert user.act("history/undo", service="tasks", change_id=created)["success"]
     shown = user.view("chat/transcript", conversation="web-0000000b").text
     assert ("<b>Partly undone</b>" in shown, "data-undo" in shown) == (True, True)
+
+
+def test_words_that_claim_a_change_are_told_from_an_answer():
+    claims = ["Done!", "**Added** it.", "Sure, I've just moved it.", "OK. Booked for 3.", "It has been deleted."]
+    answers = ["You have a call scheduled.", "Open:\n- Set up the tent\n- Moved boxes", "I have not added it."]
+    assert list(filter(claims_a_change, claims + answers)) == claims

@@ -35,6 +35,7 @@ def test_a_hang_is_reported_and_gives_back_what_was_typed(site, visit):
         page.clock.set_system_time(time.time() + 10)
         expect(page.locator("#down")).to_contain_text("Dayloom is not answering")
         expect(page.get_by_label("New task")).to_have_value("Call Jo")
+        expect(page.locator(".quick-add .problem")).to_contain_text("did not answer")
         expect(page.get_by_label("Typed so far")).to_have_value("Ideas")
     expect(field(page, "Title")).to_have_value("Ideas")
     expect(page.locator("#down")).to_be_empty()

@@ -21,14 +21,14 @@ from dayloom_web.rendering import render
 Undone = Mapping[str, bool]  # By the id of a change that has been undone, whether all of it has.
 
 _DEEDS = (
-    "added|booked|cancell?ed|changed|cleared|completed|created|deleted|made|marked|moved|noted|put|removed|renamed|"
-    "rescheduled|restored|saved|scheduled|set|ticked|undone|updated"
+    "done|added|booked|cancell?ed|changed|cleared|completed|created|deleted|marked|moved|noted|removed|renamed|"
+    "rescheduled|restored|saved|scheduled|ticked|undone|updated"
 )
 # This only chooses how loud the receipt is. In any language, a receipt of no change stands above the model's words.
 _CLAIM = re.compile(
-    rf"(^|[.!,:—]\s*)\W*(done|all done|all set|{_DEEDS})\b"
-    rf"|\b(I|I['’]ve|I have|been|is now|are now)( \w+ly| now| just| also)? (done|{_DEEDS})\b",
-    re.IGNORECASE | re.MULTILINE,
+    rf"(^\W*|[.!,—] \W*)(all done|all set|{_DEEDS})\b"
+    rf"|\b(I|I['’]ve|I have|been|is now|are now)( \w+ly| now| just| also)? (made|put|set|{_DEEDS})\b",
+    re.IGNORECASE,
 )
 
 
@@ -51,9 +51,13 @@ def exchange_html(exchange: Exchange, undone: Undone, *, answerable: bool) -> st
         partly_undone=any(each is not None for each in states),
         undo_id=_receipt_id(result),
         is_undo=is_undo(result),
-        false_claim=result["status"] == "success" and not states and bool(_CLAIM.search(result["said"])),
+        false_claim=result["status"] == "success" and not states and claims_a_change(result["said"]),
         outcome=outcome,
     )
+
+
+def claims_a_change(words: str) -> bool:
+    return bool(_CLAIM.search(words))
 
 
 def with_receipt(transcript: Sequence[Exchange], receipt_id: str) -> AgentResult:

@@ -28,6 +28,7 @@ function unreachable() {
   const line = paragraph(UNREACHABLE);
   line.append(...wayToCopy());
   patch($("#down"), { childNodes: [line] });
+  $("#chat-loading").hidden = true;
   keepUp(null);
 }
 
