@@ -32,6 +32,7 @@ let drawnAt; // The services' stamps, which an undo anywhere changes.
 let atEnd = true;
 
 const isBusy = () => panel.classList.contains("busy");
+const mustWait = () => isBusy() || bubble?.ariaBusy; // After a reload, the kept message is looked for first.
 const exchangeOf = (id) => $(`[data-message="${id}"]`, log);
 const requestOf = (exchange) => exchange && $(".request", exchange).textContent;
 const setBusy = (busy) => keepingFocus(() => panel.classList.toggle("busy", busy));
@@ -265,7 +266,7 @@ export function startChat() {
   on("submit", "#composer", (_, event) => {
     event.preventDefault();
     const text = box.value;
-    if (isBusy() || !text.trim()) return;
+    if (mustWait() || !text.trim()) return;
     box.value = "";
     box.focus();
     turn(text, { isTyped: true });
@@ -276,7 +277,7 @@ export function startChat() {
     box.form.requestSubmit();
   });
   on("click", "[data-say], [data-undo]", ({ dataset }) => {
-    if (isBusy()) return;
+    if (mustWait()) return;
     log.focus(); // The button is about to be removed, and would take the focus with it.
     turn(dataset.say ?? "Undo", { undo: dataset.undo });
   });
@@ -285,7 +286,7 @@ export function startChat() {
     post("/page/chat/stop", { conversation });
   });
   on("click", "#new-chat", () => {
-    if (isBusy()) return;
+    if (mustWait()) return;
     stopLooking();
     if (unsure?.isInBox) takeBack(unsure.text); // Its id counts only in its own conversation.
     setUnsure((bubble = null));
