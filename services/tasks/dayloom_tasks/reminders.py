@@ -45,8 +45,9 @@ def when_it_reminds(service: TaskService, record: Record[Task]) -> str:
         return ""
     start, now = instant(counted_from(due), service.zone), instant(service.now, service.zone)
     times = sorted(start - each * 60 for each in minutes if start - each * 60 >= now) or [start] * (start >= now)
-    moments = (at(each, service.zone) for each in times)
-    words = [f"at {spoken_time(each)}" if each.date() == day_of(due) else f"on {spoken(each)}" for each in moments]
+    moments = [at(each, service.zone) for each in times]
+    on_its_day = all(each.date() == day_of(due) for each in moments)
+    words = [f"at {spoken_time(each)}" if on_its_day else f"on {spoken(each)}" for each in moments]
     return f" The reminder comes {' and '.join(words)}." if words else ""
 
 
