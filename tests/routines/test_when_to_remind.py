@@ -103,7 +103,7 @@ def test_a_task_reminds_at_its_time_and_its_write_says_so(stack):
     assert found(stack) == [("01-04 08:10", "Tea")]
     assert made["message"].endswith(". The reminder comes at 08:10.")
     moved = stack.client.call("update_task", task_id=1, due_date="friday", remind_minutes=[1440, 0, 14_400])
-    assert moved["message"].endswith(". The reminder comes on Thu 7 Jan 2027 08:10 and at 08:10.")
+    assert moved["message"].endswith(". The reminder comes on Thu 7 Jan 2027 08:10 and on Fri 8 Jan 2027 08:10.")
     assert "reminder comes" not in stack.client.call("update_task", task_id=1, remind_minutes=[-1])["message"]
 
 
