@@ -167,6 +167,20 @@ def test_a_lost_answer_doubles_and_drops_nothing(user, method):
     assert [each[1:] for each in user.phone.dates()] == [("Plan", "Hall"), ("Demo", "Hall"), ("Plan", "Hall")]
 
 
+def test_other_apps_properties_go_with_a_split_and_a_move(google_user):
+    user, phone, others = google_user, google_user.phone, {"shared": {"room": "7"}, "private": {"app": "1"}}
+    work = phone.account.make("Work")
+    phone.add("Plan", recurrence=WEEKLY, extendedProperties=others)
+    user.add()
+    user.sync()
+    user.person("update_event", event_id=1, occurrence="2027-02-02", scope="following", title="Later")
+    user.sync()
+    user.person("update_event", event_id=1, scope="all", calendar="Work")
+    in_step(user, work)
+    found = [each["extendedProperties"] for each in phone.rows(work)]
+    assert [(each["shared"], each["private"]["app"]) for each in found] == [({"room": "7"}, "1")] * 2
+
+
 def test_a_deleted_event_comes_back_even_after_googles_trash_is_emptied(user):
     user.phone.add("Theirs")
     create(user)

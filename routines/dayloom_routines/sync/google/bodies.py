@@ -16,7 +16,7 @@ from dayloom_routines.sync.google.calendars import GoogleCalendar
 from dayloom_routines.sync.google.dates import Recurrence, google_time, in_utc, read_time, time_reader, zone_of
 from dayloom_routines.sync.google.reading import CARRIED, LINK_HEADING, STATUSES
 from dayloom_routines.sync.google.reminders import SILENT, as_compared, google_reminders, read_reminders
-from dayloom_routines.sync.google.stash import Stash, stashed_lines
+from dayloom_routines.sync.google.stash import Stash, others_properties, stashed_lines
 from dayloom_time.moments import DAY, When, is_timed, wall_in
 from dayloom_time.reminders import AlarmTimes
 
@@ -85,8 +85,10 @@ def _body(source: Component, times: TimeReader, calendar: GoogleCalendar) -> Bod
     meant = sorted({*meant, *[(SILENT, 0)] * is_silent(source)})
     reminders = google_reminders(meant, calendar.default_reminders, is_timed=is_timed(start))
     is_exact = read_reminders(reminders, calendar.default_reminders, is_timed=is_timed(start)) == meant
+    fields = google_fields(lines)
     return {
-        **{name: value for name, value in google_fields(lines).items() if name in CARRIED},
+        **{name: value for name, value in fields.items() if name in CARRIED},
+        **others_properties(fields),
         "summary": source.text("SUMMARY"),
         "description": description,
         "location": location,

@@ -17,14 +17,15 @@ from dayloom_routines.sync.google.api import Row
 from dayloom_routines.sync.google.calendars import GoogleCalendar, is_live, series_id
 from dayloom_routines.sync.google.dates import Recurrence, in_utc, read_time, time_line, zone_of
 from dayloom_routines.sync.google.reminders import SILENT, as_compared, read_reminders
-from dayloom_routines.sync.google.stash import Stash, read_stash
+from dayloom_routines.sync.google.stash import Stash, others_properties, read_stash
 from dayloom_time.moments import When, is_timed
 
-# Dayloom does not understand these, but a split or a restored event must have them again.
+OF_A_TYPE = ("eventType", "focusTimeProperties", "outOfOfficeProperties", "workingLocationProperties")
+# Dayloom does not understand these, but a split, a moved or a restored event must have them again.
 CARRIED = (
     *("colorId", "attachments", "source", "anyoneCanAddSelf"),
     *("guestsCanInviteOthers", "guestsCanModify", "guestsCanSeeOtherGuests"),
-    *("eventType", "focusTimeProperties", "outOfOfficeProperties", "workingLocationProperties"),
+    *OF_A_TYPE,
 )
 STATUSES = {"needsAction": "NEEDS-ACTION", "accepted": "ACCEPTED", "tentative": "TENTATIVE", "declined": "DECLINED"}
 LINK_HEADING = "Link: "  # Google takes no conference but its own, so guests get any other link in the description.
@@ -92,7 +93,8 @@ def _details(row: Row, calendar: GoogleCalendar, *, has_guests: bool) -> Iterato
     videos = (each.get("uri") for each in ways if each.get("entryPointType") == "video")
     if video := next(videos, row.get("hangoutLink")):
         yield text_line("X-GOOGLE-CONFERENCE", video)
-    if carried := {name: row[name] for name in CARRIED if row.get(name, "default") != "default"}:
+    carried = {name: row[name] for name in CARRIED if row.get(name, "default") != "default"}
+    if carried := carried | others_properties(row):
         yield f"{FIELDS}:{json.dumps(carried, sort_keys=True, separators=(',', ':'))}"
     yield from _people(row, stash, calendar, has_guests=has_guests)
     yield from _alarms(row, stash, calendar)

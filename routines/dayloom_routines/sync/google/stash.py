@@ -57,11 +57,14 @@ def stash_patch(stash: Stash, row: Row) -> dict[str, str | None]:
     return {**dict.fromkeys(_private(row)), **parts}
 
 
-def others_properties(row: Row) -> dict[str, dict[str, str]]:
-    """Those of other apps, under `private` and `shared`."""
-    sides = row.get("extendedProperties", {}).items()
-    kept = {side: {key: text for key, text in each.items() if not key.startswith(_KEY)} for side, each in sides}
-    return {side: each for side, each in kept.items() if each}
+def others_properties(row: Row) -> Row:
+    """The field that has other apps' properties, if there are any. What an imported file gives may be any JSON."""
+    with suppress(AttributeError):
+        sides = row.get("extendedProperties", {}).items()
+        kept = {side: {key: text for key, text in each.items() if not key.startswith(_KEY)} for side, each in sides}
+        if any(kept.values()):
+            return {"extendedProperties": {side: each for side, each in kept.items() if each}}
+    return {}
 
 
 def _private(row: Row) -> dict[str, str]:

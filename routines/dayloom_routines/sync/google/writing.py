@@ -14,13 +14,13 @@ from dayloom_routines.sync.google.api import Declined, Row
 from dayloom_routines.sync.google.bodies import MEET, Body, Series, with_plain_link
 from dayloom_routines.sync.google.calendars import GoogleCalendar, is_date, is_live, series_id
 from dayloom_routines.sync.google.dates import Recurrence, in_utc, read_time
-from dayloom_routines.sync.google.reading import item_text, original_start
-from dayloom_routines.sync.google.stash import others_properties, read_stash, stash_patch
+from dayloom_routines.sync.google.reading import OF_A_TYPE, item_text, original_start
+from dayloom_routines.sync.google.stash import read_stash, stash_patch
 from dayloom_routines.sync.remote import Changed, Refused
 from dayloom_time.moments import When
 
 _NO_TIME = dict.fromkeys(("date", "dateTime", "timeZone"))  # A patch merges, so the other form must be removed.
-_PRIVATE = ("reminders", "transparency", "colorId", "stash")  # Each guest has their own.
+_PRIVATE = ("reminders", "transparency", "colorId", "stash", "extendedProperties")  # No guest sees a change to these.
 _ORGANIZERS = {"start", "end", "recurrence", "summary", "description", "location", "conferenceData"}
 _MOST_TRIES = 3
 
@@ -92,15 +92,15 @@ class Writer:
         return to.family(key)
 
     def _inserted(self, text: str, in_place_of: Row | None = None) -> list[Row]:
-        """It gets the guests' answers and other apps' properties of the row that it replaces."""
+        """It gets the guests' answers of the row that it replaces."""
         wanted, earlier = self.series(text), in_place_of or {}
         assert wanted.main and wanted.recurrence
         body = wanted.main | _quietly_declining(wanted.main)
         if not (body.get("eventType") in STATUS_TYPES and self._calendar.entry.get("primary")):
-            body = {name: value for name, value in body.items() if not name.endswith(("eventType", "Properties"))}
+            body = {name: value for name, value in body.items() if name not in OF_A_TYPE}
         repeats = {"recurrence": wanted.recurrence.lines()} if wanted.recurrence.repeats else {}
         for key in (event_id(Resource.of(text).uid, attempt) for attempt in count()):
-            fields = _with_properties_of(earlier, _patch({}, body, earlier | {"id": key}))
+            fields = _patch({}, body, earlier | {"id": key})
             try:
                 row = self._send("POST", self._calendar.path(), {"id": key, **_without_nulls(fields), **repeats})
                 return self._with_dates(key, self._calendar.family(key, row), wanted, is_told=True)
@@ -175,12 +175,7 @@ class Writer:
             for each in (rows, earlier)
         )
         places = {*have.dates, *have.excluded, *wanted.dates, *wanted.excluded}
-        stripped = {
-            each
-            for each in then.keys() & wanted.dates
-            if others_properties(then[each]) != others_properties(now.get(each, {}))
-        }
-        changed = sorted((each for each in places if have.at(each) != wanted.at(each) or each in stripped), key=str)
+        changed = sorted((each for each in places if have.at(each) != wanted.at(each)), key=str)
         for place in changed:
             date_id = now[place]["id"] if place in now else f"{first_id(key)}_{_suffix(place)}"
             tells = is_told or _shown(had.at(place)) != _shown(wanted.at(place))
@@ -200,7 +195,7 @@ class Writer:
             patch = _patch(
                 old or (self._body_of(row) or {}) | {"status": "cancelled"}, new, row | {"attendees": guests}
             )
-            self._patched(row, _with_properties_of(earlier or {}, patch), tells=tells)
+            self._patched(row, patch, tells=tells)
 
         self._afresh(key, write)
 
@@ -262,25 +257,16 @@ def _patch(old: Body, new: Body, row: Row) -> Row:
         patch["end"]["timeZone"] = row.get("end", {}).get("timeZone") or new["end"]["timeZone"]  # A flight has two.
     if old:
         patch.pop("eventType", None)  # It cannot be changed.
-    stash = patch.pop("stash", None)
-    if stash and row.get("eventType") != "birthday" and (private := stash_patch(stash, row)):
-        patch["extendedProperties"] = {"private": private}
+    stash, others = patch.pop("stash", None), patch.pop("extendedProperties", None) or {}
+    own = stash_patch(stash, row) if stash and row.get("eventType") != "birthday" else {}
+    sides = others | {"private": others.get("private", {}) | own}  # Another app's are only ever added.
+    if any(sides.values()):
+        patch["extendedProperties"] = {side: each for side, each in sides.items() if each}
     if (link := patch.pop("conference", None)) is not None:
         patch["conferenceData"] = _meet(link) if link else None
     if patch.pop("attendees", None) is not None:
         patch |= _attendees_patch(new["attendees"], row)
     return patch
-
-
-def _with_properties_of(earlier: Row, patch: Row) -> Row:
-    """With other apps' properties, which Google drops from a date when its series changes."""
-    sides = {"private": {}, **others_properties(earlier)}
-    sides["private"] = sides["private"] | patch.get("extendedProperties", {}).get("private", {})
-    return (
-        patch | {"extendedProperties": kept}
-        if (kept := {name: each for name, each in sides.items() if each})
-        else patch
-    )
 
 
 def _attendees_patch(wanted: list[Row], row: Row) -> Row:
