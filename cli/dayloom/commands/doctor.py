@@ -72,7 +72,8 @@ def _syncs(settings: Settings, *, round_trip: bool) -> Iterator[Finding]:
             yield Finding("sync", "fault", failure_text(error))
     for each in accounts:
         status: Literal["ok", "fault"] = "fault" if each["state"] in ("failing", "held") else "ok"
-        yield Finding(SYNC + each["name"], status, "\n".join([summary(each), *map(advised_text, each["alerts"])]))
+        tried = ". A series was made, changed, read back and deleted at Google" if each.get("made_round_trip") else ""
+        yield Finding(SYNC + each["name"], status, "\n".join([summary(each) + tried, *map(advised_text, each["alerts"])]))
 
 
 def _channels(settings: Settings) -> Iterator[Finding]:

@@ -198,7 +198,7 @@ class CollectionState(TypedDict):
 class Alert(TypedDict):
     """Something that needs attention. The commands and the page each add what to do about it, by its `reason`."""
 
-    about: Literal["account", "collection", "records"]  # The first two are failures to sync.
+    about: Literal["account", "collection", "items", "records"]  # The first three are failures to sync.
     reason: str
     text: str
 
@@ -210,7 +210,7 @@ class AccountState(TypedDict):
     user: str | None
     state: Literal["new", "ok", "held", "failing"]
     last_success: str | None
-    progress: str | None  # How far a long run has come, or what a check has done.
+    progress: str | None  # How far a long run has come.
     error: str | None
     alerts: list[Alert]
     messages: list[str]  # The alerts' texts.
@@ -221,6 +221,7 @@ class AccountState(TypedDict):
     refused: list[Notice]
     conflicts: list[Notice]
     warnings: list[Notice]
+    made_round_trip: NotRequired[bool]  # Only in the answer to a check.
 
 
 class FolderPreview(TypedDict):
@@ -260,7 +261,7 @@ class SyncRun(TypedDict):
     accounts: int
     change_id: str | None
     alerts: list[Alert]  # Each text begins with its account's name.
-    errors: list[str]  # The texts of those about an account or a collection.
+    errors: list[str]  # The texts of the failures.
     messages: list[str]  # The texts of all.
 
 

@@ -74,6 +74,10 @@ def edits(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
         start, new_start = end + 1, new_end + 1
 
 
+def with_line_feeds(text: str) -> str:
+    return _LINE_END.sub("\n", text) if "\r" in text else text
+
+
 def with_line_ends_of(old: str, new: str) -> str:
     """`new` has LF for every line end. Kept lines get theirs back, and new ones the text's usual one."""
     if "\r" not in old:

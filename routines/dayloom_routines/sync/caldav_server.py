@@ -202,6 +202,9 @@ class CalDavServer:
         self._put(to, new_href, item.text, None)
         self.delete(collection, href, etag)
 
+    def finish_move(self, collection: Collection, to: Collection, job: Job) -> None:
+        return  # The item arrives whole, and the service has an old copy deleted.
+
     def _written(self, response: httpx2.Response) -> httpx2.Response:
         if response.status_code in (200, 201, 204):
             return response

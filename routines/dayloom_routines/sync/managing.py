@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from urllib.parse import unquote, urlsplit
 
 from dayloom_contract import KIND_OF, SERVICES
@@ -147,18 +147,19 @@ def mark_seen(syncer: Syncer, account: Account, seen: AccountState) -> AccountSt
 
 def check(syncer: Syncer, round_trip: bool = False) -> list[AccountState]:
     """Each account's state, with whether it answers now. Nothing is synced."""
-    from dayloom_routines.sync.setup import try_again
+    from dayloom_routines.sync.setup import remote_of
 
     states = []
     for account in syncer.accounts.all():
         states.append(state := syncer.state_of(account).copy())
         try:
-            try_again(account)
-            if round_trip and account.kind == "google" and not account.read_only:
-                from dayloom_routines.sync.google import round_trip as google
+            if account.kind == "google":
+                from dayloom_routines.sync.google.round_trip import check_google
 
-                google.round_trip(account, syncer.clock.zone, syncer.clock.now().date())
-                state["progress"] = "A series was made, changed, read back and deleted at Google"
+                state["made_round_trip"] = check_google(account, syncer.clock, round_trip=round_trip)
+            else:
+                with closing(remote_of(account, syncer.clock)) as remote:
+                    remote.collections()
         except DayloomError as error:
             others = [each for each in state["alerts"] if each["about"] != "account"]
             state["alerts"] = [Alert(about="account", reason=error.reason, text=error.plain), *others]

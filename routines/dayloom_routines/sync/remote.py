@@ -79,6 +79,9 @@ class Writable(Protocol):
     def move(self, collection: Collection, href: str, etag: str, to: Collection, new_href: str) -> None:
         """Its text stays as it is, and nobody is mailed. If it fails, the item is at one address or at both."""
 
+    def finish_move(self, collection: Collection, to: Collection, job: Job) -> None:
+        """After a move with no answer, and before the item is fetched, for a remote that moves in several steps."""
+
     def delete(self, collection: Collection, href: str, etag: str, *, tells: bool = False) -> None:
         """Without `tells`, an invitation is not declined."""
 

@@ -143,7 +143,7 @@ def _refusals(refused: Sequence[Refusal]) -> Iterator[Alert]:
     for cause, (first, *others) in by_cause.items():
         more = f" So {'is' if len(others) == 1 else 'are'} {len(others):,} more." if others else ""
         which = f"{as_written(first['title'])} in {as_written(first['collection'])}"
-        yield Alert(about="records", reason=cause, text=f"{which} is not synced. {first['reason']}{more}")
+        yield Alert(about="items", reason=cause, text=f"{which} is not synced. {first['reason']}{more}")
 
 
 def _collection(progress: Progress, collection: Collection) -> CollectionState:

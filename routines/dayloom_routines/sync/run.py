@@ -183,6 +183,9 @@ class Run:
             if to := job["to"] or (None if job["href"] else job["collection"]):
                 with self._trying(self._collection(to)):
                     new[to].append(self.writable.new_href(self._collection(to), job))
+                    if job["to"]:
+                        with suppress(Changed, Refused):  # Or one event would stop its whole calendar for good.
+                            self.writable.finish_move(self._collection(job["collection"]), self._collection(to), job)
         for places in (old, new):
             for collection, hrefs in ((self._collection(key), hrefs) for key, hrefs in places.items()):
                 with self._trying(collection):

@@ -56,22 +56,6 @@ def tried_account(
         raise
 
 
-def try_again(account: Account) -> None:
-    """Raises unless it still answers."""
-    if account.kind == "google":
-        from dayloom_routines.sync.google.api import Api
-
-        with closing(Api(account)) as api:
-            api.call("GET", "users/me/calendarList", maxResults="1")
-    elif account.kind == "folder":
-        Folder(account).collections()
-    elif account.kind == "file":
-        _tried_file(account)
-    else:
-        with closing(CalDavServer(account)) as server:
-            server.collections()
-
-
 def _signed_in(attempt: Callable[[Account], Account], account: Account) -> Account:
     try:
         return attempt(account)

@@ -5,11 +5,11 @@ from urllib.parse import quote, unquote
 
 from icalendar.parser import rfc_6868_escape
 
+from dayloom_calendar.responses import ADDRESSED
 from dayloom_contract.tools import TITLE_LIMIT
 from dayloom_ical.components import Property
 from dayloom_ical.invitations import with_parameter
 
-_ADDRESSED = re.compile(r"(?P<name>.+) <(?P<address>[^\s<>]+@[^\s<>]+)>|(?P<alone>[^\s<>]+@[^\s<>]+)")
 _PLAIN = re.compile(r"\w[\w ]*\w <[\w.+-]+@[\w.-]+>")
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
 _EXACT = "X-DAYLOOM-TEXT"
@@ -29,9 +29,9 @@ def attendee_of(source: Property) -> str:
 
 
 def attendee_line(attendee: str) -> str:
-    match = _ADDRESSED.fullmatch(attendee.strip())
+    match = ADDRESSED.fullmatch(attendee.strip())
     name = match["name"] if match else attendee.strip()
-    address = f"mailto:{quote(match['address'] or match['alone'], safe='@+')}" if match else _NO_ADDRESS
+    address = f"mailto:{quote(match['address'], safe='@+')}" if match else _NO_ADDRESS
     head = f'ATTENDEE;CN="{rfc_6868_escape(_CONTROL.sub(" ", name))}"' if name else "ATTENDEE"
     if _PLAIN.fullmatch(attendee) or attendee_of(Property("ATTENDEE", f"{head}:{address}")) == attendee:
         return f"{head}:{address}"

@@ -8,12 +8,12 @@ from dayloom_calendar.models import Event
 from dayloom_contract.events import AnyResponse
 from dayloom_ical.invitations import Person, people, person, with_parameter
 
-_ADDRESS = re.compile(r"(?:(?P<name>.+) <)?(?P<address>[^\s<>]+@[^\s<>]+)(?(name)>)")
+ADDRESSED = re.compile(r"(?:(?P<name>.+) <)?(?P<address>[^\s<>]+@[^\s<>]+)(?(name)>)")
 _RESPONSES: dict[str, AnyResponse] = {"ACCEPTED": "accepted", "TENTATIVE": "tentative", "DECLINED": "declined"}
 
 
 def address_of(attendee: str) -> str | None:
-    match = _ADDRESS.fullmatch(attendee.strip())
+    match = ADDRESSED.fullmatch(attendee.strip())
     return match["address"].lower() if match else None
 
 

@@ -1,8 +1,8 @@
 """The path of a note's file. It is safe on every system, and stays inside its folder whatever the note is called."""
 
 import re
-from collections.abc import Callable
-from itertools import chain, count
+from collections.abc import Callable, Iterator
+from itertools import chain, count, filterfalse
 
 from dayloom_notes.folders import DEEPEST, folder_parts
 from dayloom_notes.models import Note
@@ -39,9 +39,10 @@ def safe_folders(note: Note) -> str:
     return _NOT_ON_WINDOWS.sub("-", _folders(note))
 
 
-def numbered(path: str, is_taken: Callable[[str], bool]) -> str:
+def numbered(path: str, is_taken: Callable[[str], bool]) -> Iterator[str]:
+    """The free ones of `Plan.md`, `Plan (2).md` and so on."""
     others = (f"{path.removesuffix('.md')} ({number}).md" for number in count(2))
-    return next(each for each in chain([path], others) if not is_taken(each))
+    return filterfalse(is_taken, chain([path], others))
 
 
 def _folders(note: Note) -> str:

@@ -46,7 +46,7 @@ def with_file_name(service: AnyService, before: Record[Note] | None, note: Note)
         others = (each for each in _called(service, PurePosixPath(path).stem) if not before or each.id != before.id)
         return any(folded(synced_path(each.content)) == folded(path) for each in others)
 
-    return note.with_changes(path=numbered(f"{folders}{stem}.md", is_taken))
+    return note.with_changes(path=next(numbered(f"{folders}{stem}.md", is_taken)))
 
 
 def with_links_following(service: AnyService, before: Record[Note], note: Note) -> list[tuple[Record[Note], Note]]:

@@ -114,6 +114,12 @@ class Google:
         rows = Writer(source, self._zone, tells=False).move(self._as_last_seen(source, href, etag), destination)
         self._note(destination, _id_in(new_href), rows)
 
+    def finish_move(self, collection: Collection, to: Collection, job: Job) -> None:
+        source, destination, key = self._calendar(collection), self._calendar(to), _id_in(job["href"] or "")
+        if not any(map(is_live, source.family(key))):  # Else it has not moved, and what is there is another copy.
+            self._read.pop(_href(destination, key), None)
+            Writer(destination, self._zone, tells=False).finish_move(destination.family(key), job["text"])
+
     def delete(self, collection: Collection, href: str, etag: str, *, tells: bool = False) -> None:
         calendar = self._calendar(collection)
         Writer(calendar, self._zone, tells=tells).delete(self._as_last_seen(calendar, href, etag))

@@ -1,7 +1,6 @@
 """The doctor's round trip. It makes a calendar of its own at Google, tries what the sync does there, and deletes it."""
 
 from contextlib import closing, suppress
-from datetime import date
 from urllib.parse import quote
 from uuid import uuid4
 from zoneinfo import ZoneInfo
@@ -14,16 +13,21 @@ from dayloom_routines.sync.google.calendars import GoogleCalendar, calendar_list
 from dayloom_routines.sync.google.remote import Google
 from dayloom_routines.sync.google.writing import Writer
 from dayloom_routines.sync.remote import Changed, Collection
+from dayloom_time.clock import Clock
 
 
-def round_trip(account: Account, zone: ZoneInfo, today: date) -> None:
-    """Raises at the first step that goes otherwise than the sync expects. It has no guests, so it mails nobody."""
-    with closing(Google(account, zone)) as google:
+def check_google(account: Account, clock: Clock, *, round_trip: bool) -> bool:
+    """Raises at the first step that goes otherwise than the sync expects. Says whether the round trip was made."""
+    with closing(Google(account, clock.zone)) as google:
+        google.api.call("GET", "users/me/calendarList", maxResults="1")
+        if account.read_only or not round_trip:
+            return False
         collection = google.make_collection("Dayloom's check", "VEVENT")
         try:
-            _try_writes(google, collection, zone, today.year + 1)
+            _try_writes(google, collection, clock.zone, clock.now().year + 1)
         finally:
             google.api.call("DELETE", f"calendars/{quote(collection.google_id or '', safe='')}")
+    return True
 
 
 def _try_writes(google: Google, collection: Collection, zone: ZoneInfo, year: int) -> None:
@@ -62,7 +66,7 @@ def _try_writes(google: Google, collection: Collection, zone: ZoneInfo, year: in
 
 
 def _series(uid: str, title: str, year: int) -> str:
-    """Three days, of which the second is moved and the third is cancelled."""
+    """Three days, of which the second is moved and the third is cancelled. It has no guests, so it mails nobody."""
 
     def at(name: str, day: int, hour: int) -> str:
         return f"{name};TZID=Europe/London:{year}07{day:02}T{hour:02}0000"

@@ -87,9 +87,27 @@ class Writer:
         path = self._calendar.path(key, "move")
         self._api.call("POST", path, etag=etag, destination=to.id, sendUpdates="none")
         moved = to.family(key)  # The answer is the cancelled row that stays behind.
-        with suppress(Changed):
-            return Writer(to, self._zone, tells=False).change(moved, text) if moved and text else moved
-        return to.family(key)
+        return Writer(to, self._zone, tells=False).finish_move(moved, text or "")
+
+    def finish_move(self, rows: Sequence[Row], text: str) -> list[Row]:
+        """Write what a move of this item has left behind, and no more, since the event may have been edited since."""
+        have, had = self.series(item_text(rows, self._calendar)), self.series(text)
+        if not (have.main and had.main):
+            return list(rows)
+        main = next(each for each in rows if "recurringEventId" not in each)
+        # What Google shows beyond its defaults has come along, or was set there since.
+        is_set = {"reminders": have.main["reminders"]["overrides"]} | {
+            n: n in main for n in ("transparency", "colorId")
+        }
+        lost = {name for name in _PRIVATE if not is_set.get(name)}
+        whole = have.main | {name: value for name, value in had.main.items() if name in lost}
+        dates = {}
+        for place, body in have.dates.items():  # An earlier try may have reset a date's own values to the series'.
+            was = had.dates.get(place, had.main)
+            own = (name for name, value in was.items() if name in lost or value != had.main.get(name))
+            dates[place] = body | {name: was[name] for name in own if body.get(name) == have.main.get(name)}
+        after = self._calendar.family(main["id"], self._patched(main, _patch(have.main, whole, main)))
+        return self._with_dates(main["id"], after, Series(whole, have.recurrence, dates), rows)
 
     def _inserted(self, text: str, in_place_of: Row | None = None) -> list[Row]:
         """It gets the guests' answers of the row that it replaces."""

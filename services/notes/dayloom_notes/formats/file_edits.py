@@ -1,6 +1,5 @@
 """Writing a note's changes into its file, so that every other byte stays as it is."""
 
-import re
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -13,7 +12,7 @@ from dayloom_notes.models import Note
 from dayloom_notes.properties import OWN_KEYS, merged_properties, read_properties, with_items, with_key
 from dayloom_records.storage.tables import name_key
 from dayloom_time.words import Warn
-from dayloom_wording.edits import with_line_ends_of
+from dayloom_wording.edits import with_line_ends_of, with_line_feeds
 from dayloom_wording.merge import Clash
 
 _MARK = "\ufeff"
@@ -23,7 +22,7 @@ _EMPTY = Note(title="", text="")
 
 def plain(text: str) -> str:
     """Without a byte order mark, and with LF for each line end."""
-    return re.sub(r"\r\n?", "\n", text.removeprefix(_MARK))
+    return with_line_feeds(text.removeprefix(_MARK))
 
 
 def note_in(path: str, text: str, warn: Warn = lambda _: None) -> Note:

@@ -17,6 +17,7 @@ from dayloom_notes.models import Note
 from dayloom_notes.properties import read_properties
 from dayloom_records.storage.record import Record
 from dayloom_records.transfer.items import NO_TITLE, given_uid, revision
+from dayloom_wording.edits import with_line_feeds
 
 PATH_LIMIT = 4096
 _CREATED = re.compile(r"created([ _-]?(at|on|date))?|date[ _-]?created|creation[ _-]?date", re.IGNORECASE)
@@ -31,7 +32,7 @@ class MarkdownNote(NamedTuple):
 def read_markdown(path: str, text: str, warn: Callable[[str], None]) -> MarkdownNote:
     # Dayloom's own files hold a note's text exactly, unless an editor has changed their line ends.
     if not (text.startswith("---\n") and "dayloom_uid" in text):
-        text = re.sub(r"\r\n?", "\n", text)
+        text = with_line_feeds(text)
     if (parts := front_matter.split(checked_text("It", text), warn)) is None:
         warn("Its front matter cannot be read, so it stays in the text and gives no tags.")
     values, tags, rest, body, as_written = parts or front_matter.FrontMatter({}, [], "", text)

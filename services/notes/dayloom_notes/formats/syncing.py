@@ -131,7 +131,7 @@ class NoteFiles(ItemTexts[Note]):
         old = self.state.content(agreed.record) if agreed and agreed.record else None
         path = unquote(item.href or "")
         if not old or (wanted := _moved(path, old, note)) != path:
-            path = numbered(wanted if old else synced_path(note), lambda each: self._is_taken(each, item))
+            path = next(numbered(wanted if old else synced_path(note), lambda each: self._is_taken(each, item)))
         if self.state.progress.collections[self.joined.id].was_listed:  # Until then its file may yet be found.
             if not item.href and self._holder(path, item) == item.uid:
                 item.href = quote(path)  # So that later exchanges see the name as taken.
