@@ -46,9 +46,12 @@ class SyncingUser(User):
         return result.output
 
     def sync(self, *flags, code=0):
+        """`code` is 1 if an account or a collection is to fail. An item that is not synced must give 1 too."""
         result = self.command("run", "sync", "--json", *flags)
-        assert result.exit_code == code, result.output
+        assert result.stdout, result.output
         self.last_run = json.loads(result.stdout)
+        failed = {each["about"] for each in self.last_run["alerts"]} - {"records"}
+        assert (result.exit_code, bool(failed - {"items"})) == (bool(failed), code), result.output
         return Counts(**{each.name: self.last_run[each.name] for each in fields(Counts)})
 
     def account(self):
