@@ -127,6 +127,7 @@ def test_one_refused_item_gets_a_sentence_and_the_rest_still_syncs(user):
 
     assert sorted(each["title"] for each in user.account()["refused"]) == ["Bad", "Each second"]
     assert all("is not synced" in each for each in told(user))
+    assert (user.command("run", "sync").exit_code, user.last_run["errors"]) == (1, user.last_run["messages"])
     user.proxy.answer = user.proxy.pass_on
     user.phone.delete(f"{path}a.ics")
     assert (user.sync(), user.account()["state"]) == (Counts(pushed=1), "ok")
