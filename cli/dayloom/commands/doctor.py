@@ -73,7 +73,9 @@ def _syncs(settings: Settings, *, round_trip: bool) -> Iterator[Finding]:
     for each in accounts:
         status: Literal["ok", "fault"] = "fault" if each["state"] in ("failing", "held") else "ok"
         tried = ". A series was made, changed, read back and deleted at Google" if each.get("made_round_trip") else ""
-        yield Finding(SYNC + each["name"], status, "\n".join([summary(each) + tried, *map(advised_text, each["alerts"])]))
+        yield Finding(
+            SYNC + each["name"], status, "\n".join([summary(each) + tried, *map(advised_text, each["alerts"])])
+        )
 
 
 def _channels(settings: Settings) -> Iterator[Finding]:

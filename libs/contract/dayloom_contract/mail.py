@@ -5,11 +5,14 @@ in `mails`, unless the header has the `mail_key` of just those.
 """
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 
 MAIL_HEADER = "Dayloom-Mail"
 NOBODY = "nobody"  # The header's value before anything was shown.
 WOULD_MAIL = "would_mail"
+# An attendee that has a mail address: `Ana Ruiz <ana@example.org>`, or the address alone.
+ADDRESSED = re.compile(r"(?:(?P<name>.+) <)?(?P<address>[^\s<>]+@[^\s<>]+)(?(name)>)")
 
 
 def mail_key(addresses: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote
 
 from icalendar.parser import rfc_6868_escape
 
-from dayloom_calendar.responses import ADDRESSED
+from dayloom_contract.mail import ADDRESSED
 from dayloom_contract.tools import TITLE_LIMIT
 from dayloom_ical.components import Property
 from dayloom_ical.invitations import with_parameter

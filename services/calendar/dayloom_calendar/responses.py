@@ -1,14 +1,13 @@
 """A meeting's organizer and its guests' answers, which are in its kept lines. Each function takes one occurrence."""
 
-import re
 from collections.abc import Collection
 from urllib.parse import quote
 
 from dayloom_calendar.models import Event
 from dayloom_contract.events import AnyResponse
+from dayloom_contract.mail import ADDRESSED
 from dayloom_ical.invitations import Person, people, person, with_parameter
 
-ADDRESSED = re.compile(r"(?:(?P<name>.+) <)?(?P<address>[^\s<>]+@[^\s<>]+)(?(name)>)")
 _RESPONSES: dict[str, AnyResponse] = {"ACCEPTED": "accepted", "TENTATIVE": "tentative", "DECLINED": "declined"}
 
 
