@@ -102,6 +102,21 @@ def test_events_that_share_a_uid_all_come_in_and_stay_the_same_records(user):
     assert listed().items() >= {key: edits.get(each, each) for key, each in before.items()}.items()
 
 
+def test_imported_events_with_no_uid_are_taken_over(user):
+    lessons = ["DTSTART;TZID=Europe/Paris:20270204T150000|LOCATION:" + room for room in "AB"]
+    starts = [*lessons, "DTSTART;VALUE=DATE:20270205", "DTSTART:20270206T090000|RRULE:FREQ=DAILY;COUNT=2"]
+    text = item(*(vevent("none", "Singing", each) for each in starts)).replace("UID:none\r\n", "")
+    assert "UID" not in text
+    user.imports("a.ics", text)
+    publish(user, text)
+    for _ in range(2):
+        user.run("sync", "add", "School", user.proxy.url + SECRET)
+        user.sync()
+        found = sorted((each["id"], each["calendar"]) for each in user.listed("calendar", series=True))
+        assert found == [(number, "School") for number in (1, 2, 3, 4)]
+        user.run("sync", "remove", "School")
+
+
 def test_its_tasks_are_a_read_only_project_and_it_makes_only_what_it_needs(follower):
     def places():
         return [(each["calendar"], each["project"]) for one in states() for each in one["collections"]]

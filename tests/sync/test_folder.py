@@ -1,7 +1,9 @@
 """A folder of Markdown files as the twin of all notes, on a real file system."""
 
 import os
+import sqlite3
 import unicodedata
+from contextlib import closing
 
 import pytest
 import yaml
@@ -216,6 +218,28 @@ def test_deletes_go_to_the_trash_on_each_side_and_many_are_held(vault):
     assert (vault.sync(), vault.ids()) == (Counts(held=25), ids)
     assert "25 were deleted in the folder" in user.run("sync", "list")
     assert (vault.sync("--discard").held, vault.files()["n7.md"], len(vault.files())) == (0, "text 7", 30)
+
+
+def test_a_deleted_file_comes_back_byte_for_byte(vault):
+    text = "\ufeff---\r\ntags: [ '#a',  b ]  # Mine.\r\nzip: 01234\r\n---\r\n{}\r\n"
+    vault.add({f"{name}.md": text.format(name) for name in ("Here", "There", "Kept")})
+    user, ids = vault.user, vault.ids()
+    user.assistant("update_note", note_id=ids["Here"], add_tags=["c"])
+    vault.sync()
+    before = vault.files()
+    (undo,) = user.assistant("delete_note", note_id=ids["Here"])["undo"]
+    (vault.root / "There.md").unlink()
+    vault.sync()
+    user.run("undo", "--change", user.last_run["change_id"])
+    user.assistant(undo["tool"], **undo["arguments"])
+    assert (vault.sync(), vault.files()) == (Counts(pushed=2), before)
+
+    (vault.root / "There.md").unlink()
+    vault.sync()
+    user.run("trash", "--empty")
+    vault.sync()
+    with closing(sqlite3.connect(user.stack.settings.data_dir / "notes.db")) as database:
+        assert database.execute("SELECT count(*) FROM sync_items").fetchone() == (2,)
 
 
 def test_names_are_safe_and_nothing_is_written_outside_or_hidden(vault):

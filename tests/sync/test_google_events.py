@@ -181,6 +181,27 @@ def test_other_apps_properties_go_with_a_split_and_a_move(google_user):
     assert [(each["shared"], each["private"]["app"]) for each in found] == [({"room": "7"}, "1")] * 2
 
 
+@pytest.mark.parametrize("method", ["POST", "PATCH"])
+def test_a_move_that_is_cut_off_keeps_what_google_leaves_behind(google_user, method):
+    user, phone = google_user, google_user.phone
+    work = phone.account.make("Work")
+    key = phone.add("Plan", recurrence=WEEKLY, extendedProperties={"private": {"app": "1"}})
+    user.add()
+    user.sync()
+    user.person("update_event", event_id=1, scope="all", remind_minutes=[5], attendees=["Dee"])
+    user.person("update_event", event_id=1, occurrence="2027-01-19", title="Demo", remind_minutes=[9])
+    user.sync()
+    user.person("update_event", event_id=1, scope="all", calendar="Work")
+    user.proxy.answer = losing_answer(method)
+    user.sync(code=1)
+    user.proxy.answer = user.proxy.pass_on
+    phone.patch(f"{key}_20270126T140000Z", work, summary="Theirs")
+    in_step(user, work)
+    dates = [(each["title"], each["remind_minutes"], each["attendees"]) for each in user.listed("calendar")]
+    assert dates[:3] == [("Plan", [5], ["Dee"]), ("Demo", [9], ["Dee"]), ("Theirs", [5], ["Dee"])]
+    assert {each["extendedProperties"]["private"]["app"] for each in phone.rows(work)} == {"1"}
+
+
 def test_a_deleted_event_comes_back_even_after_googles_trash_is_emptied(user):
     user.phone.add("Theirs")
     create(user)

@@ -1,5 +1,6 @@
 """Items in iCalendar, for events and tasks alike."""
 
+import re
 from collections.abc import Mapping
 from typing import cast
 
@@ -7,7 +8,7 @@ from dayloom_contract.sync import RemoteCollection
 from dayloom_ical.resources import Resource
 from dayloom_records.storage.joined_collections import Joined
 from dayloom_records.storage.record import C, Record
-from dayloom_records.sync import push
+from dayloom_records.sync import matching, push
 from dayloom_records.sync.format import SyncFormat
 from dayloom_records.sync.identity import identified, last_in_common
 from dayloom_records.sync.item_texts import ItemTexts, Merge
@@ -15,6 +16,8 @@ from dayloom_records.sync.items import Items
 from dayloom_records.sync.pull import Pull
 from dayloom_records.sync.state import Agreed, Item, State
 from dayloom_records.transfer.items import NO_TITLE, derived_uid, given_uid
+
+_MADE_UP = re.compile("[0-9a-f]{24}")  # The UID that a followed file's item gets if it has none.
 
 
 class CalendarTexts(ItemTexts[C]):
@@ -31,9 +34,18 @@ class CalendarTexts(ItemTexts[C]):
         return resource.kind == self._items.kind.component
 
     def identified(self, new: Item, collections: Mapping[str, RemoteCollection], *, settled: bool) -> Item | None:
-        if item := identified(self.state, new, collections, settled=settled):
+        if item := identified(self.state, new, collections, self._imported(new), settled=settled):
             item.agreed = item.agreed or last_in_common(self.state, self._items, item)
         return item
+
+    def _imported(self, new: Item) -> list[Record[C]]:
+        found: list[Record[C]] = []
+        if self.joined.read_only and _MADE_UP.fullmatch(new.remote_uid or ""):
+            for uid in self._items.kind.uids_by_import(self._items.read(Resource.of(new.theirs or "")).content):
+                if not (record := matching.with_uid(self.state.service, uid)):
+                    break
+                found.append(record)
+        return found
 
     def merged(self, item: Item, record: Record[C] | None) -> Merge[C]:
         pull, text = Pull(self.state, self._items, item, record), item.theirs or ""

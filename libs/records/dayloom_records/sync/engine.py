@@ -142,9 +142,15 @@ class Engine(Generic[C]):
     def go(self, item: Item, step: Step | None) -> None:
         item.step = step
         if step is None and not item.is_on_server:
-            self.state.drop(item)
+            self._forget(item)
         else:
             self.state.save(item)
+
+    def _forget(self, item: Item) -> None:
+        """Only a deleted file's last text stays, until its note is erased or has a file again."""
+        self.state.drop(item)
+        if item.former:
+            self.state.save(Item(collection=item.collection, uid=item.uid, former=item.former))
 
     def _next_step(self, item: Item, quietly: bool) -> Step | None:
         state = self.state
@@ -165,6 +171,9 @@ class Engine(Generic[C]):
             if item.sent and item.sent.action == "move":  # Its other end may be among the same answers.
                 return "decide"
             action = self._next_action(item, record)
+        if state.kind.is_folder:
+            lacks_file = record and action in ("delete", "trash", "forget", "add")
+            item.former = (item.agreed or item.former) if lacks_file else None
         earlier, item.plan, item.sent = item.plan, None, None
         if action in ("merge", "keep", "forget") or (step := self._plan(item, record, action)) is None:
             item.doubt = item.held = item.released = None
@@ -282,7 +291,7 @@ class Engine(Generic[C]):
         self.state.store.start_group()
         if (record := self.state.record_of(item)) and self.state.home_of(record):
             self._note_pulled(item, Pulled(record, trash(self.state, record), by_dayloom=False))
-        self.state.drop(item)
+        self._forget(item)
 
     def _is_usable(self, item: Item, plan: Plan | None) -> bool:
         touched = {item.collection, *([plan.write.collection] if plan and plan.write else [])} & self.collections.keys()
@@ -299,7 +308,7 @@ class Engine(Generic[C]):
             new_href=write.href if write else None,
             etag=item.etag,
             uid=item.remote_uid or "",
-            text=write.text if write and action != "fetch" else "",
+            text=write.text if write and (to or action != "fetch") else "",  # A move may have to be finished.
             announcement=push.announcement(self.state, item) if action == "change" else None,
             tells=item.sent is not None and item.sent.is_sure,
             to=to,

@@ -54,6 +54,10 @@ class SyncFormat(SyncKind[C]):
     def field_names(self, fields: Iterable[Field]) -> str:
         return ", ".join(filter(None, dict.fromkeys(map(self.field_name, fields))))
 
+    def uids_by_import(self, content: C) -> Iterable[str]:
+        """Those that an import gives to the first, the second and each further item like this one with no UID."""
+        return ()
+
     def base_of_merge(self, base: C, remote: C, agreed: C) -> C:
         """What the server's version is compared with."""
         return base

@@ -1,6 +1,6 @@
 """Which item an address that is new to Dayloom holds: one that has moved there, a record that is here, or a new one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -19,9 +19,17 @@ from dayloom_records.transfer.items import copy_uid
 
 
 def identified(
-    state: State[Any], new: Item, collections: Mapping[str, RemoteCollection], *, settled: bool
+    state: State[Any],
+    new: Item,
+    collections: Mapping[str, RemoteCollection],
+    imported: Sequence[Record[Any]],
+    *,
+    settled: bool,
 ) -> Item | None:
-    """The item that has this address from now on, with its record's uid. None if only a whole listing can tell."""
+    """The item that has this address from now on, with its record's uid. None if only a whole listing can tell.
+
+    `imported` are the records that an import may have made of it, if it has no UID.
+    """
     assert new.remote_uid
     everywhere = [each for each in state.everywhere("remote_uid", new.remote_uid) if each[1].uid]
     others = [item for account, item in everywhere if account == state.account]
@@ -44,7 +52,7 @@ def identified(
         if account != state.account and other.is_on_server and place_of(other.href or "") == place_of(new.href or ""):
             raise invalid(f"It is synced as {quoted(account)} already, which is the same account. Remove one.")
     found = list(matching.namesakes(state.service, new.remote_uid))
-    free = [each for each in found if _may_take_over(state, each, new)]
+    free = [each for each in (*found, *imported) if _may_take_over(state, each, new)]
     if not free:
         taken = {*(each.uid for each in found), *(item.uid for _, item in everywhere)}
         new.uid = next(uid for number in count() if (uid := copy_uid(new.remote_uid, number)) not in taken)

@@ -100,6 +100,7 @@ class Item(BaseModel):
     lacks_parent: bool = False
     # Between the two.
     agreed: Agreed | None = None
+    former: Agreed | None = None  # Of a file that was deleted, so that it comes back with the same bytes.
     plan: Plan | None = None
     sent: Plan | None = None  # From just before a write until its outcome is known.
     held: HeldSince | None = None

@@ -197,7 +197,7 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
                 yield read_json_event(entry, place, warn)
 
     def _derived_uid(self, vevent: FileEvent) -> str:
-        key = derived_uid("event", vevent.content.title, _occurrence_name(vevent.start))
+        key = key_without_uid(vevent.content.title, vevent.start)
         self._without_uid[key] += 1
         return derived_uid(key, self._without_uid[key])
 
@@ -292,6 +292,10 @@ def _over(current: Event, given: Event, item: ImportItem[Event]) -> Event:
             if (own := getattr(current, name)) and not getattr(given, name) and own != current.stated_fields()[name]:
                 kept[name] = own
     return given.with_changes(**kept)
+
+
+def key_without_uid(title: str, start: When) -> str:
+    return derived_uid("event", title, _occurrence_name(start))
 
 
 def _own_uid(vevent: FileEvent) -> str:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from itertools import islice
+from itertools import count, islice
 
 from sqlalchemy import select
 
@@ -13,6 +13,7 @@ from dayloom_calendar import meetings
 from dayloom_calendar.formats.file_events import FileEvent, SeriesDates, assembled, listed_starts
 from dayloom_calendar.formats.ics_reader import read_vevent
 from dayloom_calendar.formats.ics_writer import event_components
+from dayloom_calendar.formats.importer import key_without_uid
 from dayloom_calendar.formats.later_occurrences import series_parts
 from dayloom_calendar.models import Event, exception_key
 from dayloom_calendar.occurrences import as_single, is_cancelled
@@ -36,6 +37,7 @@ from dayloom_records.storage.queries import SqlQuery
 from dayloom_records.storage.record import Record
 from dayloom_records.sync import matching
 from dayloom_records.sync.format import Field, Remote, SyncFormat, comparable_lines, differing
+from dayloom_records.transfer.items import derived_uid
 from dayloom_time.moments import When, day_of, spoken
 from dayloom_time.words import Warn
 
@@ -106,6 +108,10 @@ class EventFormat(SyncFormat[Event]):
         if self._is_deadline(uid):
             return replace(remote, mirrored=signed == self._signed(remote.content, uid))
         return replace(remote, cancelled=True)  # It is another install's. Each shows the deadlines of its own tasks.
+
+    def uids_by_import(self, content: Event) -> Iterable[str]:
+        start = content.start.replace(tzinfo=content.zone) if isinstance(content.start, datetime) else content.start
+        return (derived_uid(key_without_uid(content.title, start), number) for number in count(1))
 
     def invites(self, content: Event) -> bool:
         return True

@@ -75,8 +75,8 @@ class NoteFiles(ItemTexts[Note]):
         item.title, item.remote_uid = PurePosixPath(path_of(item.href)).stem, text_key(text)
         if item.plan and item.plan.action == "add" and not item.agreed and not (sent and is_like(sent.text, text)):
             # Another file has taken the name that a new note was to get.
-            other = Item(collection=item.collection, uid=item.uid, doubt=item.doubt, step="decide")
-            item.uid = item.plan = item.sent = item.held = item.doubt = None
+            other = Item(collection=item.collection, uid=item.uid, doubt=item.doubt, former=item.former, step="decide")
+            item.uid = item.plan = item.sent = item.held = item.doubt = item.former = None
             self.state.save(other)
         return True
 
@@ -138,7 +138,10 @@ class NoteFiles(ItemTexts[Note]):
             self._claims[folded(path)] = record.uid
         elif not (agreed or item.doubt) and self._identity.was_imported_here(record):
             item.doubt = "absent"  # Unless its file is found, that was deleted since the import.
-        text = edited_file(agreed.text, old, note, path_of(quote(path))) if agreed and old else new_file(note, path)
+        if (base := agreed or item.former) and base.record:
+            text = edited_file(base.text, old or self.state.content(base.record), note, path_of(quote(path)))
+        else:
+            text = new_file(note, path)
         item.remote_uid = text_key(text)
         return Agreed(
             collection=self.joined.id, href=quote(path), text=text, record=note.stored(), version=record.version
