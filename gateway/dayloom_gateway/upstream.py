@@ -92,7 +92,7 @@ class Upstream:
         return tools
 
     async def call_tool(self, name: str, arguments: Json, caller: Caller) -> Json:
-        return await in_turn(partial(self._call_tool, name, arguments, caller))
+        return await in_turn(partial(self._call_tool, name, arguments, caller), caller)
 
     async def _call_tool(self, name: str, arguments: Json, caller: Caller) -> Json:
         headers = {"Mcp-Name": name, **self._headers_for(caller)}
@@ -105,7 +105,7 @@ class Upstream:
 
     async def write(self, operation: Operation[R], caller: Caller) -> R:
         """A failure is raised, with its `outcome` if the service did not answer."""
-        return await in_turn(partial(self._write, operation, caller))
+        return await in_turn(partial(self._write, operation, caller), caller)
 
     async def _write(self, operation: Operation[R], caller: Caller) -> R:
         url, body = f"{base_url(self.url)}/admin/{operation.route()}", BytesIO(compact(vars(operation)).encode())

@@ -1,20 +1,25 @@
 """Long work ends with its caller, and leaves the readers to the tools."""
 
 import asyncio
+import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
-from dayloom_contract.operations import CallTools
+from dayloom_contract.operations import AddClient, CallTools, RenameLabel
 from dayloom_contract.tasks import CreateTask
 from dayloom_errors import DayloomError
 from dayloom_records import backend
 from dayloom_serving import turns
+from dayloom_serving.calls import Calls
 from dayloom_serving.guard import Caller
 from dayloom_tasks.service import Tasks
-from tests.support.http import call_tool
+from tests.support.http import TOKEN, call_tool, rpc_headers, rpc_message
 from tests.support.services import titles
 from tests.support.stack import eventually
 
@@ -100,3 +105,50 @@ def test_a_search_for_two_letters_finds_every_spelling(tasks):
     assert titles(tasks.list_tasks(query="tv")) == found
     assert titles(tasks.list_tasks(query="会议")) == ["会议 notes"]
     assert titles(tasks.list_tasks(query="tv stand")) == ["ＴＶ stand"]
+
+
+@pytest.fixture
+def busy(stack, monkeypatch):
+    """The tasks service is at a long write. This lists its answers that another write was not started."""
+    monkeypatch.setattr(backend, "QUEUE_WAIT_SECONDS", 0.02)
+    answers, not_started, began, over = [], turns.not_started, threading.Event(), threading.Event()
+    monkeypatch.setattr(turns, "not_started", lambda name: answers.append(name) or not_started(name))
+    monkeypatch.setattr(Tasks, "rename", lambda *_: began.set() or over.wait(60))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(stack.client.run, RenameLabel(service="tasks", kind="tag", old="a", new="b"))
+        assert began.wait(30)
+        yield answers
+        over.set()
+
+
+@pytest.mark.parametrize("way", ["gateway", "tasks", "ask"])
+def test_a_write_stops_waiting_when_its_caller_leaves(stack, busy, monkeypatch, way):
+    """Else a host that gives up and sends it again would have it made twice."""
+    ended, call = threading.Event(), Calls.call
+
+    async def noting_the_end(calls, name, arguments, caller):
+        try:
+            return await call(calls, name, arguments, caller)
+        finally:
+            if not caller.deadline:  # Those that have one are the gateway's tries.
+                ended.set()
+
+    monkeypatch.setattr(Calls, "call", noting_the_end)
+    message = rpc_message("tools/call", {"name": "create_task", "arguments": {"title": "Abandoned"}}, "2025-06-18")
+    token = stack.client.run(AddClient(name="host", access="ask"))["token"] if way == "ask" else TOKEN
+    headers = rpc_headers("tools/call", "create_task", "2025-06-18")
+    headers |= {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    with closing(HTTPConnection(urlsplit(stack.address("tasks" if way == "tasks" else "gateway")).netloc)) as host:
+        host.request("POST", "/mcp", json.dumps(message), headers)
+        eventually(lambda: busy)
+    assert ended.wait(20)
+
+
+def test_the_calls_of_one_client_wait_side_by_side(stack, busy, monkeypatch):
+    """They are tried one after another, and the last must still be answered before its host gives up."""
+    monkeypatch.setattr(turns, "LONGEST_SECONDS", 0.5)
+    token = stack.client.run(AddClient(name="host", access="ask"))["token"]
+    with ThreadPoolExecutor(8) as pool:
+        results = pool.map(lambda n: call_tool(stack.url, "create_task", {"title": f"T{n}"}, token=token), range(8))
+        assert {each["reason"] for each in results} == {"not_started"}
+    assert len(busy) < 3 * 0.5 / backend.QUEUE_WAIT_SECONDS

@@ -21,6 +21,7 @@ from dayloom_gateway.access.news import News
 from dayloom_gateway.access.proposals import Proposals, answered, new_links
 from dayloom_gateway.access.questions import MOST_RECORDS, Question
 from dayloom_serving.guard import Caller
+from dayloom_serving.turns import not_started
 
 _WAITS = (
     "Not done yet: it waits for the user's approval. Do not send it again. Go on with the request, since later writes "
@@ -44,6 +45,8 @@ class AskClients:
         try:
             if writes:
                 async with self._turns[client.id, service]:
+                    if await caller.has_left():
+                        raise not_started(service)
                     result = await self._write(service, Call(tool=tool, arguments=arguments), client, caller)
             else:
                 result = await catalogue.run(tool, arguments, caller)

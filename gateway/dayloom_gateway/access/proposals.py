@@ -14,7 +14,7 @@ from dayloom_gateway.access import questions
 from dayloom_gateway.access.database import GatewayDatabase
 from dayloom_gateway.access.questions import Question
 from dayloom_gateway.catalogue import Catalogue
-from dayloom_serving.guard import Caller
+from dayloom_serving.guard import Caller, current_caller
 from dayloom_time.clock import Clock
 
 T = TypeVar("T")
@@ -49,9 +49,12 @@ class Proposals:
             await self.write(lambda db: questions.note(db, found, findings))
 
     async def send(self, question: Question, operation: Operation[T], change_id: str | None = None) -> T:
-        """In the name of the question's client, and within its limits."""
+        """In the name of the question's client, and within its limits. All that one request sends share one wait."""
         barred = frozenset(SERVICES).difference(question.services)
-        caller = Caller(may_write=True, author=question.client, change_id=change_id, barred_services=barred)
+        came_at = current_caller.get().came_at
+        caller = Caller(
+            may_write=True, author=question.client, change_id=change_id, barred_services=barred, came_at=came_at
+        )
         return await self.catalogue.upstreams[question.service].write(operation, caller)
 
     async def replay(self, found: Sequence[Question]) -> Reviewed:

@@ -134,7 +134,7 @@ class Backend(Generic[S]):
     ) -> T:
         """Run one transaction in a worker thread. `long` marks a read whose work grows with the database."""
         if write:
-            self._check_not_paused(caller)  # At once, since the restore keeps the writer.
+            self._check_not_paused(caller)  # It would else wait for the whole restore before it is refused.
         return await self.in_worker(partial(self._transact, work, write, caller), write, long, caller.deadline)
 
     async def in_worker(
@@ -170,7 +170,7 @@ class Backend(Generic[S]):
         """Every served call of a tool comes here. This and `definitions` make the backend a `Toolbox`."""
         work, write = self.prepare(name, arguments, caller)
         if write and not caller.deadline:  # It has not come through the gateway.
-            return await turns.in_turn(lambda: self.transact(work, write=True, caller=_from_now(caller)))
+            return await turns.in_turn(lambda: self.transact(work, write=True, caller=_from_now(caller)), caller)
         return await self.transact(work, write=write, caller=caller)
 
     def close(self) -> None:

@@ -7,8 +7,9 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.utils import formatdate
+from functools import partial
 from itertools import accumulate
 from urllib.parse import urlsplit
 
@@ -45,6 +46,10 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NESTING = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
 
+async def _never() -> bool:
+    return False
+
+
 @dataclass(frozen=True)
 class Caller:
     may_write: bool
@@ -56,6 +61,8 @@ class Caller:
     is_stranger: bool = False  # It has no token, at one of the paths that need none.
     barred_services: frozenset[str] = frozenset()  # It may not use these, nor see what a routine made from them.
     mail_seen: frozenset[str] | None = None  # The words of its MAIL_HEADER, if it has one.
+    came_at: float = field(default_factory=time.monotonic)
+    has_left: Callable[[], Awaitable[bool]] = _never  # Whether it has closed its connection.
 
     def headers(self) -> dict[str, str]:
         """For passing the request on."""
@@ -124,7 +131,8 @@ class Guard:
             caller = await self._caller(path, headers)
             if scope["method"] not in ("GET", "HEAD") and not path.startswith(_STREAMED_PATHS):
                 body = await _checked_body(Request(scope, receive))
-                if await _has_left(receive):
+                caller = replace(caller, has_left=partial(_has_left, receive))
+                if await caller.has_left():  # A process that was frozen wakes to requests that nobody waits for.
                     return None
                 receive = _replaying(body, receive)
         except ClientDisconnect:
@@ -212,7 +220,7 @@ async def _checked_body(request: Request) -> bytes:
 
 
 async def _has_left(receive: Receive) -> bool:
-    """A process that was frozen wakes to requests whose callers gave up long ago. Call this once the body is read."""
+    """Call this only once the body is read."""
     leaving = asyncio.ensure_future(receive())
     for _ in range(3):  # The server reads the end of the connection, and then `receive` learns of it.
         await asyncio.sleep(0)

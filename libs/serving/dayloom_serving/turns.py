@@ -9,8 +9,9 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from dayloom_errors import DayloomError
+from dayloom_serving.guard import Caller
 
-# With one more try, this is under the minute after which most hosts give up, and send a write again.
+# Most hosts give up after a minute, and a last try that begins at this limit must end before then.
 LONGEST_SECONDS = 45
 NOT_STARTED = "not_started"
 
@@ -22,11 +23,12 @@ def not_started(service: str) -> DayloomError:
     return DayloomError("connection_error", text, reason=NOT_STARTED, service=service, outcome="not_applied")
 
 
-async def in_turn(attempt: Callable[[], Awaitable[T]]) -> T:
-    last = time.monotonic() + LONGEST_SECONDS
+async def in_turn(attempt: Callable[[], Awaitable[T]], caller: Caller) -> T:
+    """A caller that has left may send its write again, so nothing more is tried for it."""
+    last = caller.came_at + LONGEST_SECONDS
     while True:
         try:
             return await attempt()
         except DayloomError as error:
-            if error.reason != NOT_STARTED or time.monotonic() > last:
+            if error.reason != NOT_STARTED or time.monotonic() > last or await caller.has_left():
                 raise

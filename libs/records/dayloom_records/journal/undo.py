@@ -45,7 +45,7 @@ class Undo:
 
     def run(self, *, dry_run: bool) -> ServiceUndo:
         with self._store.indexing_words_once(), ExitStack() as stack:
-            if dry_run:  # Under a savepoint SQLite keeps a copy of every page that each group writes.
+            if dry_run:  # A real undo has no outer savepoint, under which SQLite would copy every page it writes.
                 stack.callback(self._store.connection.begin_nested().rollback)
             after = self._store.last_change()
             report = self._reverse_all()

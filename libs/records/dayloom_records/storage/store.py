@@ -118,7 +118,7 @@ class RecordStore(Generic[C]):
         return self.dialect.rows(self.connection, statement, values)
 
     def write(self, statement: Executable, *rows: Values) -> None:
-        """Likewise, for one that has no answer and no constant. It runs once for each row."""
+        """Run a statement that is built once for each of the rows, which must give all of its values."""
         if rows:
             self.dialect.write(self.connection, statement, rows)
 
@@ -196,7 +196,7 @@ class RecordStore(Generic[C]):
         return next(iter(self.records(_BY_SOURCE_KEY, key=key)), None)
 
     def records(self, statement: Executable, **values: object) -> list[Record[C]]:
-        """Those that a query of `records` finds, which is built once, but for the hidden ones."""
+        """As `rows`, for a query of `records`. It leaves out the hidden ones."""
         rows = self.dialect.rows(self.connection, statement, values)
         return [self.record(row) for row in rows if row[0] not in self.hidden]
 

@@ -5,7 +5,7 @@ A restore leaves in place each record that the backup has just as it is, with th
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from operator import itemgetter
 from os import SEEK_END
@@ -150,6 +150,7 @@ class Backup:
         self._progress = progress
         self._header = self._read_header()
         self._readable: set[int] = set()  # The hashes of contents that need no further check.
+        self._keep_alive: Callable[[], object] = lambda: None
 
     def check(self) -> int:
         """Count the records. Refuse a backup that would fail during the restore, or break a listing after it."""
@@ -203,6 +204,7 @@ class Backup:
     def restore(self, store: RecordStore[Any], asked: RestoreBackup) -> None:
         """Check it, and then write what differs."""
         header, connection, old = self._header, store.connection, _Digest()
+        self._keep_alive = store.last_change  # PostgreSQL ends a transaction that sends nothing for a minute.
         for line in chain.from_iterable(_stored_lines(store)):
             old.add(line)
             self._readable.add(hash(line["content"]))
@@ -266,6 +268,8 @@ class Backup:
         place = _Place(2, len(self._file.readline()))
         while line := self._file.readline(_LONGEST_LINE):
             self._progress(stage, place.offset, size)
+            if place.line % _BATCH_ROWS == 0:
+                self._keep_alive()
             yield place, self._row(place, line)
             place = _Place(place.line + 1, place.offset + len(line))
 
