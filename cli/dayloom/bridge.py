@@ -14,11 +14,12 @@ import base64
 import json
 import os
 import re
+import socket
 import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any, BinaryIO
 from urllib.parse import quote, urlsplit
@@ -46,6 +47,7 @@ class Bridge:
         self._writing = threading.Lock()
         self._version: str | None = None  # As agreed by `initialize`. Newer requests each carry their own.
         self._cancelled: list[object] = []
+        self._waiting: dict[socket.socket, object] = {}  # The id of the request on each open connection.
 
     def run(self, source: BinaryIO) -> None:
         """Returns once the input has ended and every request that was read is answered."""
@@ -60,7 +62,7 @@ class Bridge:
                 elif method == _SUBSCRIBE:
                     threading.Thread(target=self._relay, args=(line, message), daemon=True).start()
                 elif method == "notifications/cancelled":
-                    self._cancelled = [*self._cancelled[-99:], _member(message, "params").get("requestId")]
+                    self._cancel(_member(message, "params").get("requestId"))
                 elif isinstance(method, str):
                     pool.submit(self._relay, line, message)
 
@@ -88,23 +90,30 @@ class Bridge:
         self._fail(request_id, INVALID_REQUEST, "Send one JSON-RPC request on each line.")
         return {}
 
+    def _cancel(self, request_id: object) -> None:
+        """Hanging up tells the gateway to give up a write that still waits for its turn."""
+        self._cancelled = [*self._cancelled[-99:], request_id]
+        for connection, its_id in self._waiting.copy().items():
+            if its_id == request_id:
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
+
+    def _is_cancelled(self, message: dict[str, Any]) -> bool:
+        return "id" in message and message["id"] in self._cancelled
+
     def _relay(self, line: bytes, message: dict[str, Any]) -> None:
-        if "id" in message and message["id"] in self._cancelled:
-            return
         try:
             for reply in self._exchange(line, message):
                 if message["method"] == "initialize":
                     self._version = _member(reply, "result").get("protocolVersion")
                 if "method" in reply:
-                    if message.get("id") in self._cancelled:
-                        return
                     self._write(reply)
                 elif "id" in message:
                     self._write({**reply, "id": message["id"]})  # A refusal before parsing has no id.
                     return
             raise Failure("Dayloom's gateway gave no answer.")
         except Failure as failure:
-            if "id" in message:
+            if "id" in message and not self._is_cancelled(message):
                 self._fail(message["id"], GATEWAY_ERROR, str(failure))
 
     def _exchange(self, line: bytes, message: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -120,14 +129,18 @@ class Bridge:
                     f"Dayloom's gateway at {self._url} cannot be reached ({error.strerror or error}). "
                     "Start it with `dayloom up` or `docker compose up`."
                 ) from None
+            self._waiting[opened := connection.sock] = message.get("id")
             try:
-                connection.request("POST", address.path, line, self._headers(message))
-                yield from _replies(connection.getresponse())
+                if not self._is_cancelled(message):
+                    connection.request("POST", address.path, line, self._headers(message))
+                    yield from _replies(connection.getresponse())
             except (OSError, HTTPException, ValueError):
                 raise Failure(
                     f"Dayloom's gateway at {self._url} gave no proper answer. "
                     "If this was a change, check whether it was made before you send it again."
                 ) from None
+            finally:
+                del self._waiting[opened]
 
     def _headers(self, message: dict[str, Any]) -> dict[str, str]:
         params, method = _member(message, "params"), message["method"]

@@ -1,16 +1,19 @@
 """Long work ends with its caller, and leaves the readers to the tools."""
 
 import asyncio
+import io
 import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 
+from dayloom.bridge import Bridge
 from dayloom_contract.operations import AddClient, CallTools, RenameLabel
 from dayloom_contract.tasks import CreateTask
 from dayloom_errors import DayloomError
@@ -121,7 +124,7 @@ def busy(stack, monkeypatch):
         over.set()
 
 
-@pytest.mark.parametrize("way", ["gateway", "tasks", "ask"])
+@pytest.mark.parametrize("way", ["gateway", "tasks", "ask", "bridge"])
 def test_a_write_stops_waiting_when_its_caller_leaves(stack, busy, monkeypatch, way):
     """Else a host that gives up and sends it again would have it made twice."""
     ended, call = threading.Event(), Calls.call
@@ -135,13 +138,25 @@ def test_a_write_stops_waiting_when_its_caller_leaves(stack, busy, monkeypatch, 
 
     monkeypatch.setattr(Calls, "call", noting_the_end)
     message = rpc_message("tools/call", {"name": "create_task", "arguments": {"title": "Abandoned"}}, "2025-06-18")
-    token = stack.client.run(AddClient(name="host", access="ask"))["token"] if way == "ask" else TOKEN
-    headers = rpc_headers("tools/call", "create_task", "2025-06-18")
-    headers |= {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    with closing(HTTPConnection(urlsplit(stack.address("tasks" if way == "tasks" else "gateway")).netloc)) as host:
-        host.request("POST", "/mcp", json.dumps(message), headers)
-        eventually(lambda: busy)
+    if way == "bridge":
+        cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": message["id"]}}
+        lines = (
+            json.dumps(each).encode() + b"\n"
+            for each in (message, cancel)
+            if each is message or eventually(lambda: busy)
+        )
+        source = SimpleNamespace(readline=lambda _: next(lines, b""))
+        bridge = Bridge(stack.url, TOKEN, output := io.BytesIO())
+        threading.Thread(target=bridge.run, args=(source,), daemon=True).start()
+    else:
+        token = stack.client.run(AddClient(name="host", access="ask"))["token"] if way == "ask" else TOKEN
+        headers = rpc_headers("tools/call", "create_task", "2025-06-18")
+        headers |= {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        with closing(HTTPConnection(urlsplit(stack.address("tasks" if way == "tasks" else "gateway")).netloc)) as host:
+            host.request("POST", "/mcp", json.dumps(message), headers)
+            eventually(lambda: busy)
     assert ended.wait(20)
+    assert way != "bridge" or not output.getvalue()
 
 
 def test_the_calls_of_one_client_wait_side_by_side(stack, busy, monkeypatch):
