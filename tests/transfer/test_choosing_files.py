@@ -13,10 +13,8 @@ CALENDARS = [f"{number}.ics" for number in range(6)]
     [
         (None, [*CALENDARS, "a.md"], []),
         (None, ["a.md", "b.md", "tasks.csv", "a.png"], ["a.png"]),
-        ("Export", [*CALENDARS, "README.md"], []),
-        ("Vault", ["a.md", "data.csv"], ["data.csv"]),
-        ("Vault", [".obsidian", "a.md", "a.csv", "b.csv"], [".obsidian", "a.csv", "b.csv"]),
+        ("Vault", ["a.md", "a.csv", "b.csv"], ["a.csv", "b.csv"]),
     ],
 )
-def test_only_in_a_vault_are_other_files_attachments(folder, names, skipped):
+def test_only_in_a_folder_are_other_files_attachments(folder, names, skipped):
     assert sorted(uploaded_source([File(name, b"", None) for name in names], folder, "").skipped) == skipped

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dayloom_client.undo import undo_changes
-from dayloom_contract.operations import ListHistory
+from dayloom_contract.operations import EmptyTrash, ListHistory
 from dayloom_web.app import agent_app
 from dayloom_web.receipts import claims_a_change
 from tests.agent.helpers import relay, titles
@@ -307,7 +307,21 @@ def test_a_receipt_is_not_called_undone_while_a_part_of_it_stands(site, model):
     assert ("<b>Partly undone</b>" in shown, "data-undo" in shown) == (True, True)
 
 
+def test_a_receipt_offers_no_undo_once_its_record_is_erased(site, model):
+    model.script(call("create_task", title="Fleeting"), "Added.")
+    user, form = Visitor(site), json.dumps({"values": {"conversation": "web-0000000c", "text": "Add one"}})
+    user.request("POST", "/page/chat/turn", form.encode())
+    [task] = site.client.records("list_tasks", query="Fleeting")
+    created = site.client.run(ListHistory(service="tasks", record_id=task["id"]))[0]["change_id"]
+    assert user.act("history/undo", service="tasks", change_id=created)["success"]
+    site.client.run(EmptyTrash(service="tasks"))
+    shown = user.view("chat/transcript", conversation="web-0000000c").text
+    assert ("data-undo" in shown, "<b>No longer in the history</b>" in shown) == (False, True)
+
+
 def test_words_that_claim_a_change_are_told_from_an_answer():
     claims = ["Done!", "**Added** it.", "Sure, I've just moved it.", "OK. Booked for 3.", "It has been deleted."]
     answers = ["You have a call scheduled.", "Open:\n- Set up the tent\n- Moved boxes", "I have not added it."]
+    claims += ["No problem, I've added it.", "Nothing was there, so I added it."]
+    answers += ["Nothing has been scheduled for Friday.", "No task has been added yet. Shall I?"]
     assert list(filter(claims_a_change, claims + answers)) == claims

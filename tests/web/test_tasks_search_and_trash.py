@@ -104,12 +104,23 @@ def test_a_note_may_be_only_a_title(site, user):
 def test_emptying_the_trash_takes_the_deleted_dates_too(site, user):
     series = made(site, "event", title="Swim", start_time="2027-05-03 09:00", recurrence="FREQ=DAILY;COUNT=5")
     site.client.call("delete_event", event_id=series["id"], occurrence="2027-05-04", scope="this")
+    deleted = site.client.call("delete_event", event_id=series["id"], occurrence="2027-05-06", scope="this")
+    undone = site.client.call("update_event", event_id=series["id"], undo=deleted["change_id"])
     question = user.view("trash/emptying").text
     assert "1 deleted part" in question
     assert user.act("trash/empty", fingerprint=re.search('value="(\\w{64})"', question)[1])["success"]
     assert "Swim" not in user.view("calendar/trash").text
     site.client.call("delete_event", event_id=series["id"], occurrence="2027-05-05", scope="this")
-    assert [each["occurrence"][:10] for each in site.client.run(ListDeletedOccurrences())] == ["2027-05-05"]
+    site.client.call("update_event", event_id=series["id"], undo=undone["change_id"])  # It was not in that trash.
+    assert [each["occurrence"][5:10] for each in site.client.run(ListDeletedOccurrences())] == ["05-05", "05-06"]
+
+
+def test_selected_tasks_are_put_off_each_from_its_own_date(site, user):
+    tasks = [made(site, "task", title="Put off", due_date=due) for due in ("2027-02-01", "2027-03-01 09:00")]
+    assert user.act("tasks/save-picked", ids=" ".join(str(each["id"]) for each in tasks), due_date="+1 week")["success"]
+    assert [stored(site, "task", each)["due_date"][5:16] for each in tasks] == ["02-08", "03-08T09:00"]
+    assert text_of(user.view("dates/preview", text="+1 week", day="several")) == "From the date of each"
+    assert "5 Jan" in user.view("dates/preview", text="tomorrow", day="several").text
 
 
 @pytest.mark.parametrize("way", ["undone", "reopened", "two back"])

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from typing import Literal
 
 from dayloom_agent import report
 from dayloom_agent.conversation import kind_of
@@ -18,7 +19,8 @@ from dayloom_errors import DayloomError, conflict
 from dayloom_web.context import PageContext
 from dayloom_web.rendering import render
 
-Undone = Mapping[str, bool]  # By the id of a change that has been undone, whether all of it has.
+# By its id, what has become of a change that no longer stands whole. It is "gone" once its records are erased.
+Undone = Mapping[str, Literal["undone", "partly", "gone"]]
 
 _DEEDS = (
     "done|added|booked|cancell?ed|changed|cleared|completed|created|deleted|marked|moved|noted|removed|renamed|"
@@ -30,6 +32,7 @@ _CLAIM = re.compile(
     rf"|\b(I|I['’]ve|I have|been|is now|are now)( \w+ly| now| just| also)? (made|put|set|{_DEEDS})\b",
     re.IGNORECASE,
 )
+_DENIAL = re.compile(r"\b(no|none|nothing)\b[\w ]*? (been|is now|are now) \w+", re.IGNORECASE)
 
 
 def without_repeats(transcript: Sequence[Exchange]) -> list[Exchange]:
@@ -47,9 +50,10 @@ def exchange_html(exchange: Exchange, undone: Undone, *, answerable: bool) -> st
         **{"message_id": None, **exchange},
         answerable=answerable,
         changed=bool(states),
-        undone=bool(states) and all(states),
-        partly_undone=any(each is not None for each in states),
-        undo_id=_receipt_id(result),
+        undone=set(states) == {"undone"},
+        partly_undone=bool({"undone", "partly"} & set(states)),
+        gone=set(states) == {"gone"},
+        undo_id=_receipt_id(result) if {None, "partly"} & set(states) else None,
         is_undo=is_undo(result),
         false_claim=result["status"] == "success" and not states and claims_a_change(result["said"]),
         outcome=outcome,
@@ -57,7 +61,7 @@ def exchange_html(exchange: Exchange, undone: Undone, *, answerable: bool) -> st
 
 
 def claims_a_change(words: str) -> bool:
-    return bool(_CLAIM.search(words))
+    return bool(_CLAIM.search(_DENIAL.sub("", words)))
 
 
 def with_receipt(transcript: Sequence[Exchange], receipt_id: str) -> AgentResult:
@@ -79,13 +83,18 @@ async def undone_changes(context: PageContext, transcript: list[Exchange]) -> Un
         undone_here = [change_id for change_id, is_undone in own[service].items() if is_undone]
         if not context.scheduler.journals[service].error:
             with suppress(DayloomError):
-                touched = context.client.run(ListUndone(service=service, change_ids=tuple(own[service])))
+                known = context.client.run(ListUndone(service=service, change_ids=tuple(own[service])))
+                touched = [change_id for change_id, is_undone in known.items() if is_undone]
                 whole = _with_nothing_left(context.client, service, sorted({*touched, *undone_here}))
-                return dict.fromkeys(touched, False) | dict.fromkeys(whole, True)
-        return dict.fromkeys(undone_here, True)
+                return {
+                    each: "undone" if each in whole else "partly" if each in known else "gone"
+                    for each in own[service]
+                    if each in whole or known.get(each, True)
+                }
+        return dict.fromkeys(undone_here, "undone")
 
     parts = await asyncio.gather(*(asyncio.to_thread(ask, service) for service in SERVICES if service in own))
-    return {change_id: is_whole for part in parts for change_id, is_whole in part.items()}
+    return {change_id: state for part in parts for change_id, state in part.items()}
 
 
 def _with_nothing_left(client: GatewayClient, service: str, change_ids: list[str]) -> list[str]:

@@ -139,10 +139,11 @@ def _empty(records: list[TrashEntry], as_json: bool) -> None:
     """A person erases only what the question counted. A script is not asked, and erases whatever is there."""
     client, erased = gateway_client(), {}
     parts = len(client.run(ListDeletedOccurrences()))
-    of_series = [f"{counted(parts, 'deleted part')} of repeating events"] if parts else []
-    if (is_person := has_terminal()) and (records or parts):
-        what = [counted(len(records), "record")] if records else []
-        click.confirm(f"Erase {' and '.join(what + of_series)} for good?", abort=True, err=True)
+    steps = [f"erase {counted(len(records), 'record')} for good"] if records else []
+    if parts:
+        steps.append(f"clear {counted(parts, 'deleted part')} of repeating events, whose history stays")
+    if (is_person := has_terminal()) and steps:
+        click.confirm(", and ".join(steps).capitalize() + "?", abort=True, err=True)
     for service in SERVICES:
         shown = trash_fingerprint(each for each in records if each["kind"] == KIND_OF[service])
         erased[service] = client.run(EmptyTrash(service=service, shown=shown if is_person else None))

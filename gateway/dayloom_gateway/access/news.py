@@ -45,7 +45,7 @@ class News:
         return {**result, "decided": [*result.get("decided", ()), *decided]} if decided else result
 
     async def _decided(self, ended: Sequence[Question], service: str) -> list[Json]:
-        undone: list[str] = []
+        undone: dict[str, bool] = {}
         if made := tuple({each.change_id for each in ended if each.outcome == "approved" and each.change_id}):
             with suppress(DayloomError):
                 asked = ListUndone(service=service, change_ids=made)
@@ -53,7 +53,8 @@ class News:
 
         def summary(each: Question) -> str:
             text = shorten(each.summary, _SHORT_SUMMARY, placeholder="…") if ended[_WHOLE_SUMMARIES:] else each.summary
-            return f"{text} {'It has been undone since.' if each.change_id in undone else each.message or ''}".strip()
+            since = "It has been undone since." if undone.get(each.change_id or "") else each.message
+            return f"{text} {since or ''}".strip()
 
         outcome_of = self._proposals.outcome_of
         return [{"approval_id": each.id, "outcome": outcome_of(each), "summary": summary(each)} for each in ended]

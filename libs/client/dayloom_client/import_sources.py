@@ -27,10 +27,7 @@ class Source:
     attachments: int = 0
 
     def choose(self, names: list[str], *, by_hand: bool = False) -> list[str]:
-        """The names to import. Of a vault, only the Markdown is: the other files are a note's attachments.
-
-        A vault is Obsidian's, or has no fewer notes than other files to import. Files chosen `by_hand` are none.
-        """
+        """The names to import. Beside Markdown the others are attachments, unless each was chosen `by_hand`."""
         visible = []
         for name in names:
             parts = PurePosixPath(name).parts
@@ -39,9 +36,7 @@ class Source:
                 self.skipped["/".join(parts[:hidden])] = "It is hidden."
             else:
                 visible.append(name)
-        notes, known = (sum(_suffix(name) in kinds for name in visible) for kinds in (_MARKDOWN, _KNOWN))
-        is_obsidians = any(PurePosixPath(name).name == ".obsidian" for name in self.skipped)
-        vault = notes > 0 and not by_hand and (is_obsidians or 2 * notes >= known)
+        vault = not by_hand and any(_suffix(name) in _MARKDOWN for name in visible)
         wanted = _MARKDOWN if vault else _KNOWN
         reason = "It is not Markdown, and a note has no attachments." if vault else _KINDS
         self.skipped |= {name: reason for name in visible if _suffix(name) not in wanted}

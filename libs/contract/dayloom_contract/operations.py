@@ -188,8 +188,8 @@ class UndoChanges(_OfAnyService[ServiceUndo]):
     dry_run: bool = False
 
 
-class ListUndone(_OfAnyService[list[str]]):
-    """Those of these changes that have been undone, wholly or in part."""
+class ListUndone(_OfAnyService[dict[str, bool]]):
+    """Whether each of these changes has been undone, wholly or in part. One that the journal lacks is left out."""
 
     change_ids: tuple[Text, ...]
 

@@ -56,10 +56,12 @@ def _settle(service: AnyService, asked: operations.Settle) -> WriteResult[Any]:
     return cast(WriteResult[Any], with_wordings(result))
 
 
-def _undone(service: AnyService, asked: operations.ListUndone) -> list[str]:
-    writes = journal.writes_of_changes(service.store, service.noun, asked.change_ids)
-    undone = (each for each in writes if each.change in journal.standing_undos(service.store, each.record_id))
-    return sorted({each.change_id or "" for each in undone})
+def _undone(service: AnyService, asked: operations.ListUndone) -> dict[str, bool]:
+    return {
+        change_id: any(each.change in journal.standing_undos(service.store, each.record_id) for each in writes)
+        for change_id in asked.change_ids
+        if (writes := journal.writes_of_changes(service.store, service.noun, change_id.split()))
+    }
 
 
 async def _call_tools(backend: Backend[Any], asked: operations.CallTools) -> list[bool | Json]:

@@ -1,6 +1,6 @@
 """The deleted parts of series. They are no records, so each is found by comparing two versions of its series.
 
-Emptying the trash cannot erase those versions, which are the series' history. It notes how far the journal had come.
+Emptying the trash cannot erase those versions, which are the series' history. It notes which deletions it took.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,36 +29,42 @@ Scope = Literal["this", "following", "others"]
 _HAD_RULE = select(versions.c.record_id).where(versions.c.content.contains("FREQ="))
 _EDITED = select(records).where(records.c.version > 1, records.c.trashed.is_not(True))
 _EMPTIED = "trash_emptied"
-_Moment = tuple[int, int]  # A time and a change number. The time comes first, since a restore numbers changes anew.
-_STORED = TypeAdapter(_Moment)
+_STORED = TypeAdapter(set[str])
 
 
-def last_emptied(preferences: Mapping[str, Any]) -> _Moment:
-    return _STORED.validate_python(preferences.get(_EMPTIED, (0, 0)))
+def emptied_deletions(preferences: Mapping[str, Any]) -> set[str]:
+    return _STORED.validate_python(preferences.get(_EMPTIED, ()))
 
 
 def note_emptying(calendar: Calendar) -> None:
-    save_preferences(calendar.store.connection, {_EMPTIED: [calendar.store.now, calendar.store.last_change()]})
+    if names := [_name(write) for write, _ in _deletions(calendar)]:
+        save_preferences(calendar.store.connection, {_EMPTIED: names})
 
 
 def deleted_occurrences(calendar: Calendar, _: ListDeletedOccurrences) -> list[DeletedOccurrence]:
+    emptied = emptied_deletions(read_preferences(calendar.store.connection))
+    return [part for write, part in _deletions(calendar) if _name(write) not in emptied]
+
+
+def _name(write: Write) -> str:
+    """A restore numbers changes anew, and a later write can then take the same version. Its time tells them apart."""
+    return f"{write.record_id} {write.version} {write.at}"
+
+
+def _deletions(calendar: Calendar) -> list[tuple[Write, DeletedOccurrence]]:
+    """Newest first."""
     edited = map(calendar.store.record, calendar.store.connection.execute(_EDITED).all())
     had_rule = set(calendar.store.connection.scalars(_HAD_RULE))
     series = (each for each in edited if each.id in had_rule or each.content.is_series)
-    emptied = last_emptied(read_preferences(calendar.store.connection))
-    found = dict(part for record in series for part in _missing_parts(calendar, record, emptied))
-    return [found[change] for change in sorted(found, reverse=True)]
+    found = (part for record in series for part in _missing_parts(calendar, record))
+    return sorted(found, key=lambda each: each[0].change, reverse=True)
 
 
-def _missing_parts(
-    calendar: Calendar, series: Record[Event], since: _Moment
-) -> Iterator[tuple[int, DeletedOccurrence]]:
-    """Each with the number of the write that last deleted it."""
+def _missing_parts(calendar: Calendar, series: Record[Event]) -> Iterator[tuple[Write, DeletedOccurrence]]:
+    """Each with the write that last deleted it."""
     seen = set()
     where = versions.c.record_id == series.id, versions.c.version > 1, versions.c.action != UNDONE
     for write in journal.writes(calendar.store, *where):
-        if (write.at, write.change) <= since:
-            continue
         after, before = (calendar.load_version(series.id, write.version - back) for back in (0, 1))
         if not (deleted := _deleted_part(before.content, after.content)):
             continue
@@ -75,7 +81,7 @@ def _missing_parts(
                 "scope": scope,
                 "change_id": _own_change_id(calendar, write),
             }
-            yield write.change, row
+            yield write, row
 
 
 def _deleted_part(before: Event, after: Event) -> tuple[Scope, When] | None:

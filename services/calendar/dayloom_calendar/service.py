@@ -11,7 +11,7 @@ from dayloom_calendar.agenda import KEY_SIZE, AgendaEntry
 from dayloom_calendar.availability import Availability, IsReplaced
 from dayloom_calendar.calendars import Calendars, stored_calendars
 from dayloom_calendar.clashes import Clashes
-from dayloom_calendar.deleted_occurrences import last_emptied, note_emptying
+from dayloom_calendar.deleted_occurrences import emptied_deletions, note_emptying
 from dayloom_calendar.editing import Edit, checked_event
 from dayloom_calendar.floating import floated_event
 from dayloom_calendar.linked_parts import changes_since, doubled_by, parts_of, relatives
@@ -72,7 +72,7 @@ class Calendar(Service[Event, events.EventRecord]):
     def check_preferences(preferences: Mapping[str, Any]) -> None:
         Service.check_preferences(preferences)
         stored_calendars(preferences)
-        last_emptied(preferences)
+        emptied_deletions(preferences)
 
     def empty_trash(self) -> int:
         note_emptying(self)

@@ -8,7 +8,7 @@ from dayloom_errors import invalid
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form, read_tags
 from dayloom_web.rendering import render
-from dayloom_web.tasks.tasks import read_due
+from dayloom_web.tasks.tasks import counts_from_own_date, read_due
 
 _MOST_NAMED = 2  # The service's message has a sentence for each task, and more would not fit in a toast.
 
@@ -22,7 +22,9 @@ def save(context: PageContext, form: Form) -> ActionResult:
     changes = form.arguments({"project": str.strip, "priority": str, "tags": read_tags})
     if "tags" in changes:
         changes["add_tags"] = changes.pop("tags")
-    if due := read_due(context, form["due_date"]):
+    if counts_from_own_date(context, form["due_date"]):
+        changes["due_date"] = form["due_date"]
+    elif due := read_due(context, form["due_date"]):
         changes["due_date"] = due.isoformat()
     if clear := [name for name in ("project", "due_date") if form[f"no_{name}"] and name not in changes]:
         changes["clear"] = clear

@@ -68,9 +68,12 @@ def forecast(context: PageContext, query: Form) -> str:
 
 
 def due_preview(context: PageContext, query: Form) -> str:
-    """How a typed date is read, shown before it is saved."""
+    """How a typed date is read, shown before it is saved. `day` is the task's present date, or "several"."""
+    is_for_several = query["day"] == "several"
     try:
-        due = read_due(context, query["text"], query["day"])
+        if is_for_several and counts_from_own_date(context, query["text"]):
+            return render("tasks/due_preview.html", reading="From the date of each", understood=True)
+        due = read_due(context, query["text"], "" if is_for_several else query["day"])
     except DayloomError as error:
         reading = error.plain if error.reason == "ambiguous" else "Not a date yet"
         return render("tasks/due_preview.html", reading=reading, understood=False)
@@ -134,6 +137,11 @@ def _readers(context: PageContext, was: str) -> Readers:
         return due.isoformat() if due else ""
 
     return {**dict.fromkeys(_FIELDS, str.strip), "due_date": due_date}
+
+
+def counts_from_own_date(context: PageContext, text: str) -> bool:
+    """As `+1 week` does."""
+    return bool(text.strip() and read_when("due_date", text, context.clock.now()).distance)
 
 
 def read_due(context: PageContext, text: str, was: str = "") -> When | None:
