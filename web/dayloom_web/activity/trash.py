@@ -71,8 +71,7 @@ def empty(context: PageContext, form: Form) -> ActionResult:
     for service in SERVICES:
         shown = trash_fingerprint(each for each in contents if each["kind"] == KIND_OF[service])
         context.client.run(EmptyTrash(service=service, shown=shown))
-    erased = f" Erased {counted(len(contents), 'record')} for good." if contents else ""
-    return success(True, f"The trash is empty.{erased}")
+    return success(True, f"Erased {counted(len(contents), 'record')} for good." if contents else "The trash is empty.")
 
 
 def _contents(context: PageContext) -> tuple[list[TrashEntry], list[DeletedOccurrence]]:
