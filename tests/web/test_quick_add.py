@@ -37,6 +37,7 @@ def rows(user, **query):
         *("Read USA Today", "Read Psychology Today", "Swim 400m", "Buy 10m cable", "Book 2 hour slot", "call tom"),
         *("Buy a $5 card", "Look at 3 flats", "Visit the 15th floor", "Write weekly report", "Check every 3 doors"),
         *("Plan friday's party", "Offer support 24/7", "Work on christmas cards", 'Watch "Next Friday"', "Mail a@b.c"),
+        "Keep a record of every day",
     ],
 )
 def test_an_ordinary_title_stays_whole(title):
@@ -55,6 +56,9 @@ def test_an_ordinary_title_stays_whole(title):
         *("Meet <@5pm> <@work>", "Stop by <tomorrow>", "Write weekly report <every friday>", "Mix 1/2 <tomorrow>"),
         *("Stretch <daily at 7am> <for 10 min>", "Slides for friday <by tomorrow>", "Move monday meeting <tomorrow>"),
         *("Call CST office <tomorrow>", "Fix tap <#Home Repair> now", "tomorrow <#work>", "Review Q3 <at 3pm>"),
+        *("Pay rent <on the 1st of every month>", "Pay <1st of each month> <p1>", "Pay <last day of the month>"),
+        *("Pay <at the end of every month>", "Call the first client <every monday>", "Start backup <daily>"),
+        "Pay <by the 5th of every month>",
     ],
 )
 def test_details_are_read_whole_wherever_they_stand(marked):
@@ -103,6 +107,9 @@ def test_a_line_from_todoist_is_shown_and_each_part_can_be_turned_back(site, use
         ("Meet Anna at 12am", "Meet Anna", "2027-01-05T00:00:00-05:00", None),
         ("Meet Bob at 9am", "Meet Bob", "2027-01-04T09:00:00-05:00", None),
         ("Tax by 31 jan", "Tax", "2027-01-31", None),
+        ("Club first tuesday of every month", "Club", "2027-01-05", "FREQ=MONTHLY;BYDAY=1TU"),
+        ("Quiz last friday every month", "Quiz", "2027-01-29", "FREQ=MONTHLY;BYDAY=-1FR"),
+        ("Pay 15th march monthly", "Pay", "2027-03-15", "FREQ=MONTHLY"),
         ("Bins every thursday", "Bins", "2027-01-07", "FREQ=WEEKLY;BYDAY=TH"),
         ("Pills every day at 7am", "Pills", "2027-01-05T07:00:00-05:00", "FREQ=DAILY"),
         ("Gym every monday at 7am", "Gym", "2027-01-11T07:00:00-05:00", "FREQ=WEEKLY;BYDAY=MO"),

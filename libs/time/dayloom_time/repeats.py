@@ -180,7 +180,7 @@ def read_repeat(text: str, now: datetime, warn: Warn = ignore, *, in_file: bool 
     repeat = TypedRepeat(text, now, warn=warn, in_file=in_file)
     if not is_phrase(text):
         return repeat
-    words = re.sub(r"\b(?:repeat(?:s|ing)?|recurring) ", "", tidy(text).removesuffix("."))
+    words = re.sub(r"\b(?:repeat(?:s|ing)?|recurring|^(?:due )?by) ", "", tidy(text).removesuffix("."))
     words = with_plain_clocks(re.sub(r"(?<=\d-\d\d)t(?=\d\d:)", " ", words))  # An ISO time is a day and a time.
     with refusing(_NAME, text, _NOT_UNDERSTOOD, words):
         return _read_phrase(repeat, words)

@@ -30,6 +30,7 @@ _PLAIN = (
     rf"|(?:{_NTH} |\w+ of |\d\d? (?!ma(?:y|rch)\b)){MONTH}|{MONTH} (?:the )?{_NTH}|(?!ma(?:y|rch)\b){MONTH} \d\d?"
     rf"|(?:next|this|coming) (?:{_PERIOD}|{WEEKDAY}|{_PARTS})|\w+ (?:{WEEKDAY}s|{UNIT}) from now"
     rf"|(?:end|start|beginning) of (?:the )?(?:{_PERIOD}|day|{MONTH})|mid[ -]{MONTH}"
+    rf"|(?:first|last) (?:work)?day of (?:the )?{_PERIOD}"
     rf"|(?:half|quarter) (?:past|to) \w+|at \d\d?:\d\d|in (?:\w+ ){{1,3}}{UNIT}|in \d+{UNIT})"
 )
 # With one of these it is a date only if the sentence does not run on, as it does in `Look at 3 flats`.
@@ -40,7 +41,11 @@ _LIKELY = (
 _HAS_PLAIN, _HAS_LIKELY = (re.compile(rf"(?<!\S){each}(?![^\s,])") for each in (_PLAIN, _LIKELY))
 _EVERY = r"(?:(?:every|ev)!?|each) "
 _ADVERB = r"(?:everyday|daily|(?:week|fortnight|month|quarter|year)ly|annually)"
-_REPEAT_START = re.compile(rf"{_EVERY}|{_ADVERB}(?!\S)")
+_PLACE = rf"(?:{_NTH}|first|second|third|fourth|last)"
+# A repeat may begin with its days: `first tuesday of every month`. Read apart, they would be one date and `monthly`.
+# With a month's name they are its first date: `15th jan monthly`.
+_DAYS = rf"(?:(?:on|at|(?:due )?by) )?(?:the )?(?:{_PLACE}|end|start|beginning) (?:(?!{MONTH}\b)\S+ ){{0,4}}?"
+_REPEAT_START = re.compile(rf"(?:{_DAYS})?(?:{_EVERY}|{_ADVERB}(?!\S))")
 # The readers would take these first words too, but `Movie night friday` and `Chapter 3 tomorrow` need them.
 _TITLES_START = re.compile(
     rf"(?:{_PARTS}|eve|lunch|now|q[1-4]|{MONTH}(?! (?:the )?\d)|on (?:to\w+|this|next)"
@@ -122,7 +127,7 @@ def phrase_at(line: Line, first: int) -> Detail | None:
         if _is_a_name(line, first, last):
             return None
         is_bound = before.lower() in BINDING and not plain.startswith(("on ", "by ", "at ", "due ", "every "))
-        return Detail(kind, words, ((start, end),), doubt, is_bound)
+        return Detail(kind, words, ((start, end),), doubt, is_bound or (before.lower(), kind) == ("of", "repeat"))
     return None
 
 
