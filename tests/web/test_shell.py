@@ -41,6 +41,15 @@ def test_a_hang_is_reported_and_gives_back_what_was_typed(site, visit):
     expect(page.locator("#down")).to_be_empty()
 
 
+def test_typing_in_an_opened_task_goes_after_its_title(site, visit):
+    made(site, "task", title="Call")
+    page = visit(site, "/tasks")
+    with unanswered(page, "/page/tasks/editor"):
+        click(page.locator("#tasks .row"))
+        page.keyboard.type(" Jo")
+    expect(field(page, "Title")).to_have_value("Call Jo")
+
+
 def test_typing_ahead_lands_where_it_would_on_a_fast_server(site, visit):
     first, _ = (made(site, "note", title=title, content=title) for title in ("Alpha", "Beta"))
     page = visit(site, f"/notes?note={first['id']}")

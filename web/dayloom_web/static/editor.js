@@ -55,6 +55,9 @@ export function showForm(content) {
   fill(content);
   if (editor.open) ($("[autofocus]", editor) ?? $("form button", editor)).focus();
   else editor.showModal();
+  // A browser puts the caret before a title, where typing would run into its first word.
+  const line = $("input:focus", editor);
+  if (line?.type === "text") line.setSelectionRange(line.value.length, line.value.length);
 }
 
 function pressWhileOpening(event) {
