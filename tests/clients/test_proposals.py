@@ -55,7 +55,9 @@ def test_a_split_and_a_change_across_its_halves_wait_as_one_change(owner, claude
 def test_wednesday_no_thursday(owner, claude, answer):
     owner.call("create_event", title="Dentist", start_time="tuesday 8am")
     first, second = (claude.asks("update_event", event_id=1, start_time=f"{day} 8am") for day in ("wed", "thu"))
-    assert net(owner) == ['"Dentist": Tue 5 Jan 2027 08:00 to 09:00 → Thu 7 Jan 2027 08:00 to 09:00.']
+    assert net(owner) == [
+        'Reschedule the event "Dentist": Tue 5 Jan 2027 08:00 to 09:00 → Thu 7 Jan 2027 08:00 to 09:00.'
+    ]
 
     if answer == "deny the first":
         owner.command(f"deny {first['approval_id']}")

@@ -26,6 +26,7 @@ def test_a_card_holds_still_is_approved_with_one_tap_and_has_one_undo(site, visi
     card = page.locator(".proposal:not(.failed)")
     expect(card).to_contain_text('(priority: medium → high): "task 9, \\"<i>Rent</i>\\""')
     expect(card.locator("ins").last).to_contain_text("MIDDLE")
+    expect(card).to_contain_text("Why you are asked: It would change something that you or others made or edited.")
     expect(page.locator(".proposal.failed")).to_contain_text('The task "Stale" has changed since')
     claude.result("delete_task", {"task_id": tasks[3]["id"]})
     expect(page.locator(".later")).to_contain_text("1 more change")

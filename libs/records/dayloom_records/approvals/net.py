@@ -116,7 +116,8 @@ def _moved(described: DescribedEffect) -> str | None:
         return None
     remarks = "; ".join(["only this occurrence"] * bool(part.occurrence) + described.remarks)
     dates = " → ".join(visible(each) or "no date" for each in (described.dates_before, described.dates_after))
-    return f"{in_quotes(described.effect.title)}: {dates}{remarks and f' ({remarks})'}."
+    record = f"{described.noun} {in_quotes(described.effect.title)}"
+    return f"Reschedule the {record}: {dates}{remarks and f' ({remarks})'}."
 
 
 def _marked(blocks: list[Block], others: list[Block]) -> list[Block]:

@@ -19,7 +19,7 @@ from dayloom_wording.comparison import shortened
 from dayloom_wording.layout import Layout
 
 _BRIEF_RECORDS, _BRIEF_CHARACTERS, _SENTENCE_CHARACTERS = 5, 1000, 160
-_FOLLOWS = "It goes together with an earlier change that waits."
+_FOLLOWS = "A change that builds on a waiting one must wait too."
 
 
 class PreviewDraft:

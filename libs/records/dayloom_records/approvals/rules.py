@@ -23,11 +23,11 @@ def reasons_to_ask(run: Run) -> list[str]:
 
 def _reasons(run: Run) -> Iterator[str]:
     if _any_of_others(run, _changed_ids(run)):
-        yield "It would change something that is not just its own work."
+        yield "It would change something that you or others made or edited."
     elif _any_of_others(run, _copied_ids(run)):
-        yield "It would copy something that is not just its own work."
+        yield "It would copy something that you or others made or edited."
     elif _takes_routine_key(run):
-        yield "It uses a key of Dayloom's routines, which would take it for their own."
+        yield "It would add something that Dayloom's routines could later change or delete."
     yield from (f"It would be synced to {in_quotes(account)}." for each in run.effects for account in each.accounts)
     yield from (f"It would {each}." for each in run.service.other_effects())
 
