@@ -18,4 +18,7 @@ def demo(tmp_path_factory):
         other = system.client.for_change("cursor")
         other.call("update_task", task_id=tasks[2]["id"], title=f"{tasks[2]['title']} today", priority="high")
         other.call("delete_task", task_id=other.call("create_task", title="A mistake")["data"]["id"])
+        many = system.client.for_change("codex")
+        for number in range(5):  # One more than Activity lists of a change.
+            many.call("create_task", title=f"Pack box {number + 1}")
         yield system
