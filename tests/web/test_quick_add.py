@@ -110,6 +110,7 @@ def test_a_line_from_todoist_is_shown_and_each_part_can_be_turned_back(site, use
         ("Club first tuesday of every month", "Club", "2027-01-05", "FREQ=MONTHLY;BYDAY=1TU"),
         ("Quiz last friday every month", "Quiz", "2027-01-29", "FREQ=MONTHLY;BYDAY=-1FR"),
         ("Pay 15th march monthly", "Pay", "2027-03-15", "FREQ=MONTHLY"),
+        ("Swim fridays at 6pm", "Swim", "2027-01-08T18:00:00-05:00", "FREQ=WEEKLY;BYDAY=FR"),
         ("Bins every thursday", "Bins", "2027-01-07", "FREQ=WEEKLY;BYDAY=TH"),
         ("Pills every day at 7am", "Pills", "2027-01-05T07:00:00-05:00", "FREQ=DAILY"),
         ("Gym every monday at 7am", "Gym", "2027-01-11T07:00:00-05:00", "FREQ=WEEKLY;BYDAY=MO"),

@@ -45,7 +45,9 @@ _PLACE = rf"(?:{_NTH}|first|second|third|fourth|last)"
 # A repeat may begin with its days: `first tuesday of every month`. Read apart, they would be one date and `monthly`.
 # With a month's name they are its first date: `15th jan monthly`.
 _DAYS = rf"(?:(?:on|at|(?:due )?by) )?(?:the )?(?:{_PLACE}|end|start|beginning) (?:(?!{MONTH}\b)\S+ ){{0,4}}?"
-_REPEAT_START = re.compile(rf"(?:{_DAYS})?(?:{_EVERY}|{_ADVERB}(?!\S))")
+# Days in the plural are a repeat if they have a time: `mondays at 6pm`, but not `Plan weekends`.
+_PLURAL = rf"(?:on )?(?:{'|'.join(WEEKDAYS).lower()}|weekday|weekend)s\b.* (?:{_CLOCK}|at \d)"
+_REPEAT_START = re.compile(rf"(?:{_DAYS})?(?:{_EVERY}|{_ADVERB}(?!\S))|{_PLURAL}")
 # The readers would take these first words too, but `Movie night friday` and `Chapter 3 tomorrow` need them.
 _TITLES_START = re.compile(
     rf"(?:{_PARTS}|eve|lunch|now|q[1-4]|{MONTH}(?! (?:the )?\d)|on (?:to\w+|this|next)"
