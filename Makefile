@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip
 PRODUCT := .venv/product.stamp
 TOOLS := .venv/tools.stamp
 
-.PHONY: run demo open install test quick lint e2e e2e-compose browsers conformance slow soak bench eval docs
+.PHONY: run demo open install test quick lint e2e e2e-compose browsers conformance slow soak bench eval docs pins wheels
 
 run: $(PRODUCT)
 	$(BIN)/dayloom up
@@ -63,14 +63,23 @@ eval: $(TOOLS)
 docs: $(TOOLS)
 	$(BIN)/python -m docs.tool_reference
 
+# Versions that are pinned already stay. ARGS='--upgrade-package NAME' raises one.
+COMPILE = $(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 $(ARGS)
+pins: $(TOOLS)
+	$(COMPILE) requirements.in -o requirements.txt
+	$(COMPILE) --all-extras pyproject.toml -o constraints.txt
+
+wheels: $(TOOLS)
+	$(BIN)/python -m tests.wheels
+
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Dayloom needs Python 3.11 or newer: try make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Dayloom needs Python 3.11 to 3.14: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-$(PRODUCT): pyproject.toml constraints.txt | $(BIN)/python
+$(PRODUCT): pyproject.toml requirements.txt constraints.txt | $(BIN)/python
 	$(PIP) install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-$(TOOLS): pyproject.toml constraints.txt | $(BIN)/python
+$(TOOLS): pyproject.toml requirements.txt constraints.txt | $(BIN)/python
 	$(PIP) install --quiet --constraint constraints.txt --editable '.[dev,postgres]'
 	touch $@ $(PRODUCT)

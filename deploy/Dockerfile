@@ -1,7 +1,8 @@
 FROM python:3.12-slim-bookworm AS build
 RUN python -m venv /opt/dayloom
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml requirements.txt constraints.txt README.md ./
+COPY deploy/pinned_dependencies.py deploy/
 COPY libs libs
 COPY services services
 COPY gateway gateway

@@ -10,12 +10,13 @@ from tests.support import postgres
 from tests.support.processes import CONFIG_FOLDER_VARIABLES
 from tests.support.services import open_tools
 from tests.support.stack import running_stack
+from tests.support.systems import hide_the_desktop, reason_to_skip
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-os.environ["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/nonexistent"  # No test reminds on a Linux developer's desktop.
+hide_the_desktop()
 SHORT_TESTS = ("time", "wording", "contract", "tasks", "calendar", "notes")
 
 
@@ -102,6 +103,9 @@ def pytest_collection_modifyitems(items):
     Going by name mixes the folders, so that tests which wait run beside tests which work. The folders of short tests
     come last, so that all workers end together.
     """
+    for item in items:
+        if reason := reason_to_skip(item.nodeid):
+            item.add_marker(pytest.mark.skip(reason))
     items.sort(key=lambda item: (item.path.parent.name in SHORT_TESTS, item.path.name))
 
 

@@ -42,7 +42,8 @@ def start_child(arguments: Sequence[str]) -> "Forked | subprocess.Popen[bytes]":
     """Its standard input is a pipe from here. It has a session of its own, so that Ctrl-C reaches only its parent."""
     if sys.platform == "linux":
         return Forked(arguments)
-    return subprocess.Popen([*_DAYLOOM, *arguments], stdin=subprocess.PIPE, start_new_session=True)
+    group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # What Windows has in place of a session.
+    return subprocess.Popen([*_DAYLOOM, *arguments], stdin=subprocess.PIPE, start_new_session=True, creationflags=group)
 
 
 class Forked:

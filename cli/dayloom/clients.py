@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import click
 
 from dayloom.output import complain, one_line
-from dayloom.terminal import has_terminal, require_person
+from dayloom.terminal import has_terminal, is_terminal, require_person
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import CLI, PEOPLE
@@ -85,7 +85,7 @@ class CommandClient(GatewayClient):
     @contextmanager
     def showing_progress(self, service: str) -> Iterator[Callable[[Progress], None]]:
         """On standard error. A terminal has one line drawn again, and a log gets a line now and then."""
-        terminal, shown = sys.stderr.isatty(), time.monotonic()
+        terminal, shown = is_terminal(sys.stderr), time.monotonic()
 
         def show(progress: Progress) -> None:
             nonlocal shown

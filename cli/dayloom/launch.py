@@ -106,9 +106,14 @@ def serve_on_stdio(service: str, settings: Settings) -> None:
 
 def stop_with_parent() -> None:
     """The parent holds our standard input open. However it ends, even by SIGKILL, the pipe closes."""
+    # On Windows, all other use of a pipe waits while a thread reads it, and some libraries look at standard input
+    # as they load. So the pipe is moved out of their way.
+    pipe, null = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(null, 0)
+    os.close(null)
 
     def watch() -> None:
-        while os.read(0, 1024):
+        while os.read(pipe, 1024):
             pass
         signal.raise_signal(signal.SIGTERM)
         time.sleep(GRACE_SECONDS + 2)

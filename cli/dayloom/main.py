@@ -54,6 +54,18 @@ COMMANDS = {
 }
 
 
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # Under pythonw.exe, which is how autostart runs on Windows.
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115, PTH123
+        elif sys.platform == "win32" and isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
+            # A pipe or a file would get the system's code page, which lacks most of the world's letters.
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Where output is not UTF-8, a letter that it lacks must not fail a command whose change is made.
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -76,12 +88,11 @@ class Commands(click.Group):
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def main(self, *arguments: Any, **options: Any) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            # Where output is not UTF-8, a letter that it lacks must not fail a command whose change is made.
-            sys.stdout.reconfigure(errors="backslashreplace")
+        _prepare_streams()
         if "_DAYLOOM_COMPLETE" in os.environ:
             import_module("dayloom.bash_completion")
-        return super().main(*arguments, **options)
+        # On Windows click would expand `~5`, `%PATH%`, `$HOME` and `*` in every argument, even a quoted one.
+        return super().main(*arguments, **options, windows_expand_args=False)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

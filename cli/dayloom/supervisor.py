@@ -11,11 +11,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from dayloom import liveness
 from dayloom.browser import open_in_browser
 from dayloom.children import prepare_for_children, start_child
 from dayloom.demo import load_demo
 from dayloom.folder_lock import sole_use_of
 from dayloom.output import complain, say
+from dayloom.terminal import is_terminal
 from dayloom.welcome import has_started, welcome
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url, sqlite_url
@@ -29,6 +31,7 @@ from dayloom_serving.server import GRACE_SECONDS, listen
 
 START_SECONDS = 120
 LONGEST_PAUSE_SECONDS = 30
+CHECK_SECONDS = 30  # So a closed port is mended within a minute, and a silent process after five.
 _TICK_SECONDS = 0.1
 _RESTING_TICK_SECONDS = 10 if hasattr(signal, "SIGCHLD") else 0.5  # That signal tells of a child's end at once.
 
@@ -41,13 +44,14 @@ class _Child:
     def __init__(self, name: str, port: int) -> None:
         self.name = name
         self.client = GatewayClient(local_url(name, port))
-        self._arguments = ["serve", name, "--supervised", "--port", str(port + PORT_OFFSETS[name])]
+        self._port = port + PORT_OFFSETS[name]
         self._pause = 0.0
         self._restart_at: float | None = None
         self._start()
 
     def _start(self) -> None:
-        self.process = start_child(self._arguments)
+        self.process = start_child(["serve", self.name, "--supervised", "--port", str(self._port)])
+        self.probe = liveness.Probe(self._port)
         self._started_at, self._restart_at = time.monotonic(), None
 
     def keep_running(self) -> None:
@@ -62,7 +66,14 @@ class _Child:
             self._restart_at = now + self._pause
             complain(f"The {self.name} process stopped with code {code}. Starting it again.")
 
+    def end_if_stuck(self) -> None:
+        if self.probe.is_stuck and self.process.poll() is None:
+            complain(f"The {self.name} process has stopped answering.")
+            self.ask_to_stop()
+            self.wait()
+
     def ask_to_stop(self) -> None:
+        self.probe.close()
         assert self.process.stdin
         self.process.stdin.close()
 
@@ -101,8 +112,13 @@ class _Supervisor:
             self._tick(_TICK_SECONDS)
 
     def watch(self) -> None:
+        check_at = 0.0
         while True:
+            if time.monotonic() >= check_at:
+                liveness.check([child.probe for child in self._children.values()])
+                check_at = time.monotonic() + CHECK_SECONDS
             for child in self._children.values():
+                child.end_if_stuck()
                 child.keep_running()
             is_restarting = any(child.process.poll() is not None for child in self._children.values())
             self._tick(_TICK_SECONDS if is_restarting else _RESTING_TICK_SECONDS)
@@ -158,6 +174,6 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
         link = welcome(Settings.load().as_owner(), f"{data_dir}{' (thrown away on exit)' if demo else ''}")
         if port != DEFAULT_PORT and url != saved_settings().get("DAYLOOM_URL"):
             say(f"For that and other dayloom commands, set DAYLOOM_URL={url}")
-        if sys.stdout.isatty():
+        if is_terminal(sys.stdout):
             open_in_browser(link)
         supervisor.watch()

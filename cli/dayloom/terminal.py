@@ -1,15 +1,28 @@
 """Whether a person is there to ask, and keeping their own decisions from an assistant that can run commands."""
 
+import io
 import os
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 from dayloom_errors import DayloomError
 
 
+def is_terminal(stream: IO[str]) -> bool:
+    """On Windows the null device passes `isatty` too, but only a console has a mode."""
+    if sys.platform == "win32" and stream.isatty():
+        import ctypes
+        import msvcrt
+
+        with suppress(io.UnsupportedOperation):  # A stream that is no file, such as an editor's, is taken at its word.
+            handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+            return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+    return stream.isatty()
+
+
 def has_terminal() -> bool:
-    # On Windows the null device passes for a terminal too.
-    return sys.stdin.isatty() and (sys.platform != "win32" or sys.stderr.isatty())
+    return is_terminal(sys.stdin)
 
 
 def is_script() -> bool:

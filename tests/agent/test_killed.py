@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import sys
 import threading
 from contextlib import contextmanager
 from itertools import count
@@ -14,8 +15,9 @@ from tests.support.model import Answer, call
 from tests.support.stack import eventually
 
 # Forked from a process that has imported the agent, so that each starts at once.
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["tests.agent.helpers", "dayloom_agent.runner"])
+PROCESSES = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+if sys.platform != "win32":
+    PROCESSES.set_forkserver_preload(["tests.agent.helpers", "dayloom_agent.runner"])
 
 
 def transcript(session):

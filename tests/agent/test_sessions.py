@@ -12,6 +12,7 @@ from dayloom_client.undo import undo_changes
 from dayloom_contract.results import compact
 from tests.agent.helpers import add_tasks, relay, titles
 from tests.support.model import call, results_in
+from tests.support.systems import has_mode
 
 
 def test_a_named_session_persists_privately_and_others_share_nothing(stack, agent, model, tmp_path):
@@ -19,9 +20,11 @@ def test_a_named_session_persists_privately_and_others_share_nothing(stack, agen
     model.script(call("create_task", title="Pay rent"), "Added.", "Rent.", "Nothing.", "Nothing.")
     with Agent(settings, model=model.settings, clock=stack.clock) as first:
         added = AgentSession(first, "home").invoke("Add a task")
-        modes = {path.name: path.stat().st_mode & 0o777 for path in [tmp_path / "new", *tmp_path.glob("new/*")]}
-    folders = {"new": 0o700, "agent.locks": 0o700}
-    assert modes == {**folders, "agent.db": 0o600}
+        modes = {
+            path.name: has_mode(path, 0o700 if path.is_dir() else 0o600)
+            for path in [tmp_path / "new", *tmp_path.glob("new/*")]
+        }
+    assert modes == {"new": True, "agent.locks": True, "agent.db": True}
 
     with Agent(settings, model=model.settings, clock=stack.clock) as second:
         assert asyncio.run(AgentSession(second, "home").atranscript()) == [{"request": "Add a task", "result": added}]

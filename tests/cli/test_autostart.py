@@ -6,7 +6,6 @@ import shlex
 import shutil
 import socket
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -20,8 +19,6 @@ from dayloom.main import main
 from dayloom_config.settings_file import saved_settings, settings_path
 from tests.support.processes import DAYLOOM, environment, free_port
 from tests.support.stack import eventually
-
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would reach the real service manager")
 
 ODD = 'it\'s "100%h" ${HOME} $x & \\ #é'
 TOKEN = "se'cr\"et${HOME}%h\\#0123456789"

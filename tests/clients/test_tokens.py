@@ -6,6 +6,7 @@ from dayloom_gateway.access.control import WRITES_A_MINUTE
 from tests.clients.conftest import Owner
 from tests.support.http import call_tool, list_tools, request, rpc_headers, rpc_message
 from tests.support.stack import running_stack
+from tests.support.systems import has_mode
 from tests.support.tour import NAMES, READS
 
 
@@ -63,7 +64,7 @@ def test_the_database_comes_with_the_first_client_and_holds_no_token(owner):
 
     row = {"name": "claude", "access": "ask", "services": ["tasks"], "last_used": "2027-01-04T08:00:00-05:00"}
     assert owner.json("clients list") == [{**row, "created_at": row["last_used"], "allowed": [], "waiting": 0}]
-    assert (folder / "gateway.db").stat().st_mode & 0o777 == 0o600
+    assert has_mode(folder / "gateway.db")
     assert all(claude.token[4:].encode() not in each.read_bytes() for each in folder.glob("gateway*"))
 
 

@@ -58,18 +58,18 @@ def test_kills_under_concurrent_writes_lose_and_repeat_nothing(system):
     assert titled("stored") <= set(stored) <= titled("stored") | titled("unknown")
 
 
-@pytest.mark.parametrize(("fault", "outcome"), [(signal.SIGKILL, "not_applied"), (signal.SIGSTOP, "unknown")])
+@pytest.mark.parametrize(("fault", "outcome"), [("dead", "not_applied"), ("frozen", "unknown")])
 def test_a_dead_or_frozen_service_takes_no_other_with_it(system, fault, outcome):
-    if fault == signal.SIGKILL:
+    if fault == "dead":
         system.end("notes")
     else:
-        system.processes["notes"].send_signal(fault)
+        system.processes["notes"].send_signal(signal.SIGSTOP)
     with ThreadPoolExecutor(2) as pool:
         write = pool.submit(system.client.result, "create_note", {"title": "a", "content": "b"})
         read = pool.submit(system.client.result, "list_notes", {})
         assert len(list_tools(system.url)) == 17
         assert all(system.client.result(name, {})["success"] for name in ("list_tasks", "list_events"))
-        assert fault == signal.SIGKILL or not write.done()
+        assert fault == "dead" or not write.done()
         assert system.client.get("/readyz")["services"]["notes"]["ready"] is False
     assert [(each.result()["code"], each.result()["outcome"]) for each in (write, read)] == [
         ("connection_error", outcome),
@@ -77,7 +77,7 @@ def test_a_dead_or_frozen_service_takes_no_other_with_it(system, fault, outcome)
     ]
     assert "notes" in write.result()["error"]
 
-    if fault == signal.SIGKILL:
+    if fault == "dead":
         system.serve("notes")
     else:
         system.processes["notes"].send_signal(signal.SIGCONT)

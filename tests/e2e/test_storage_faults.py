@@ -1,10 +1,8 @@
 """A database that is full, locked or damaged, or that cannot commit."""
 
 import re
-import resource
 import signal
 import sqlite3
-import sys
 from contextlib import closing
 
 import pytest
@@ -49,8 +47,9 @@ def notes(tmp_path_factory):
         yield running
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size, as only Linux can")
 def test_a_full_disk(notes):
+    import resource
+
     process = notes.system.processes["notes"].pid
     unlimited = resource.prlimit(process, resource.RLIMIT_FSIZE)
     resource.prlimit(process, resource.RLIMIT_FSIZE, (400_000, unlimited[1]))

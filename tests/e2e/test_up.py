@@ -16,6 +16,7 @@ from dayloom_contract.operations import ChangeSettings
 from tests.support.http import call_tool, cookie_from, request
 from tests.support.processes import DAYLOOM, Deployment, environment, free_port, terminal
 from tests.support.stack import eventually
+from tests.support.systems import IS_WINDOWS, has_mode
 
 
 def children_of(process):
@@ -52,6 +53,8 @@ def test_the_demo_runs_restarts_a_dead_process_and_leaves_nothing(tmp_path):
         assert eventually(lambda: system.client.result("list_notes", {}).get("data"), 60)
 
         children = children_of(up)
+        if IS_WINDOWS:
+            return  # No other program can press Ctrl-C for it there.
         assert (len(children), system.end("up", signal.SIGINT)) == (5, 0)
         assert all(map(has_ended, children.values()))
         assert not Path(re.search(r"Data +(\S+)", system.log("up"))[1]).exists()
@@ -90,7 +93,7 @@ def test_a_start_prints_a_few_lines_and_later_only_the_calls_of_others(tmp_path)
             7,
             False,
         )
-        assert (tmp_path / "config/dayloom/token").stat().st_mode & 0o777 == 0o600
+        assert has_mode(tmp_path / "config/dayloom/token")
 
         system.client.call("list_tasks")
         assert "tool=list_tasks outcome=success" in system.log("up")

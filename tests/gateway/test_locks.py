@@ -6,6 +6,7 @@ from dayloom_contract.operations import AddClient
 from dayloom_serving.hop import HOP_HEADER
 from tests.support.http import TOKEN, call_tool, list_tools, request, rpc, rpc_headers, rpc_message
 from tests.support.stack import running_stack
+from tests.support.systems import has_mode
 from tests.support.tour import READS
 
 READ_TOKEN, FEED_TOKEN = (f"{kind}-0123456789abcdef" for kind in ("read", "feed"))
@@ -112,7 +113,7 @@ def test_brackets_and_quotes_inside_text_are_only_text(locked):
 def test_data_files_are_private(locked):
     files = [path for path in locked.settings.data_dir.iterdir() if path.is_file()]
     assert {"tasks.db", "tasks.db-wal"} <= {path.name for path in files}
-    assert {path.stat().st_mode & 0o777 for path in files} == {0o600}
+    assert set(map(has_mode, files)) == {True}
 
 
 def test_a_gateway_with_the_wrong_token_says_so(tmp_path):

@@ -1,5 +1,4 @@
 import gzip
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -66,14 +65,14 @@ def test_the_indexes_are_built_again_from_the_migrated_records(url):
 
 
 KILLED_WHILE_INDEXING = """
-import os, signal, sys
+import os, sys
 from dayloom_records.storage.database import Database
 from dayloom_tasks.models import Task
 from dayloom_tasks.definition import DEFINITION
 
 class Fatal(Task):
     def index_rows(self, change):
-        return os.kill(os.getpid(), signal.SIGKILL) if self.title == "Its part" else super().index_rows(change)
+        return os._exit(9) if self.title == "Its part" else super().index_rows(change)
 
 Database("tasks", sys.argv[1], Fatal)
 """
@@ -98,7 +97,7 @@ def test_a_kill_during_the_migration_loses_nothing_and_the_next_start_finishes_i
     ]
     contents, before = rows(path, *stored), rows(path, *everything)
     killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_INDEXING, f"sqlite:///{path}"], check=False)
-    assert (killed.returncode, rows(path, *everything)) == (-signal.SIGKILL, before)
+    assert (killed.returncode, rows(path, *everything)) == (9, before)
     with open_tools("tasks", f"sqlite:///{path}") as tasks:
         assert [task["id"] for task in tasks.list_tasks()["data"]] == [2, 3, 1]
     assert rows(path, *stored) == contents

@@ -1,5 +1,4 @@
 import json
-import resource
 import signal
 import subprocess
 from datetime import date, datetime, timedelta
@@ -15,6 +14,7 @@ from tests.support.caldav import Proxy, reply
 from tests.support.page_events import page_state
 from tests.support.processes import DAYLOOM, environment
 from tests.support.stack import ZONE, eventually, running_stack
+from tests.support.systems import has_mode
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_it_runs_at_three_catches_up_and_restores_into_a_new_dayloom(stack, user
     assert settled()["backup"]["next_run"] == "2027-01-09T03:00:00-05:00"
     assert names(folder) == ["dayloom-daily-20270104-080000.zip", "dayloom-daily-20270108-093000.zip"]
     first, last = sorted(folder.iterdir())
-    assert (last.stat().st_mode & 0o777, folder.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert (has_mode(last), has_mode(folder, 0o700)) == (True, True)
     assert f"Last good backup\n  Fri 8 Jan 2027 09:30  {last}\n" in dayloom(stack, "status").output
 
     with running_stack(tmp_path / "new") as new:
@@ -197,6 +197,8 @@ def test_a_full_disk_or_a_kill_costs_no_backup(stack, user, folder):
     user.task("Two")
 
     def run_with_little_room(*command):
+        import resource
+
         def limit():
             resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -6,7 +6,6 @@ CYRUS_ROOT names the folder that Debian's packages were unpacked in, unless they
 import imaplib
 import os
 import platform
-import pwd
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -104,6 +103,8 @@ class Cyrus:
 
 @contextmanager
 def running_cyrus():
+    import pwd  # Windows has none, and must still load this module.
+
     owner, port = pwd.getpwuid(os.geteuid()) if os.geteuid() else pwd.getpwnam("nobody"), free_port()
     with tempfile.TemporaryDirectory(prefix="cyrus-") as name:  # pytest's folders are closed to other users.
         folder = Path(name)

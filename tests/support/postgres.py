@@ -25,7 +25,7 @@ class Server:
         self._programs = programs
         self._folder = folder
         self._numbers = count()
-        self._user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+        self._user = "postgres" if os.name == "posix" and os.geteuid() == 0 else None  # It refuses to run as root.
         if self._user:
             shutil.chown(folder, self._user)
         self._run("initdb", "--username=dayloom", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")

@@ -78,7 +78,8 @@ class Deployment:
 
     def __exit__(self, *_):
         for process in self.processes.values():
-            process.send_signal(signal.SIGCONT)
+            if sys.platform != "win32":
+                process.send_signal(signal.SIGCONT)
             process.terminate()
         for process in self.processes.values():
             process.wait(60)
@@ -102,7 +103,7 @@ class Deployment:
         return self.client_of("agent").run(MakeSignInLink())
 
     def log(self, name):
-        return (self.folder / f"{name}.log").read_text()
+        return (self.folder / f"{name}.log").read_text(encoding="utf-8")
 
     def spawn(self, name, *arguments):
         with (self.folder / f"{name}.log").open("a") as log:
@@ -122,9 +123,11 @@ class Deployment:
             self.spawn(name, "serve", name, "--port", str(self.port + PORT_OFFSETS[name]))
         eventually(lambda: all(self._started(name) for name in names), 120)
 
-    def end(self, name, how=signal.SIGKILL):
-        self.processes[name].send_signal(how)
-        return self.processes[name].wait(60)
+    def end(self, name, how=None):
+        """Kill it, or send it a signal."""
+        process = self.processes[name]
+        process.send_signal(how) if how else process.kill()
+        return process.wait(60)
 
     def run(self, *arguments, given="", **settings):
         return subprocess.run(
@@ -133,7 +136,7 @@ class Deployment:
             cwd=self.folder,
             input=given,
             capture_output=True,
-            text=True,
+            encoding=settings.get("PYTHONIOENCODING", "utf-8"),
             timeout=120,
         )
 

@@ -13,6 +13,7 @@ from dayloom_routines.sync.remote import Unreachable
 from tests.support.caldav import PASSWORD, Proxy, reply
 from tests.support.http import request
 from tests.support.stack import eventually
+from tests.support.systems import has_mode
 from tests.sync.samples import NOTHING, Counts, filled, meeting, todo
 
 
@@ -188,7 +189,7 @@ def test_the_password_is_in_one_private_file_and_nowhere_else(user, caplog):
 
     holding = [each for each in user.stack.settings.data_dir.rglob("*.*") if PASSWORD.encode() in each.read_bytes()]
 
-    assert [(each.name, each.stat().st_mode & 0o777) for each in holding] == [("accounts.json", 0o600)]
+    assert [(each.name, has_mode(each)) for each in holding] == [("accounts.json", True)]
     with zipfile.ZipFile(user.folder / "backup.zip") as backup:
         shown = [backup.read(name).decode() for name in backup.namelist()]
     assert not any(PASSWORD in each for each in (*shown, *told(user), str(user.account()), caplog.text))

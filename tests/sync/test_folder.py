@@ -8,6 +8,7 @@ import yaml
 
 from dayloom_contract.operations import ListHistory
 from tests.support.stack import eventually
+from tests.support.systems import has_mode
 from tests.sync.samples import NOTHING, Counts
 from tests.sync.vault import SAVES, Vault
 
@@ -60,7 +61,7 @@ def test_an_edit_changes_only_the_bytes_that_it_means_to(vault, line_end):
     for version, (arguments, old, new) in enumerate(edits, 1):
         vault.user.assistant("update_note", note_id=1, expected_version=version, **arguments)
         assert (vault.sync().pushed, vault.read("Plan.md")) == (bool(old), saved(text := text.replace(old, new, 1)))
-    assert (vault.root / "Plan.md").stat().st_mode & 0o777 == 0o640
+    assert has_mode(vault.root / "Plan.md", 0o640)
 
 
 @pytest.mark.parametrize(

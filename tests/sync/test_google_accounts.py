@@ -12,6 +12,7 @@ import pytest
 from dayloom_contract.operations import BeginGoogleSignIn, GetStatus, ListGoogleCalendars
 from dayloom_errors import DayloomError
 from tests.support.caldav import Proxy, reply
+from tests.support.systems import has_mode
 from tests.sync.faults import losing_exchange
 from tests.sync.google import GooglePhone, allowed, at, client_file
 from tests.sync.samples import NOTHING, Counts, item, vevent
@@ -61,7 +62,7 @@ def test_the_command_signs_in_through_the_browser_and_again_with_a_pasted_addres
     user.run("backup", user.folder / "backup.zip")
     with zipfile.ZipFile(user.folder / "backup.zip") as backup:
         assert not any(token.encode() in backup.read(each) for each in backup.namelist())
-    assert (stored.stat().st_mode & 0o077, token in user.run("status", "--json")) == (0, False)
+    assert (has_mode(stored), token in user.run("status", "--json")) == (True, False)
 
 
 def test_a_sign_in_that_goes_wrong_says_why_and_stores_nothing(google_user):

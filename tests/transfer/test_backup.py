@@ -13,6 +13,7 @@ from dayloom_contract import SERVICES
 from dayloom_contract.operations import GetLastChange, RestoreBackup
 from dayloom_errors import DayloomError
 from tests.support.stack import running_stack
+from tests.support.systems import has_mode
 from tests.transfer.samples import ALARM, counts, event, ics
 
 CALENDAR = ics(event(f"DTSTART:20270105T090000|RRULE:FREQ=DAILY;COUNT=3|EXDATE:20270106T090000|{ALARM}"))
@@ -215,4 +216,4 @@ def test_a_failed_backup_leaves_the_last_one(tmp_path, user_of, calendar, reason
         assert reason in user.run("backup", "all.zip", code=1)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["all.zip", "data"]
     assert (tmp_path / "all.zip").read_bytes() == last
-    assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
+    assert has_mode(tmp_path / "all.zip")

@@ -22,6 +22,7 @@ from tests.support.caldav import reply
 from tests.support.http import request
 from tests.support.model import API_KEY, Failure, call
 from tests.support.stack import ZONE, HeldTime, eventually, running_stack
+from tests.support.systems import has_mode
 from tests.web.helpers import Visitor, asking_host, click, field, made, press, save, stored
 from tests.web.settings_helpers import fields_of, text_of
 
@@ -111,7 +112,7 @@ def test_only_the_owner_sets_them_the_environment_wins_and_secrets_stay_in(home,
     shown += [dayloom(home, "settings", *more).output for more in ((), ("--json",), ("model-key",))]
     shown += [rows, user.view("model/form").text, user.view("preferences/editor", name="notify-urls").text]
     assert "hush" not in "".join(shown)
-    assert home.settings.stored.path.stat().st_mode & 0o077 == 0
+    assert has_mode(home.settings.stored.path)
 
     url, body = home.address("agent"), b'{"values": {"name": "clock", "value": "12h"}}'
     for token in (None, READ_TOKEN, asking_host(home, "host")._token):

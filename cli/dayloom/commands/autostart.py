@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import click
@@ -37,6 +38,11 @@ def autostart(state: str, port: int | None, only_print: bool) -> None:
     if state == "off":
         _turn_off(manager, only_print)
         return
+    if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents):
+        raise StartupError(
+            "This Dayloom runs from a cache, as under uvx, and would be gone once that is cleaned. "
+            "Install it with `uv tool install`, and then run this command again."
+        )
     settings = Settings.load()
     values = present_settings(settings)
     if (url := urlsplit(settings.url)).scheme == "http" and url.hostname in ("127.0.0.1", "localhost"):

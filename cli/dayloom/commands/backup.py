@@ -7,6 +7,7 @@ import click
 
 from dayloom.clients import gateway_client
 from dayloom.output import json_option, print_json, say, say_how_to_undo
+from dayloom.paths import TypedPath
 from dayloom.terminal import has_terminal
 from dayloom_contract import SERVICES
 from dayloom_contract.authors import RESTORE
@@ -28,7 +29,7 @@ only_option = click.option(
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=TypedPath(dir_okay=False))
 @only_option
 @json_option
 def backup(file: Path, only: tuple[str, ...], as_json: bool) -> None:
@@ -43,9 +44,9 @@ def backup(file: Path, only: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=TypedPath(exists=True, dir_okay=False))
 @click.option("--replace", is_flag=True, help="Replace the data that is there. A copy of it is kept.")
-@click.option("--copy-to", type=click.Path(dir_okay=False, path_type=Path), help="That copy. By default, beside FILE.")
+@click.option("--copy-to", type=TypedPath(dir_okay=False), help="That copy. By default, beside FILE.")
 @click.option("--dry-run", is_flag=True, help="Only check the file.")
 @only_option
 @json_option

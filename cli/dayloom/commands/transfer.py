@@ -13,6 +13,8 @@ import click
 from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.output import json_option, one_line, print_json, say, say_how_to_undo
+from dayloom.paths import TypedPath
+from dayloom.terminal import is_terminal
 from dayloom_client.import_sources import read_source
 from dayloom_client.imports import COUNTS, import_source
 from dayloom_client.transfer import download
@@ -45,7 +47,7 @@ _ADVICE = {
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.argument("path", type=TypedPath(exists=True))
 @click.option("--calendar", metavar="NAME", shell_complete=completion.calendars, help="The calendar for its events.")
 @click.option("--dry-run", is_flag=True, help="Show the summary, and change nothing.")
 @click.option("--day-first/--month-first", default=None, help="How to read dates such as 03/04/2027.")
@@ -77,7 +79,7 @@ def import_(path: Path, as_json: bool, **options: Any) -> None:
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path, allow_dash=True),
+    type=TypedPath(allow_dash=True),
     required=True,
     help="The file, or - for standard output. For markdown, a new or empty folder.",
 )
@@ -126,7 +128,7 @@ def _print_summary(summary: Json) -> None:
 
 def _show(file: IO[bytes]) -> None:
     file.seek(0)
-    if sys.stdout.isatty():
+    if is_terminal(sys.stdout):
         say(file.read().decode())
     else:
         shutil.copyfileobj(file, sys.stdout.buffer)

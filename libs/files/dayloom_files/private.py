@@ -3,12 +3,15 @@
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from dayloom_errors import DayloomError
+
+_IN_USE_SECONDS = 2
 
 
 def make_private(path: Path) -> None:
@@ -40,6 +43,19 @@ def flush_folder(folder: Path) -> None:
             os.close(handle)
 
 
+def replace_file(source: Path, target: Path) -> None:
+    """Windows refuses while either file is open anywhere, as in another of our processes or in a virus scanner."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
 @contextmanager
 def written_atomically(path: Path) -> Iterator[IO[bytes]]:
     """A file that only its owner can read, and that takes its name only once it is whole and on the disk."""
@@ -55,7 +71,7 @@ def written_atomically(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 flush_to_disk(handle)
-            Path(name).replace(target)
+            replace_file(Path(name), target)
         finally:
             Path(name).unlink(missing_ok=True)
 

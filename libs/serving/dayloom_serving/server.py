@@ -3,6 +3,7 @@
 import errno
 import signal
 import socket
+import sys
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -29,6 +30,8 @@ def listen(host: str, port: int) -> socket.socket:
 def http_server(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        # Windows' default loop closes its port for good when a caller leaves while being accepted (CPython 93821).
+        loop="asyncio:SelectorEventLoop" if sys.platform == "win32" else "auto",
         log_config=None,
         access_log=False,  # An address can hold the feed's token.
         ws="none",

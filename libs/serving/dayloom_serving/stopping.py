@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -13,6 +14,7 @@ from starlette.requests import Request
 from dayloom_errors import DayloomError
 
 T = TypeVar("T")
+_REST_SECONDS = 0.25 if sys.platform == "win32" else 10  # On Windows a signal does not wake the loop.
 
 
 class Server(uvicorn.Server):
@@ -37,7 +39,7 @@ class Server(uvicorn.Server):
         self._wake = partial(asyncio.get_running_loop().call_soon_threadsafe, woken.set)
         while not await self.on_tick(0):
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), 10)
+                await asyncio.wait_for(woken.wait(), _REST_SECONDS)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         self._stopping = self.lifespan.state["stopping"] = asyncio.Event()

@@ -1,17 +1,14 @@
 """The ways to reach the person: each Apprise URL, or else the desktop."""
 
-import asyncio
-import html
 import logging
 import re
-import sys
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from dayloom_errors import DayloomError
+from dayloom_routines.notifications import desktop
 
-_DESKTOP_SECONDS = 10
 _ANSWER_SECONDS = 15  # With Apprise's own 4, a slow service would be sent each message again and again.
 # These chats act on mentions and on links in Markdown, even in what is sent as plain text.
 _CHATS = ("discord", "guilded", "slack", "mattermost", "rocket.chat")
@@ -88,36 +85,8 @@ class Desktop:
     name = "desktop"
 
     def problem(self) -> str | None:
-        return None if _on_desktop(None) else NO_DESKTOP
+        return None if desktop.is_available() else NO_DESKTOP
 
     def send(self, message: Message) -> None:
-        if not _on_desktop(message):
+        if not desktop.show(message.title, message.body):
             raise DayloomError("connection_error", NO_DESKTOP)
-
-
-def _on_desktop(message: Message | None) -> bool:
-    """Whether it was shown. Without a message, whether one could be."""
-    from desktop_notifier import DesktopNotifier
-
-    logging.getLogger("desktop_notifier").setLevel(logging.CRITICAL)
-
-    async def show() -> bool:
-        notifier, shown = DesktopNotifier("Dayloom", None), list[bool]()
-        try:
-            if not await notifier.get_capabilities():  # The library's stand-in where there is no desktop has none.
-                return False
-            if message:
-                text = (
-                    html.escape(message.body, quote=False) if sys.platform == "linux" else message.body
-                )  # A Linux desktop reads the text as markup.
-                await notifier.send(message.title, text, on_dispatched=lambda: shown.append(True))
-            return bool(shown or not message)
-        finally:
-            if bus := getattr(notifier._backend, "bus", None):  # The library has no way to close its connection.
-                bus.disconnect()
-                await bus.wait_for_disconnect()
-
-    try:
-        return asyncio.run(asyncio.wait_for(show(), _DESKTOP_SECONDS))
-    except Exception:  # Each platform has its own ways of having no desktop.
-        return False
