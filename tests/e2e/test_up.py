@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import psutil
@@ -60,6 +61,17 @@ def test_the_demo_runs_restarts_a_dead_process_and_leaves_nothing(tmp_path):
         assert not Path(re.search(r"Data +(\S+)", system.log("up"))[1]).exists()
         assert not real.exists()
         assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.slow
+def test_a_process_that_stops_answering_is_replaced_and_no_other(tmp_path):
+    """It takes over five minutes, nearly all of it waiting."""
+    with Deployment(tmp_path) as system:
+        before = children_of(up := system.up())
+        before["notes"].suspend()
+        eventually(lambda: "Starting it again" in system.log("up") or time.sleep(1), 420)
+        eventually(lambda: system.client.result("list_notes", {})["success"], 60)
+        assert [name for name, child in children_of(up).items() if child != before[name]] == ["notes"]
 
 
 def test_no_child_outlives_a_killed_up(tmp_path):

@@ -37,6 +37,11 @@ NEEDS = [
         ],
     ),
     Need(
+        "runs a shell script in a program's place",
+        not IS_WINDOWS,
+        ["cli/test_systems.py::test_a_dialog_gets_its_text_as_data"],
+    ),
+    Need(
         "needs a limit on the size of a process's files",
         not IS_WINDOWS,
         ["routines/test_daily_backup.py::test_a_full_disk_or_a_kill_costs_no_backup"],
