@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
@@ -39,7 +40,9 @@ def problem(system, version):
 
 if __name__ == "__main__":
     versions = python_versions()
-    for system, version in product(SYSTEMS, versions):
-        if found := problem(system, version):
+    with ThreadPoolExecutor(4) as pool:  # Most of the time goes on waiting for the index.
+        checks = {case: pool.submit(problem, *case) for case in product(SYSTEMS, versions)}
+    for (system, version), check in checks.items():
+        if found := check.result():
             sys.exit(f"{system}, Python {version}: {found}")
     print(f"Wheels are enough for Python {', '.join(versions)} on {', '.join(SYSTEMS)}.")

@@ -39,7 +39,7 @@ def test_the_tools_are_the_services_own(shared):
     own = [list_tools(f"{shared.address(name)}/mcp") for name in SERVICES]
     assert [len(tools) for tools in own] == [6, 5, 6]
     assert list_tools(shared.url) == [tool for tools in own for tool in tools]
-    source = "".join(path.read_text() for path in Path(dayloom_gateway.__file__).parent.glob("*.py"))
+    source = "".join(path.read_text("utf-8") for path in Path(dayloom_gateway.__file__).parent.glob("*.py"))
     assert [name for name in NAMES if name in source.replace("asyncio.create_task", "")] == []
 
 

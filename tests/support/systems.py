@@ -1,11 +1,13 @@
 """The tests that cannot run on every system, and why. `conftest.py` skips them where they cannot."""
 
+import ctypes
 import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
 IS_WINDOWS = sys.platform == "win32"
+_IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 
 class Need(NamedTuple):
@@ -35,6 +37,41 @@ NEEDS = [
             "clients/test_only_a_person.py::test_a_person_or_a_script_approves_and_the_model_is_not_told_how",
             "e2e/test_up.py::test_on_a_terminal_the_link_is_opened",
         ],
+    ),
+    Need(
+        "moves or deletes an open database, which Windows does not allow",
+        not IS_WINDOWS,
+        [
+            "routines/test_daily_backup.py::test_a_damaged_database_is_left_out_and_costs_no_backup",
+            "transfer/test_damage.py::test_no_write_is_taken_once_the_file_is_gone",
+            "transfer/test_damage.py::test_a_file_that_is_put_back_or_only_touched_is_used_again",
+            "transfer/test_damage.py::test_a_restore_mends_a_file_that_was_deleted_under_its_service",
+        ],
+    ),
+    Need(
+        "makes a symbolic link, which takes a privilege on Windows",
+        not IS_WINDOWS,
+        [
+            "sync/test_folder.py::test_what_only_seems_deleted_deletes_nothing",
+            "sync/test_folder.py::test_names_are_safe_and_nothing_is_written_outside_or_hidden",
+            "transfer/test_notes.py::test_a_vault_comes_in_and_goes_out_with_its_names_and_front_matter",
+            "web/test_vault_notes.py::test_an_image_is_found_by_its_name_or_its_path",
+            "web/test_vault_notes.py::test_nothing_else_is_served_and_nothing_to_a_stranger",
+            "web/test_vault_notes.py::test_images_load_in_a_browser",
+        ],
+    ),
+    Need(
+        "makes a file whose name Windows forbids",
+        not IS_WINDOWS,
+        [
+            "sync/test_folder.py::test_links_stay_with_their_notes_where_names_are_shared",
+            "transfer/test_notes.py::test_an_imported_file_keeps_the_name_that_links_use",
+        ],
+    ),
+    Need(
+        "changes only the letter case of a file's name, which Wine ignores",
+        not _IS_WINE,
+        ["sync/test_folder.py::test_a_renamed_or_moved_file_is_the_same_note"],
     ),
     Need(
         "runs a shell script in a program's place",

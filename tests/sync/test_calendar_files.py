@@ -90,9 +90,9 @@ def test_events_that_share_a_uid_all_come_in_and_stay_the_same_records(user):
     user.run("sync", "add", "School", user.proxy.url + SECRET)
     assert user.sync() == Counts(pulled=5)
     before = listed()
-    exported = json.loads(user.exports("calendar", "json").read_text())["records"]
+    exported = json.loads(user.exports("calendar", "json").read_text("utf-8"))["records"]
     user.imports("a.ics", item(*events), "--calendar", "Imported")
-    imported = json.loads(user.exports("calendar", "json").read_text())["records"]
+    imported = json.loads(user.exports("calendar", "json").read_text("utf-8"))["records"]
     assert {each["uid"].removesuffix("#copy-1") for each in imported} == {each["uid"] for each in exported}
     publish(user, item(*reversed(events)).replace("0205T", "0207T").replace("Maths", "Algebra"), '"2"')
 

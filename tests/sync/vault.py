@@ -3,6 +3,8 @@
 import os
 from itertools import count
 
+from dayloom_files.private import once_free
+
 _TIMES = count(1_700_000_000)
 
 
@@ -56,12 +58,13 @@ class Vault:
         self.save({} if text is None else {new: text})
 
     def read(self, path):
-        return (self.root / path).read_bytes().decode()
+        return once_free((self.root / path).read_bytes).decode()
 
     def state(self):
         files = (each for each in self.root.rglob("*") if each.is_file())
         return {
-            str(e.relative_to(self.root)): (e.read_bytes(), e.stat().st_mtime_ns, e.stat().st_ctime_ns) for e in files
+            e.relative_to(self.root).as_posix(): (e.read_bytes(), e.stat().st_mtime_ns, e.stat().st_ctime_ns)
+            for e in files
         }
 
     def files(self):

@@ -189,7 +189,7 @@ def test_what_has_no_field_survives_edits_and_is_exported(user):
     user.call("update_event", **change, scope="all", description="New", attendees=["Ana <ana@example.org>", "Cy"])
     user.call("update_event", **change, scope="following", occurrence="2027-03-22", start_time="18:00")
 
-    text = user.exports("calendar", "ics").read_text()
+    text = user.exports("calendar", "ics").read_text("utf-8")
     assert text.count(ALARM.replace("|", "\n")) == text.count("CLASS:PRIVATE") == text.count(guest) == 2
     assert "COLOR:red" in text
     assert "bo@example.org" not in text
@@ -206,7 +206,7 @@ def test_text_past_a_limit_is_cut_with_a_warning_and_exported_whole(user):
     summary = user.imports("in.ics", ics(event(f"DTSTART:20270105T090000|DESCRIPTION:{'x' * 30_000}tail")))
     assert "30,000" in summary["warnings"][0]["reason"]
     assert user.call("get_event", event_id=user.listed("calendar")[0]["id"])["description"] == "x" * 30_000
-    assert "xtail" in user.exports("calendar", "ics").read_text().replace("\n ", "")
+    assert "xtail" in user.exports("calendar", "ics").read_text("utf-8").replace("\n ", "")
 
 
 def test_googles_zip_with_an_event_in_two_calendars(user):
@@ -271,7 +271,7 @@ def test_a_split_series_is_still_one_after_an_export(user, form):
     path = user.exports("calendar", form)
     user.call("delete_event", event_id=made, scope="all")
     user.run("trash", "--empty")
-    user.imports(f"again.{form}", path.read_text())
+    user.imports(f"again.{form}", path.read_text("utf-8"))
     first, _ = user.listed("calendar", series=True)
     user.call("delete_event", event_id=first["id"], scope="all")
     assert in_2027(user) == []

@@ -202,7 +202,7 @@ def test_dates_with_midnights_end_the_day_before(user):
 def test_a_text_is_read_as_its_parameters_say(user, line):
     user.imports("in.ics", ics(event("DTSTART:20270105|TEXT"), todo("UID:t|TEXT")).encode().replace(b"TEXT", line))
     assert [each["description"] for each in user.listed("calendar") + user.listed("tasks")] == ["Café\nat 9"] * 2
-    assert "\nDESCRIPTION:Café\\nat 9\n" in user.exports("calendar", "ics").read_text()
+    assert "\nDESCRIPTION:Café\\nat 9\n" in user.exports("calendar", "ics").read_text("utf-8")
 
 
 def test_a_text_that_is_not_as_its_parameters_say_is_not_guessed(user):
@@ -280,14 +280,14 @@ def test_monthly_on_the_30th_goes_out_as_a_rule_of_one_day(user, start, end):
     user.call("create_event", title="A", start_time=start, recurrence=rule)
     before, export = in_2027(user), user.exports("calendar", "ics")
 
-    assert re.search(rf"^RRULE:FREQ=MONTHLY;BYMONTHDAY={day}(;UNTIL=\w+)?$", export.read_text(), re.MULTILINE)
+    assert re.search(rf"^RRULE:FREQ=MONTHLY;BYMONTHDAY={day}(;UNTIL=\w+)?$", export.read_text("utf-8"), re.MULTILINE)
     assert seen_by_others_in_2027(export.read_bytes()) == before
     assert before[1][0].startswith("2027-02-28")
     user.wipe("calendar")
     user.imports(export)
     assert (in_2027(user), user.listed("calendar", series=True)[0]["recurrence"]) == (before, rule)
     user.wipe("calendar")
-    user.imports("stripped.ics", re.sub(r"X-DAYLOOM.*\n", "", export.read_text()))
+    user.imports("stripped.ics", re.sub(r"X-DAYLOOM.*\n", "", export.read_text("utf-8")))
     assert in_2027(user) == before
 
 
@@ -296,11 +296,11 @@ def test_a_tasks_count_goes_out_as_what_is_left(user, dropped):
     first = user.call("create_task", title="Pay", due_date="2027-01-15", recurrence="FREQ=MONTHLY;COUNT=3")
     user.call("complete_task", task_id=first["id"])
     export = user.exports("tasks", "ics")
-    assert re.findall("^RRULE:.*COUNT=(.)", export.read_text(), re.MULTILINE) == ["2"]
+    assert re.findall("^RRULE:.*COUNT=(.)", export.read_text("utf-8"), re.MULTILINE) == ["2"]
     assert counts(user.imports(export)) == (0, 0, 2, 0)
 
     user.wipe("tasks")
-    user.imports("in.ics", re.sub(rf"{dropped}.*\n( .*\n)*", "", export.read_text()))
+    user.imports("in.ics", re.sub(rf"{dropped}.*\n( .*\n)*", "", export.read_text("utf-8")))
     (second,) = user.listed("tasks", status="open")
     last = user.client.call("complete_task", task_id=second["id"])["next"]
     assert last["due_date"] == "2027-03-15"

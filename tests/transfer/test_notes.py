@@ -46,7 +46,7 @@ def test_a_vault_comes_in_and_goes_out_with_its_names_and_front_matter(user, vau
     user.call("update_note", note_id=budget["id"], title="Costs", append="More")
 
     out = user.exports("notes", "markdown")
-    text = (out / "work/Budget.md").read_text()
+    text = (out / "work/Budget.md").read_text("utf-8")
     assert text.startswith("---\ntitle: Costs\ntags:\n- work\n- q1\n")
     assert text.endswith("\naliases: [Money, Budget]  # for links\n---\nNumbers\n\nMore")
     assert counts(user.imports(out)) == (0, 0, 3, 0)
@@ -104,10 +104,10 @@ def test_tags_that_are_not_text_get_a_warning(user):
 
 
 def test_a_note_that_cannot_be_stored_is_skipped(user):
-    for name, content in {"long.md": "x" * 1_000_001, "old.md": b"Caf\xe9", "nul.md": "a\0", "ok.md": "Fine"}.items():
+    for name, content in {"long.md": "x" * 1_000_001, "old.md": b"Caf\xe9", "null.md": "a\0", "ok.md": "Fine"}.items():
         user.write(f"notes/{name}", content)
     summary = user.imports("notes")
-    assert [skip["place"] for skip in summary["skips"]] == ["long.md", "nul.md", "old.md"]
+    assert [skip["place"] for skip in summary["skips"]] == ["long.md", "null.md", "old.md"]
     assert texts(user) == {"ok": "Fine"}
 
 
@@ -163,7 +163,7 @@ def test_markdown_is_not_written_among_other_files(user):
     user.call("create_note", title="Mine", content="New")
     mine = user.write("out/Mine.md", "Old")
     assert "new or empty folder" in user.run("export", "notes", "-o", mine.parent, code=2)
-    assert mine.read_text() == "Old"
+    assert mine.read_text("utf-8") == "Old"
 
 
 WHOLE_VAULT = {
@@ -213,7 +213,7 @@ def test_an_export_is_the_same_vault_but_for_dayloom_keys(user, whole_vault, thr
         user.wipe("notes")
         user.imports(earlier)
     out = user.exports("notes", "markdown")
-    files = {path.relative_to(out).as_posix(): path.read_text() for path in out.rglob("*.*")}
+    files = {path.relative_to(out).as_posix(): path.read_text("utf-8") for path in out.rglob("*.*")}
     own_keys = r"dayloom_uid: .*\ndayloom_revision: .*\n"
     assert {name: re.sub(own_keys, "", text).removeprefix("---\n---\n") for name, text in files.items()} == WHOLE_VAULT
     assert (out / "Home.md").stat().st_mtime == 1_600_000_000
@@ -231,7 +231,7 @@ def test_what_was_changed_here_goes_out_and_comes_back(user, whole_vault, kind):
     before = user.contents("notes")
     out = user.exports("notes", kind)
     if kind == "markdown":
-        assert "aliases:\n  - Scheme # old\n  - Plan\nplace:" in (out / "Old/Plan.md").read_text()
+        assert "aliases:\n  - Scheme # old\n  - Plan\nplace:" in (out / "Old/Plan.md").read_text("utf-8")
     assert counts(user.imports(out)) == (0, 0, 5, 0)
     user.wipe("notes")
     user.imports(out)

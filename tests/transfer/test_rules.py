@@ -39,7 +39,7 @@ def test_a_postponed_task_keeps_how_early_the_next_one_starts(user, kind):
 def test_an_edit_in_a_spreadsheet_means_what_it_does_here(user, old, new, following):
     first = rent(user)
     user.call("complete_task", task_id=first["id"])
-    text = user.exports("tasks", "csv").read_text()
+    text = user.exports("tasks", "csv").read_text("utf-8")
     user.imports("edited.csv", text.replace(f'"{old}"', f'"{new}"'))
     assert next_dates(user) == following
 

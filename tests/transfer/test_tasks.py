@@ -224,7 +224,7 @@ def test_vtodo(user):
     following = user.client.call("complete_task", task_id=tasks["Weekly"]["id"])["next"]
     assert following["due_date"] == "2027-03-15T10:00:00-04:00"
     user.call("update_task", task_id=tasks["Parent"]["id"], title="Edited")
-    assert ALARM.replace("|", "\n") in user.exports("tasks", "ics").read_text()
+    assert ALARM.replace("|", "\n") in user.exports("tasks", "ics").read_text("utf-8")
 
 
 def test_a_start_date_stays_its_day_when_the_due_time_is_in_utc(user):

@@ -4,13 +4,14 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from dayloom_errors import DayloomError
 
+T = TypeVar("T")
 _IN_USE_SECONDS = 2
 
 
@@ -43,13 +44,12 @@ def flush_folder(folder: Path) -> None:
             os.close(handle)
 
 
-def replace_file(source: Path, target: Path) -> None:
-    """Windows refuses while either file is open anywhere, as in another of our processes or in a virus scanner."""
+def once_free(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while anyone has it open, even a virus scanner, or to open one meanwhile."""
     deadline = time.monotonic() + _IN_USE_SECONDS
     while True:
         try:
-            source.replace(target)
-            return
+            return action()
         except PermissionError:
             if sys.platform != "win32" or time.monotonic() > deadline:
                 raise
@@ -71,7 +71,7 @@ def written_atomically(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 flush_to_disk(handle)
-            replace_file(Path(name), target)
+            once_free(lambda: Path(name).replace(target))
         finally:
             Path(name).unlink(missing_ok=True)
 

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from dayloom_config.settings_file import config_folder
-from dayloom_files.private import make_private, naming_file_errors, written_atomically
+from dayloom_files.private import make_private, naming_file_errors, once_free, written_atomically
 from dayloom_serving.guard import LOOPBACK_NAMES, same_secret
 from dayloom_time.clock import Clock
 
@@ -93,7 +93,7 @@ def _revoked_file() -> Path:
 
 def _revoked() -> list[str]:
     with naming_file_errors(file := _revoked_file()):
-        return file.read_text().split() if file.exists() else []
+        return once_free(file.read_text).split() if file.exists() else []
 
 
 def _fingerprint(cookie: str) -> str:
