@@ -39,11 +39,12 @@ NEEDS = [
         ],
     ),
     Need(
-        "moves or deletes an open database, which Windows does not allow",
+        "moves or deletes an open database or its log, which Windows does not allow",
         not IS_WINDOWS,
         [
             "routines/test_daily_backup.py::test_a_damaged_database_is_left_out_and_costs_no_backup",
             "transfer/test_damage.py::test_no_write_is_taken_once_the_file_is_gone",
+            "transfer/test_damage.py::test_no_write_is_taken_into_a_file_that_was_overwritten[]",
             "transfer/test_damage.py::test_a_file_that_is_put_back_or_only_touched_is_used_again",
             "transfer/test_damage.py::test_a_restore_mends_a_file_that_was_deleted_under_its_service",
         ],
