@@ -1,3 +1,5 @@
+from urllib.parse import unquote
+
 import pytest
 
 from dayloom_agent.models.settings import ModelSettings
@@ -27,7 +29,7 @@ def test_it_comes_below_the_environment_and_dot_env(file, tmp_path, monkeypatch)
 def test_a_relative_path_starts_at_the_file(file):
     file.write_text("DAYLOOM_BACKUP_DIR=copies\nDAYLOOM_NOTES_DATABASE_URL=sqlite:///n.db\n")
     assert RoutineSettings.load().backup_dir == file.parent / "copies"
-    assert Settings.load().database_url("notes") == f"sqlite:///{file.parent}/n.db"
+    assert unquote(Settings.load().database_url("notes")) == f"sqlite:///{file.parent}/n.db"
 
 
 @pytest.mark.parametrize(

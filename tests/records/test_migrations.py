@@ -17,6 +17,7 @@ from dayloom_records.storage import migrations
 from dayloom_tasks.definition import DEFINITION
 from tests.support.services import Tools, open_tools, titles
 from tests.support.stack import held_clock
+from tests.support.systems import IS_WINDOWS
 
 LATEST = migrations.revisions("tasks")[-1]
 
@@ -160,7 +161,9 @@ def test_a_file_that_this_release_cannot_read_is_refused_untouched(tmp_path, scr
 
 
 def test_the_data_folder_may_have_any_name(tmp_path):
-    settings = Settings(_env_file=None, data_dir=tmp_path / "my data? 100%20 #é")
+    settings = Settings(
+        _env_file=None, data_dir=tmp_path / ("my data 100%20 #é" if IS_WINDOWS else "my data? 100%20 #é")
+    )
     with closing(Backend(DEFINITION, settings, held_clock())):
         assert (settings.data_dir / "tasks.db").exists()
 
