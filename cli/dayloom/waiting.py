@@ -8,6 +8,8 @@ from threading import Event, Thread
 
 import click
 
+from dayloom.terminal import is_terminal
+
 _SILENT_SECONDS, _BEAT_SECONDS = 2, 0.25
 
 
@@ -19,7 +21,7 @@ class WaitingLine:
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        if not sys.stderr.isatty():
+        if not is_terminal(sys.stderr):
             yield
             return
         answered = Event()

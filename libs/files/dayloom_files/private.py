@@ -3,12 +3,16 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from dayloom_errors import DayloomError
+
+T = TypeVar("T")
+_IN_USE_SECONDS = 2
 
 
 def make_private(path: Path) -> None:
@@ -40,6 +44,18 @@ def flush_folder(folder: Path) -> None:
             os.close(handle)
 
 
+def once_free(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while anyone has it open, even a virus scanner, or to open one meanwhile."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
 @contextmanager
 def written_atomically(path: Path) -> Iterator[IO[bytes]]:
     """A file that only its owner can read, and that takes its name only once it is whole and on the disk."""
@@ -55,7 +71,7 @@ def written_atomically(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 flush_to_disk(handle)
-            Path(name).replace(target)
+            once_free(lambda: Path(name).replace(target))
         finally:
             Path(name).unlink(missing_ok=True)
 

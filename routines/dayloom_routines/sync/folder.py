@@ -20,7 +20,7 @@ from dayloom_contract.notes import NOTE_LIMIT
 from dayloom_contract.sync import Job
 from dayloom_files.imports import MOST_FILES
 from dayloom_files.names import folded
-from dayloom_files.private import flush_to_disk
+from dayloom_files.private import flush_to_disk, once_free
 from dayloom_routines.sync.accounts import Account
 from dayloom_routines.sync.remote import (
     Changed,
@@ -202,7 +202,7 @@ class Folder:
         if new.exists() and not new.samefile(path):
             raise Changed
         self._entries(path.parent).pop(folded(path.name), None)
-        return path.rename(new)
+        return once_free(lambda: path.rename(new))
 
     def _entries(self, folder: Path) -> dict[str, str]:
         if folder not in self._names:
@@ -289,8 +289,7 @@ def _write(path: Path, data: bytes, check: Callable[[], object]) -> None:
             file.write(data)
             file.flush()
             flush_to_disk(file.fileno())
-        check()
-        temporary.replace(path)
+        once_free(lambda: (check(), temporary.replace(path)))
     finally:
         temporary.unlink(missing_ok=True)
 
