@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from dayloom_contract.operations import ListHistory
+from dayloom_routines.sync.folder import Folder
 from tests.support.stack import eventually
 from tests.support.systems import has_mode
 from tests.sync.samples import NOTHING, Counts
@@ -374,3 +375,31 @@ def test_a_moved_note_keeps_its_link_to_the_note_beside_it(vault):
     vault.user.assistant("update_note", note_id=vault.ids()["P/Note"], folder="Q")
     vault.sync()
     assert vault.read("Q/Note.md") == "[n](../P/Sib.md)"
+
+
+def test_a_file_that_was_seen_in_two_places_stays_one_note_when_that_is_edited_here(vault):
+    vault.add({"Plan.md": "First\n"})
+    vault.save({"Moved/Plan.md": "First\n"})
+    vault.sync()
+    (vault.root / "Plan.md").unlink()
+    vault.user.call("update_note", note_id=1, append="Second")
+    vault.sync()
+    assert (vault.ids(), vault.files()) == ({"Moved/Plan": 1}, {"Moved/Plan.md": "First\n\nSecond"})
+
+
+def test_a_file_that_moves_while_the_folder_is_read_stays_one_note(vault, monkeypatch):
+    vault.add({"Plan.md": "First\n\nLast\n"})
+    vault.save({"Plan.md": "Before\n\nFirst\n\nLast\n"})
+    vault.user.call("update_note", note_id=1, append="After")
+    files = Folder.files
+
+    def then_move(folder):
+        found = files(folder)
+        if "Plan.md" in found and not (vault.root / "Moved").exists():
+            vault.rename("Plan.md", "Moved/Plan.md")
+        return found
+
+    monkeypatch.setattr(Folder, "files", then_move)
+    vault.sync()
+    vault.sync()
+    assert (vault.ids(), vault.files()) == ({"Moved/Plan": 1}, {"Moved/Plan.md": "Before\n\nFirst\n\nLast\n\nAfter"})

@@ -122,17 +122,20 @@ class Run:
 
     def _pull(self, *, is_last: bool) -> None:
         """An item that has left one collection may be in another, if that changed after it was listed."""
-        marks, may_have_moved = self._marks(), self._needs_listing()
+        marks, may_have_moved, any_gone = self._marks(), self._needs_listing(), False
         for link in self._links():
             if link.last and link.last["marks"].keys() != {each["id"] for each in self._given(link)}:
                 self._exchange(link, "listing")
         for collection in [each for each in self.progress.collections if self._is_usable(each)]:
             with self._trying(collection):
-                may_have_moved |= self._list(collection)
+                any_gone |= self._list(collection)
                 collection.failing_since = None
+        may_have_moved |= any_gone
         if may_have_moved and any(marks.values()):
             self.find_collections()
-        settled = may_have_moved and (is_last or marks == self._marks())
+        # A folder has no mark. Only a listing that began after a file had gone is sure to show where it went.
+        has_changed = any_gone if self.account.kind == "folder" else marks != self._marks()
+        settled = may_have_moved and (is_last or not has_changed)
         for link in self._links():
             if link.has_news or not link.last or link.last["has_writes"] or link.last["needs_listing"]:
                 self._exchange(link, "writing", settled=settled and not self._waits_for_a_collection(link))

@@ -159,8 +159,8 @@ class Engine(Generic[C]):
         if not item.uid:
             return None
         record = state.record_of(item)
-        may_be_copy = self._texts[item.collection].may_be_copy
-        if item.gone and record and state.home_of(record) and follow_copy(state, item, record, may_be_copy):
+        texts = self._texts[item.collection]
+        if item.gone and record and state.home_of(record) and follow_copy(state, item, record, texts):
             return None
         action = self._next_action(item, record)
         if action == "merge":

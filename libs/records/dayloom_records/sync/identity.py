@@ -1,6 +1,6 @@
 """Which item an address that is new to Dayloom holds: one that has moved there, a record that is here, or a new one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -12,6 +12,7 @@ from dayloom_records import journal
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import DELETED, SYNCED, versions
 from dayloom_records.sync import matching
+from dayloom_records.sync.item_texts import ItemTexts
 from dayloom_records.sync.items import Items
 from dayloom_records.sync.state import NOWHERE, Agreed, Item, State, place_of
 from dayloom_records.transfer.imports import IMPORTED
@@ -77,17 +78,17 @@ def last_in_common(state: State[Any], items: Items[Any], item: Item) -> Agreed |
     return Agreed(collection=NOWHERE, text=items.new(then, "-").text(), record=then.stored(), version=version)
 
 
-def follow_copy(state: State[Any], gone: Item, record: Record[Any], may_be_copy: Callable[[Any], bool]) -> bool:
+def follow_copy(state: State[Any], gone: Item, record: Record[Any], texts: ItemTexts[Any]) -> bool:
     """An app that moves an item by copying it has it in two places for a while, and a run may see both.
 
     The record that was made of the copy then gives way to the older one. Says whether that is in another account now.
     """
-    for account, other in state.everywhere("remote_uid", gone.remote_uid or ""):
+    for account, other in [each for uid in texts.uids_of_copies(gone) for each in state.everywhere("remote_uid", uid)]:
         copy = state.record_of(other) if other.step is None else None
         if not (copy and other.agreed and copy.id > record.id) or (joined := state.joined(other.collection)).read_only:
             continue
         writes = journal.writes(state.store, versions.c.record_id == copy.id)
-        if may_be_copy(copy) and all(each.action == SYNCED for each in writes):
+        if texts.may_be_copy(copy) and all(each.action == SYNCED for each in writes):
             state.store.save(copy, copy.content, DELETED, trashed=True)
             other.theirs = other.agreed.text
             if account == state.account:

@@ -42,6 +42,10 @@ class ItemTexts(ABC, Generic[C]):
     def written(self, item: Item, record: Record[C]) -> Agreed:
         """The record as its item. The text stays as agreed if only what no item holds was changed, such as a link."""
 
+    def uids_of_copies(self, gone: Item) -> list[str]:
+        """The UIDs that a copy of the item would have."""
+        return [gone.remote_uid or ""]
+
     def may_be_copy(self, record: Record[C]) -> bool:
         """Whether a record whose item has the UID of one that is gone may stand for that same item."""
         return True

@@ -101,6 +101,10 @@ class NoteFiles(ItemTexts[Note]):
             item.agreed = Agreed(collection=NOWHERE, href=new.href, text=text, record=base.stored(), version=1)
         return item
 
+    def uids_of_copies(self, gone: Item) -> list[str]:
+        """An edit here has given the item the key of a text that its file may never have had."""
+        return [*super().uids_of_copies(gone), *([text_key(gone.agreed.text)] if gone.agreed else [])]
+
     def may_be_copy(self, record: Record[Note]) -> bool:
         return bool(record.content.text.strip()) and self.state.store.now - record.updated_at < _COPYING_SECONDS
 
