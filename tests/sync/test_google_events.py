@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.caldav import reply
+from tests.support.http import request
 from tests.sync.faults import losing_answer
 from tests.sync.google import at, dates_here
 from tests.sync.samples import NOTHING, Counts
@@ -179,6 +180,8 @@ def test_other_apps_properties_go_with_a_split_and_a_move(google_user):
     in_step(user, work)
     found = [each["extendedProperties"] for each in phone.rows(work)]
     assert [(each["shared"], each["private"]["app"]) for each in found] == [({"room": "7"}, "1")] * 2
+    feed = request(user.stack.address("gateway") + user.stack.feed_path()).body
+    assert (b"Plan" in feed, b"extendedProp" in feed) == (True, False)
 
 
 @pytest.mark.parametrize("method", ["POST", "PATCH"])

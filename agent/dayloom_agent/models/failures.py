@@ -94,11 +94,15 @@ def _diagnose(status: int, words: str, when: str, settings: ModelSettings) -> tu
         return "model_rate_limited", f"The model's server is limiting requests. Try again {when}.", True
     if status == 401 or _BAD_KEY.search(words):
         if not settings.api_key:
-            text = "The model's server needs a key, and none is set for its address. Set LLM_API_KEY with LLM_BASE_URL."
-            return "model_unauthorized", text, False
-        return "model_unauthorized", "The model's server rejected the key. Check LLM_API_KEY.", False
+            text = "The model's server needs a key, and none is set for its address."
+            return "model_unauthorized", f"{text} Set model-key, or LLM_API_KEY with LLM_BASE_URL.", False
+        return (
+            "model_unauthorized",
+            "The model's server rejected the key. Check the setting model-key, or LLM_API_KEY.",
+            False,
+        )
     if status == 403:
-        return "model_unauthorized", "The model's server forbids this request. Check what LLM_API_KEY may do.", False
+        return "model_unauthorized", "The model's server forbids this request. Check what its key may do.", False
     if status == 413 or _OVERFLOW.search(words):
         text = "The request does not fit the model's context. Ask for less, or give the model a larger context."
         return CONTEXT_OVERFLOW, text, False

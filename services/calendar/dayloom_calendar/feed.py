@@ -19,8 +19,6 @@ from dayloom_records.storage.preferences import read_preferences
 from dayloom_serving.stopping import while_wanted
 from dayloom_serving.streams import file_response
 
-_HEAD = ["REFRESH-INTERVAL;VALUE=DURATION:PT15M", "X-PUBLISHED-TTL:PT15M"]
-
 
 class _Built(NamedTuple):
     tag: str
@@ -65,7 +63,7 @@ def _build(service: Any, name: str | None) -> _Built:
 
     began, tag, packed = time.monotonic(), _key_and_tag(service, name)[1], BytesIO()
     with gzip.open(packed, "wb", compresslevel=1) as out:
-        ics_writer.write_ics(service, cast(IO[bytes], out), name and _calendar(service, name).name, _HEAD)
+        ics_writer.write_feed(service, cast(IO[bytes], out), name and _calendar(service, name).name)
     return _Built(tag, began, packed.getvalue())
 
 

@@ -15,6 +15,7 @@ from dayloom_calendar.occurrences import as_planned, as_single, is_cancelled, is
 from dayloom_calendar.responses import address_of
 from dayloom_calendar.service import Calendar
 from dayloom_calendar.tables import event_index
+from dayloom_ical import google
 from dayloom_ical.alarms import set_alarms
 from dayloom_ical.components import Component, Property
 from dayloom_ical.extra_lines import BOOKKEEPING, text_lines, with_sequence_raised
@@ -25,15 +26,30 @@ from dayloom_records.storage.record import Record
 from dayloom_records.transfer.ics_files import identity_lines, write_calendar
 from dayloom_time.moments import DAY, When, from_iso, instant, wall_at
 
+_FEED_HEAD = ["REFRESH-INTERVAL;VALUE=DURATION:PT15M", "X-PUBLISHED-TTL:PT15M"]
 
-def write_ics(service: Calendar, out: IO[bytes], calendar: str | None = None, head: Iterable[str] = ()) -> int:
+
+def write_feed(service: Calendar, out: IO[bytes], calendar: str | None) -> int:
+    """Others may subscribe to it, so it leaves out what apps have stored with an event at Google."""
+    return write_ics(service, out, calendar, _FEED_HEAD, left_out=(f"{google.FIELDS}:",))
+
+
+def write_ics(
+    service: Calendar,
+    out: IO[bytes],
+    calendar: str | None = None,
+    head: Iterable[str] = (),
+    left_out: tuple[str, ...] = (),
+) -> int:
+    """`left_out` has the beginnings of lines."""
     zones = TimeWriter()
     events = (
         event_lines(each.content, _identity(service, each), zones, each.version - 1)
         for each in events_in(service, calendar)
     )
     name = service.calendars.existing(calendar).name if calendar else ALL_CALENDARS
-    return write_calendar(out, events, zones, [text_line("X-WR-CALNAME", name), *head])
+    shown = ([line for line in lines if not line.startswith(left_out)] for lines in events)
+    return write_calendar(out, shown, zones, [text_line("X-WR-CALNAME", name), *head])
 
 
 def events_in(service: Calendar, calendar: str | None) -> Iterator[Record[Event]]:
