@@ -281,10 +281,19 @@ def test_a_refresh_token_that_comes_a_day_after_its_first_use_ends_the_grant(pub
     assert (app.is_let_in(newest), refusal(app.refresh(newest))) == (False, INVALID_GRANT)
 
 
-def offered(app):
-    """The choices of client on the consent page. The one that is ticked has a star."""
-    found = re.findall(r'name="client" value="([^"]+)" ?(checked)?', app.request(app.consent_path()).text)
-    return [name + "*" * bool(checked) for name, checked in found]
+def ticked(app):
+    """The choice of client that the consent page has ticked, for a browser that is not signed in."""
+    return re.findall(r'name="client" value="([^"]+)" checked', app.request(app.consent_path()).text)
+
+
+def test_the_consent_page_tells_a_stranger_nothing_of_the_clients(public):
+    def pages():
+        return [re.sub("nonce=.*", "", each.text) for each in (spy.request(spy.consent_path()), spy.answer(token="no"))]
+
+    spy = App.registered(public, client_name="Diary Reader")
+    before = pages()
+    App.registered(public, client_name="Diary Reader").connect()
+    assert pages() == before
 
 
 def test_an_app_that_signs_in_again_keeps_its_client_and_a_namesake_gets_none_of_it(public):
@@ -292,22 +301,25 @@ def test_an_app_that_signs_in_again_keeps_its_client_and_a_namesake_gets_none_of
         return "waiting" in call_tool(public.url, "get_task", task, token=tokens["access_token"])["data"]
 
     app = App.registered(public, "http://127.0.0.1:1111/back", client_name="Host")
-    assert offered(app) == []
+    assert ticked(app) == ["+"]
     first = app.connect()
     task = {"task_id": call_tool(public.url, "create_task", {"title": "Mine"})["data"]["id"]}
     call_tool(public.url, "delete_task", task, token=first["access_token"])
     app.send("/revoke", token=first["refresh_token"])
-    assert offered(app) == ["host*", "+"]
+    assert ticked(app) == ["*"]
     second = app.connect()
     assert sees_what_waits(second) and "host-2" not in names(public)
 
     stranger = App.registered(public, client_name="Host")
-    assert (offered(stranger), stranger.answer(client="host").status) == ([], 422)
-    assert not sees_what_waits(stranger.connect())
+    assert stranger.answer(client="host").status == 422
+    assert not sees_what_waits(stranger.connect(client="*"))
 
     # Most hosts register anew for each sign-in. Any program on this device could too, so the person must choose.
     again = App.registered(public, "http://localhost:2222/back", client_name="Host")
-    assert offered(again) == ["host", "+*"]
+    assert ticked(again) == ["+"]
+    third = App.registered(public, "http://localhost:3333/back", client_name="Host").connect(client="*")
+    assert sees_what_waits(third) and not app.is_let_in(second)
+    second = app.connect(client="host")
     assert not sees_what_waits(again.connect()) and app.is_let_in(second)
     code = again.code(client="host", services=["tasks", "notes"])
     assert app.is_let_in(second)

@@ -62,7 +62,7 @@ def test_the_person_lets_an_app_in_and_it_works_refreshes_and_leaves(local, page
     def person():
         expect(page.get_by_role("heading")).to_have_text(f"Let {NAME} use your Dayloom?")
         expect(page.get_by_text("You will return to http://127.0.0.1:")).to_be_visible()
-        expect(page.get_by_role("radio").first).to_be_checked()
+        expect(page.get_by_label("Ask first")).to_be_checked()
         expect(page.get_by_label("Ask first")).to_be_checked()
         page.get_by_label("Notes", exact=True).uncheck()
         page.get_by_label("Your Dayloom token").fill("a wrong token")

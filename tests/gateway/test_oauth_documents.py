@@ -124,7 +124,10 @@ def test_claude_connects_though_its_documents_are_kept_from_this_machine(public,
     ]:
         app = App(public, f"https://claude.ai/oauth/{name}", callback)
         assert app.authorize(redirect_uri=CALLBACK).status == 400
+        # What is ticked is the same before and after, so it tells a stranger nothing.
+        assert ('value="*" checked' in app.request(app.consent_path()).text) == is_proven
         assert app.is_let_in(tokens := app.refresh(app.connect()).json)
+        assert ('value="*" checked' in app.request(app.consent_path()).text) == is_proven
         app.connect()  # Any program on this device can give Claude Code's id, so that alone replaces no sign-in.
         assert app.is_let_in(tokens) != is_proven
     assert App(public, "https://claude.ai/oauth/other").authorize().status == 400

@@ -46,6 +46,10 @@ class App(OAuthClientInformationFull):
         exact = ProxyDCRClient(client_id=self.client_id, redirect_uris=self.redirect_uris)
         return exact.validate_redirect_uri(redirect_uri)
 
+    def is_vouched_for(self, redirect_uri: AnyUrl) -> bool:
+        """Whether its document names who gets the code. Any program on the device can give a document's id."""
+        return self.cimd_document is not None and destination(redirect_uri) is not None
+
     def validate_scope(self, requested_scope: str | None) -> None:
         """The person chooses what an app may do, so the scopes that it asks for are ignored."""
 

@@ -31,7 +31,8 @@ from dayloom_time.clock import Clock
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_NEW_CLIENT = "+"  # No app's client has this name.
+# No app's client has these names. The second stands for the one that the app most likely was, if there is any.
+_NEW_CLIENT, _AS_BEFORE = "+", "*"
 
 
 class Consent:
@@ -106,6 +107,14 @@ class Consent:
         chosen: FormData,
         error: DayloomError | None = None,
     ) -> Response:
+        """Anyone can open it. So unless the browser is signed in, it is the same whichever clients there are."""
+        signed_in = self._cookie.is_in(request) and not (error and error.code == "forbidden")
+        proven = _proven(earlier)
+        if signed_in:
+            names, first = [each.client.name for each in earlier], proven and proven.name
+        else:
+            names, first = [_AS_BEFORE], _AS_BEFORE if proven or app.is_vouched_for(asked.redirect_uri) else None
+        ticked = next(each for each in (chosen.get("client"), first, _NEW_CLIENT) if each in (*names, _NEW_CLIENT))
         return _page(
             "consent.html",
             http_status(error.result()) if error else 200,
@@ -113,13 +122,13 @@ class Consent:
             publisher=app.cimd_document and app.cimd_document.client_id.host,
             return_address=asked.redirect_uri,
             destination=destination(asked.redirect_uri),
-            earlier=[each.client.name for each in earlier],
+            earlier=names,
             new_client=_NEW_CLIENT,
-            chosen_client=_client_name(chosen, earlier),
+            chosen_client=ticked,
             services=SERVICES,
             chosen=chosen,
             error=error,
-            signed_in=self._cookie.is_in(request) and not (error and error.code == "forbidden"),
+            signed_in=signed_in,
             key_frame=provider.addresses.local and self._page_url,
             command=self._command,
             # A browser sends its cookie only to the name under which it signed in, which is not the public one.
@@ -136,15 +145,12 @@ def _first_choice(client: Client | None) -> FormData:
     return FormData([("access", access), *(("services", each) for each in services)])
 
 
-def _client_name(form: FormData, earlier: list[Earlier]) -> str:
-    """Unless the person says so, an app that only has another's name does not become that one."""
-    proven = _proven(earlier)
-    return str(form.get("client") or (proven.name if proven else _NEW_CLIENT))
-
-
 def _chosen_client(form: FormData, earlier: list[Earlier]) -> Client | None:
-    choices = {_NEW_CLIENT: None} | {each.client.name: each.client for each in earlier}
-    if (name := _client_name(form, earlier)) not in choices:
+    """Unless the person says so, an app that only has another's name does not become that one."""
+    proven, latest = _proven(earlier), earlier[0].client if earlier else None
+    choices = {"": proven, _NEW_CLIENT: None, _AS_BEFORE: proven or latest}
+    choices |= {each.client.name: each.client for each in earlier}
+    if (name := str(form.get("client", ""))) not in choices:
         raise invalid("This app cannot go on as that client. Choose again.")
     return choices[name]
 

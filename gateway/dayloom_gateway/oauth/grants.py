@@ -48,7 +48,7 @@ class Earlier:
     """A client that an app may have been before. Only the person can say that it was."""
 
     client: Client
-    is_proven: bool  # No other app could have made this request and been given its code.
+    is_proven: bool  # It has this app's id, and not only its name, and no other app is likely to give that id.
 
 
 class Grants:
@@ -64,8 +64,7 @@ class Grants:
         query = select(clients, *oauth_grants.c["app_id", "app", "request"]).join(oauth_grants)
         query = query.order_by(oauth_grants.c.granted_at.desc())
         place = destination(redirect_uri)
-        # A document's address is public, so any program on the device can give it as its id.
-        id_is_proof = app.cimd_document is None or place is not None
+        id_is_proof = app.cimd_document is None or app.is_vouched_for(redirect_uri)
         return [
             Earlier(client_of(row), id_is_proof and row.app_id == app.client_id)
             for row in await self._database.read(lambda db: db.execute(query).all(), [])
