@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from dayloom.main import main
 from dayloom.paths import TypedPath
 from dayloom.terminal import is_terminal
+from dayloom_contract.operations import ListClients
 from dayloom_files.private import written_atomically
 from dayloom_routines.notifications.desktop import show_dialog
 from tests.support.processes import DAYLOOM, environment
@@ -57,11 +58,13 @@ def test_a_file_is_replaced_though_a_reader_has_it_open_for_a_moment(tmp_path):
     assert path.read_bytes() == b"new"
 
 
-def test_autostart_refuses_a_dayloom_that_lives_in_a_cache(tmp_path, monkeypatch):
+@pytest.mark.parametrize("command", ["autostart on --print", "connect claude-desktop"])
+def test_no_path_inside_a_cache_is_written_down(stack, tmp_path, monkeypatch, command):
     (tmp_path / "CACHEDIR.TAG").touch()
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "archive/environment"))
-    result = CliRunner().invoke(main, ["autostart", "on", "--print"])
+    result = CliRunner().invoke(main, command, env=stack.environment())
     assert (result.exit_code, "uv tool install" in result.output) == (1, True)
+    assert stack.client.run(ListClients()) == []
 
 
 def test_a_dialog_gets_its_text_as_data_and_is_not_shown_if_osascript_fails(tmp_path, monkeypatch):

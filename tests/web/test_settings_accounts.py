@@ -147,6 +147,14 @@ def test_an_assistant_gets_its_token_once_and_a_new_one_only_when_replaced(site,
     assert not second.result("list_tasks", {})["success"]
 
 
+def test_claude_desktop_is_given_no_path_inside_a_cache(site, user, tmp_path, monkeypatch):
+    before = site.client.run(ListClients())
+    (tmp_path / "CACHEDIR.TAG").touch()
+    monkeypatch.setattr("sys.prefix", str(tmp_path / "archive/environment"))
+    assert "uv tool install" in connect(user, host="claude-desktop")["error"]
+    assert len(site.client.run(ListClients())) == len(before)
+
+
 def test_every_host_is_offered_with_the_address_that_reaches_the_gateway(site, user, monkeypatch):
     assert HOST_NAMES.keys() == {*LOCAL_HOSTS, *WEB_HOSTS}
     assert "no public address" in connect(user, host="chatgpt")["error"]

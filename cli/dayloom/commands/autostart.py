@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import click
@@ -19,6 +18,7 @@ from dayloom.autostart.task_scheduler import TaskScheduler
 from dayloom.commands.processes import FIRST_PORT
 from dayloom.output import complain, say
 from dayloom.supervisor import START_SECONDS
+from dayloom_config.installation import check_it_lasts
 from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url
 from dayloom_config.settings_file import saved_settings, settings_path
 from dayloom_errors import StartupError
@@ -38,11 +38,7 @@ def autostart(state: str, port: int | None, only_print: bool) -> None:
     if state == "off":
         _turn_off(manager, only_print)
         return
-    if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents):
-        raise StartupError(
-            "This Dayloom runs from a cache, as under uvx, and would be gone once that is cleaned. "
-            "Install it with `uv tool install`, and then run this command again."
-        )
+    check_it_lasts()
     settings = Settings.load()
     values = present_settings(settings)
     if (url := urlsplit(settings.url)).scheme == "http" and url.hostname in ("127.0.0.1", "localhost"):

@@ -7,7 +7,7 @@ import click
 from dayloom import bridge
 from dayloom.commands.clients import ACCESS, ACCESS_HELP, add_client, services_option
 from dayloom.output import complain, say
-from dayloom_client.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Connection, web_configuration
+from dayloom_client.host_configurations import LOCAL_HOSTS, WEB_HOSTS, Connection, check_local_host, web_configuration
 from dayloom_config.compose import ComposeSettings
 from dayloom_config.settings import Settings
 from dayloom_contract.clients import ACCESS_WORDS, Access
@@ -48,6 +48,7 @@ def connect(host: str, access: Access | None, services: list[str], name: str | N
         if access or services or name:
             complain(f"The options do nothing for {host}: you choose its access on the consent page, in step 3.")
     else:
+        check_local_host(host)
         token = _new_client_token(host if name is None else name, access or "ask", services)
         configuration = LOCAL_HOSTS[host](Connection.to(settings, token))
     if (compose := ComposeSettings.load()).lacks_zone(settings):

@@ -10,6 +10,7 @@ from importlib.resources import files
 from urllib.parse import quote, urlsplit
 
 from dayloom_config.compose import ComposeSettings
+from dayloom_config.installation import check_it_lasts
 from dayloom_config.settings import Settings, bearer
 from dayloom_contract.results import Json
 from dayloom_errors import StartupError
@@ -155,6 +156,12 @@ HOST_NAMES = {
     "vscode": "VS Code",
     "open-webui": "Open WebUI",
 }
+
+
+def check_local_host(host: str) -> None:
+    """Call this before the host's client is added, since a refusal after that would leave its name taken."""
+    if host == "claude-desktop":
+        check_it_lasts()
 
 
 def web_configuration(host: str, settings: Settings) -> Configuration:

@@ -8,6 +8,7 @@ from dayloom_client.host_configurations import (
     WEB_HOSTS,
     Configuration,
     Connection,
+    check_local_host,
     web_configuration,
 )
 from dayloom_contract import SERVICES
@@ -36,11 +37,12 @@ def connect_form(context: PageContext, _: Form) -> str:
 def connect(context: PageContext, form: Form) -> ActionResult:
     """No token is kept, so after a lost answer the name is taken, and the way forward is to replace that client."""
     host = form["host"]
-    if host in WEB_HOSTS:
-        try:
+    try:
+        if host in WEB_HOSTS:
             return _showing(HOST_NAMES[host], web_configuration(host, context.settings), None)
-        except StartupError as error:
-            raise invalid(str(error)) from None
+        check_local_host(host)
+    except StartupError as error:
+        raise invalid(str(error)) from None
     if host not in (*LOCAL_HOSTS, _OTHER) or form["access"] not in ACCESS_LEVELS:
         raise invalid("Choose an assistant, and what it may do.")
     if not (services := [each for each in SERVICES if form[each]]):
