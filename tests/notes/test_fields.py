@@ -3,6 +3,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dayloom_notes.file_names import synced_path
 from dayloom_notes.formats.markdown import markdown_text, read_markdown
 from tests.support.services import open_tools, titles
 
@@ -62,6 +63,7 @@ def test_properties_are_front_matter_that_other_programs_read(notes):
         "rating: 4": 4,
         "done: true": True,
         "cast: [Ann, Bo]": ["Ann", "Bo"],
+        "for 👩\u200d💻: [👨\u200d👧, Bo]": ["👨\u200d👧", "Bo"],
         "by: [[Ann]]": "[[Ann]]",
         'with: ["[[Ann]]", "[[Bo]]"]': ["[[Ann]]", "[[Bo]]"],
         "subject: Re: soup": "Re: soup",
@@ -76,7 +78,7 @@ def test_properties_are_front_matter_that_other_programs_read(notes):
 
 
 def test_any_property_comes_back_from_an_export_as_it_was_shown(tmp_path):
-    text = st.text("ab1 :#-[]{},'\"\\\n\t&*!|>?%@é\x85\u2028\x1b", max_size=8)
+    text = st.text("ab1 :#-[]{},'\"\\\n\t&*!|>?%@é\x85\u2028\x1b\xa0\u200d\ufeff\uffff", max_size=8)
 
     with open_tools("notes", f"sqlite:///{tmp_path}/notes.db") as notes:
 
@@ -100,3 +102,8 @@ def test_a_misspelt_tag_or_folder_is_answered_with_the_nearest(notes):
         assert tool(tag="recipe", **query)["nearest"] == "Recipes"
         assert tool(folder="kitchn", **query)["nearest"] == "Kitchen"
     assert "nearest" not in notes.search_notes(query="stew", tag="recipes")
+
+
+def test_a_files_path_keeps_its_spelling_with_a_joined_emoji():
+    path = "What? 👩\u200d💻/C# \u200c[1].md"
+    assert synced_path(read_markdown(path, "Text", pytest.fail).note) == path

@@ -21,7 +21,7 @@ from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, Pydant
 from dayloom_config.owner_token import compose_token, keep_new_token, kept_token, token_path
 from dayloom_config.settings_file import saved_settings
 from dayloom_config.stored import VARIABLES, StoredSettings
-from dayloom_errors import StartupError
+from dayloom_errors import StartupError, is_plain_line
 from dayloom_time.clock import Clock
 from dayloom_time.moments import WEEKDAYS, ClockFace
 from dayloom_time.work_hours import WorkHours
@@ -178,9 +178,8 @@ def _hosts(text: str) -> frozenset[str]:
 
 
 def _calendar_name(text: str) -> str:
-    """`isprintable` would refuse the joiners of emoji and of Persian, and any emoji that is newer than Python."""
     name = " ".join(text.split())
-    if not 0 < len(name) <= 200 or re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
+    if not (0 < len(name) <= 200 and is_plain_line(text)):
         raise ValueError("a name of at most 200 characters, on one line")
     return name
 

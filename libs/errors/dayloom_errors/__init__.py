@@ -191,3 +191,8 @@ def conflict(error: str, **details: Any) -> DayloomError:
 def printable_line(text: str) -> str:
     """The text on one line, without control characters."""
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
+def is_plain_line(text: str) -> bool:
+    """Unlike `isprintable`, it takes the joiners of emoji and of Persian, and any emoji that is newer than Python."""
+    return not (_HIDDEN.search(text) or _BREAKS.search(text))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, count, filterfalse
 
+from dayloom_errors import is_plain_line
 from dayloom_notes.folders import DEEPEST, folder_parts
 from dayloom_notes.models import Note
 
@@ -30,7 +31,9 @@ def stem_for(title: str) -> str:
 def synced_path(note: Note) -> str:
     """A path that came from a file keeps its spelling, since links go by it."""
     parts = (note.path or "").split("/")
-    if note.file_name.lower().endswith(".md") and all(each and each[0] != "." and each.isprintable() for each in parts):
+    if note.file_name.lower().endswith(".md") and all(
+        each and each[0] != "." and is_plain_line(each) for each in parts
+    ):
         return "/".join(parts)
     return f"{safe_folders(note)}{stem_for(note.file_stem or note.title)}.md"
 

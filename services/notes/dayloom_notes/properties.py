@@ -13,7 +13,7 @@ from typing import NamedTuple
 import yaml
 
 from dayloom_contract.arguments import NOT_TEXT
-from dayloom_errors import Wording, invalid, quoted
+from dayloom_errors import Wording, invalid, is_plain_line, quoted
 from dayloom_wording.merge import merged_items
 
 FRONT_MATTER_LIMIT = 100_000
@@ -181,7 +181,7 @@ def merged_properties(*front_matters: str | None) -> str | None:
 
 
 def _written(entry: str) -> Property:
-    if not (match := _ENTRY.fullmatch(entry.strip())) or not (name := match[1].strip()).isprintable():
+    if not (match := _ENTRY.fullmatch(entry.strip())) or not is_plain_line(name := match[1].strip()):
         raise invalid(
             f"properties takes name: value, not {quoted(entry)}. "
             "Send a list, each with a colon and a space: status: draft.",
@@ -199,7 +199,7 @@ def _written(entry: str) -> Property:
     key = name if _PLAIN.fullmatch(name) else _in_quotes(name)
     # Unquoted where YAML reads the same, so that a number, a date or a list stays one. To YAML a link is a list.
     plain = f"{key}: {value}".rstrip() + "\n"
-    is_safe = value.isprintable() and not re.search(r"""^#|(?<!["'])\[\[""", value) and _is_yaml(plain)
+    is_safe = is_plain_line(value) and not re.search(r"""^#|(?<!["'])\[\[""", value) and _is_yaml(plain)
     if is_safe and (found := _read(plain)).value == value:
         return found
     return _read(f"{key}: {_in_quotes(value)}\n")
