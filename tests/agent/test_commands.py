@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import threading
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -61,6 +62,16 @@ def test_ask_exits_3_and_says_how_to_go_on_and_undo_follows_it(dayloom, model, d
     assert "nothing to undo" in dayloom("undo").stdout
     assert json.loads(dayloom("undo", "--session", "work", "--json").stdout)["status"] == "success"
     assert titles(data, "task") == ["One", "Two"]
+
+
+def test_undo_takes_the_last_ask_though_the_clock_was_set_back(dayloom, model, data, monkeypatch):
+    monkeypatch.setattr("dayloom_agent.session_store.KEPT_ONE_OFFS", 2)
+    for day, title in ((3, "One"), (2, "Two"), (1, "Three")):
+        monkeypatch.setattr("dayloom_agent.session_store.time", SimpleNamespace(time=lambda day=day: day * 86_400))
+        model.script(call("create_task", title=title), "Added.")
+        assert dayloom("ask", "Add a task").exit_code == 0
+    assert dayloom("undo").exit_code == 0
+    assert sorted(titles(data, "task")) == ["One", "Two"]
 
 
 def test_ask_gives_the_verdict_and_then_the_models_words_and_says_how_to_answer(dayloom, model, data):

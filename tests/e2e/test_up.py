@@ -5,7 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
+import sys
 from pathlib import Path
 
 import psutil
@@ -64,12 +64,15 @@ def test_the_demo_runs_restarts_a_dead_process_and_leaves_nothing(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_process_that_stops_answering_is_replaced_and_no_other(tmp_path):
-    """It takes over five minutes, nearly all of it waiting."""
+def test_a_process_that_stops_answering_is_replaced_and_no_other(tmp_path, monkeypatch):
+    """Checks come every second, or it would take over five minutes."""
+    hurried = "from dayloom import __main__, supervisor as s; s.CHECK_SECONDS = s._RESTING_TICK_SECONDS = 1"
+    (tmp_path / "s.py").write_text(f"{hurried}; __main__.run()")
+    monkeypatch.setattr("tests.support.processes.DAYLOOM", [sys.executable, "s.py"])
     with Deployment(tmp_path) as system:
         before = children_of(up := system.up())
         before["notes"].suspend()
-        eventually(lambda: "Starting it again" in system.log("up") or time.sleep(1), 420)
+        eventually(lambda: "Starting it again" in system.log("up"), 90)
         eventually(lambda: system.client.result("list_notes", {})["success"], 60)
         assert [name for name, child in children_of(up).items() if child != before[name]] == ["notes"]
 
