@@ -94,7 +94,8 @@ services:
       DAYLOOM_REMIND_MINUTES: ${DAYLOOM_REMIND_MINUTES:-}
       DAYLOOM_NOTIFY_URLS: ${DAYLOOM_NOTIFY_URLS:-}
       DAYLOOM_PLAN_SCHEDULE: ${DAYLOOM_PLAN_SCHEDULE:-}
-      DAYLOOM_BACKUP_SCHEDULE: ${DAYLOOM_BACKUP_SCHEDULE:-} # They land in /data/backups, on the volume.
+      DAYLOOM_BACKUP_SCHEDULE: ${DAYLOOM_BACKUP_SCHEDULE:-}
+      DAYLOOM_BACKUP_DIR: ${DAYLOOM_BACKUP_DIR:+/backups} # Otherwise they land in /data/backups, on the volume.
       LLM_MODEL: ${LLM_MODEL:-}
       LLM_API_KEY: ${LLM_API_KEY:-}
       LLM_BASE_URL: ${DAYLOOM_COMPOSE_LLM_BASE_URL:-${LLM_BASE_URL:-}}
@@ -103,7 +104,8 @@ services:
       LLM_EXTRA_BODY: ${LLM_EXTRA_BODY:-}
     ports: ["127.0.0.1:${DAYLOOM_COMPOSE_AGENT_PORT:-8704}:8704"]
     extra_hosts: ["host.docker.internal:host-gateway"]
-    volumes: ["agent:/data", "config:/config"]
+    # A mount cannot be optional, so with no folder for backups it repeats the agent's volume.
+    volumes: ["agent:/data", "config:/config", "${DAYLOOM_BACKUP_DIR:-agent}:/backups"]
     networks: [clients]
     depends_on: [gateway]
     healthcheck: {<<: *health, test: [CMD, python, -c, *probe, "8704"]}

@@ -20,7 +20,7 @@ from dayloom.output import complain, say
 from dayloom.terminal import is_terminal
 from dayloom.welcome import has_started, welcome
 from dayloom_client.gateway import GatewayClient
-from dayloom_config.settings import DEFAULT_PORT, PORT_OFFSETS, Settings, local_url, sqlite_url
+from dayloom_config.settings import PORT_OFFSETS, Settings, local_url, sqlite_url
 from dayloom_config.settings_file import NETWORK_VARIABLES, saved_settings
 from dayloom_config.stored import StoredSettings
 from dayloom_contract import SERVICES
@@ -172,7 +172,7 @@ def run_all(settings: Settings, port: int, *, demo: bool) -> None:
             load_demo(GatewayClient(url, token, author=CLI), clock.now().date())
         supervisor.start("agent")
         link = welcome(Settings.load().as_owner(), f"{data_dir}{' (thrown away on exit)' if demo else ''}")
-        if port != DEFAULT_PORT and url != saved_settings().get("DAYLOOM_URL"):
+        if url != settings.url:
             say(f"For that and other dayloom commands, set DAYLOOM_URL={url}")
         if is_terminal(sys.stdout):
             open_in_browser(link)

@@ -99,6 +99,9 @@ def test_the_trash_shows_real_deletions_first_and_its_hints_work(stack, dayloom,
     text = dayloom("trash").stdout
     assert text.index("Deleted:") < text.index("Child") < text.index("from an undo") < text.index("Mistake")
     assert hint(text) == "undo --change task-2-v2"
+    assert {each["title"]: each["change_id"] for each in json.loads(dayloom("trash --json").stdout)}[
+        "Parent"
+    ] == "task-2-v2"
     assert (dayloom(hint(text)).exit_code, sorted(titles(stack, "task"))) == (0, ["Child", "Parent"])
     assert hint(dayloom("trash").stdout) == "trash --occurrences"
 
@@ -125,7 +128,7 @@ def test_an_authors_changes_are_shown_undone_and_redone(stack, dayloom, claude):
     dry = dayloom("undo --by claude --since today --dry-run --json")
     report = json.loads(dry.stdout)
     assert report["undone"] == [{"kind": "task", "id": 1, "title": "Mine"}, {"kind": "note", "id": 1, "title": "Soup"}]
-    assert [(each["id"], "by api" in each["reason"]) for each in report["skipped"]] == [(2, True)]
+    assert [(each["id"], "by an unnamed program" in each["reason"]) for each in report["skipped"]] == [(2, True)]
     assert (dry.exit_code, report["change_id"], titles(stack, "note")) == (1, None, ["Soup"])
     done = dayloom("undo --by claude --since today")
     assert (done.exit_code, titles(stack, "task"), titles(stack, "note")) == (1, ["Shared"], [])
@@ -205,7 +208,7 @@ def test_a_skip_names_whose_edit_is_in_the_way_and_not_whose_undo_came_last(stac
     made = claude("create_task", title="Rent")
     stack.client.call("update_task", task_id=1, priority="high")
     dayloom(f"undo --change {claude('update_task', task_id=1, title='Pay rent')['change_id']}")
-    assert "last by api" in dayloom(f"undo --change {made['change_id']}").stdout
+    assert "last by an unnamed program" in dayloom(f"undo --change {made['change_id']}").stdout
 
 
 def test_a_partial_undo_says_how_much_of_a_record_stays(stack, dayloom, claude):

@@ -10,7 +10,6 @@ from dayloom.output import MOST_ROWS, json_option, print_json, print_rows, say, 
 from dayloom.terminal import has_terminal
 from dayloom_client.history import answers, authors, latest_changes, layout_for, who_there_is
 from dayloom_contract import KIND_OF, SERVICES
-from dayloom_contract.authors import write_id
 from dayloom_contract.history import DeletedOccurrence, Entry, HistoryEntry, TrashEntry, trash_fingerprint
 from dayloom_contract.operations import EmptyTrash, ListDeletedOccurrences, ListTrash
 from dayloom_contract.results import counted
@@ -99,7 +98,7 @@ def _print_trash(records: list[TrashEntry], occurrences: int) -> None:
         if rows := [each for each in records if each["cause"] == cause]:
             say(title)
             shown = rows if cause == "deleted" else rows[:MOST_ROWS]
-            print_rows((*_when_and_who(each), _deletion(each), each["title"]) for each in shown)
+            print_rows((*_when_and_who(each), each["change_id"], each["title"]) for each in shown)
             if shown is not rows:
                 say_how_many_more(len(rows))
     if not records:
@@ -107,12 +106,7 @@ def _print_trash(records: list[TrashEntry], occurrences: int) -> None:
     if occurrences:
         say(f"Repeating events have {counted(occurrences, 'deleted part')}: dayloom trash --occurrences")
     if first := next((each for each in records if each["cause"] == "deleted"), None):
-        say(f"To bring the first back: dayloom undo --change {_deletion(first)}")
-
-
-def _deletion(record: TrashEntry) -> str:
-    """Names the one write that put it in the trash, so that undoing it leaves the rest of a larger change."""
-    return write_id(record["kind"], record["id"], record["version"])
+        say(f"To bring the first back: dayloom undo --change {first['change_id']}")
 
 
 def _print_occurrences(parts: list[DeletedOccurrence]) -> None:

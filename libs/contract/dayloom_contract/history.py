@@ -23,6 +23,7 @@ class Entry(TypedDict):
 class TrashEntry(Entry):
     version: int
     cause: Cause
+    change_id: str  # The one write that put it here, so that undoing it leaves the rest of a larger change.
 
 
 def trash_fingerprint(entries: Iterable[TrashEntry]) -> str:

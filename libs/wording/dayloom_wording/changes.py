@@ -94,6 +94,12 @@ def author_words(author: str | None) -> str:
     return _AUTHORS.get(author) or str(author)
 
 
+def author_in_sentence(author: str) -> str:
+    """For after "by". A client's own name keeps its capitals."""
+    words = "You" if author in authors.PEOPLE else author_words(author)
+    return words if words == author else words[0].lower() + words[1:]
+
+
 def restore_words(entry: HistoryEntry) -> str:
     if entry["action"] == "undone":
         return f"{'redid' if entry['redo'] else 'undid'} the restore of {entry['title']}"

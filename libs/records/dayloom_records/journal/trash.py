@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from dayloom_contract.authors import MIRROR, PLAN, PREP
+from dayloom_contract.authors import MIRROR, PLAN, PREP, write_id
 from dayloom_contract.history import Cause, TrashEntry, trash_fingerprint
 from dayloom_contract.operations import EmptyTrash
 from dayloom_errors import conflict
@@ -28,7 +28,8 @@ def trash(service: AnyService) -> list[TrashEntry]:
     for write in writes:
         record = trashed[write.record_id]
         cause = _cause(record, cause_of(store, record) if write.undoes in undos else write)
-        entries.append({**entry(service, record), "version": record.version, "cause": cause})
+        deletion = write_id(service.noun, record.id, record.version)
+        entries.append({**entry(service, record), "version": record.version, "cause": cause, "change_id": deletion})
     return entries
 
 

@@ -12,7 +12,6 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from dayloom_contract.authors import PEOPLE
 from dayloom_contract.results import WriteResult, counted, undo_call
 from dayloom_contract.undo import ServiceUndo, UndoneRecord
 from dayloom_errors import DayloomError, Wording, joined
@@ -21,6 +20,7 @@ from dayloom_records.journal import Write
 from dayloom_records.service import AnyService, UndoFields
 from dayloom_records.storage.record import Record
 from dayloom_records.storage.tables import DELETED_WITH_PARENT, UNDONE, versions
+from dayloom_wording.changes import author_in_sentence
 from dayloom_wording.merge import Clash
 
 _MOST_WARNED_ABOUT = 100  # Looking for overlaps in a whole import would hold up every other write.
@@ -209,7 +209,7 @@ class Undo:
 
 
 def _last_by(author: str | None) -> str:
-    return ", last by " + Wording(author, "you" if author in PEOPLE else author) if author else ""
+    return ", last by " + Wording(author, author_in_sentence(author)) if author else ""
 
 
 def result_of_change(service: AnyService, change_id: str) -> WriteResult[Any]:
