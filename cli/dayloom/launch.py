@@ -1,6 +1,7 @@
 """Starting one of the five processes. Each imports only its own part."""
 
 import gc
+import math
 import os
 import signal
 import threading
@@ -25,6 +26,8 @@ from dayloom_time.clock import Clock
 
 if TYPE_CHECKING:
     from dayloom_records.backend import Backend
+
+_OTHERS_START_SECONDS = 20  # After that, the page opens without a service that is down.
 
 
 def open_backend(service: str, settings: Settings, clock: Clock) -> "Backend[Any]":
@@ -65,6 +68,9 @@ def serve_on_port(process: str, settings: Settings, host: str, port: int, *, sup
         server = http_server(process_app(process, settings, clock, stop))
         start_logging(process)
         _collect_as_a_server()
+        if process == "agent" and ComposeSettings.load().project:
+            # Compose starts all five at once, and routines that ran before the others answer would fail.
+            _wait_for_the_others(settings.as_owner(), _OTHERS_START_SECONDS)
         listener = stack.enter_context(listen(host, port))
         if not supervised:
             log.info("Listening on %s port %s. The owner's token is in %s.", host, port, _token_place(settings))
@@ -85,9 +91,14 @@ def _token_place(settings: Settings) -> str:
     return "DAYLOOM_TOKEN" if settings.token else str(token_path())
 
 
-def _welcome_once_ready(settings: Settings) -> None:
-    while not has_started(GatewayClient.from_settings(settings)):
+def _wait_for_the_others(settings: Settings, seconds: float = math.inf) -> None:
+    deadline = time.monotonic() + seconds
+    while not has_started(GatewayClient.from_settings(settings)) and time.monotonic() < deadline:
         time.sleep(0.5)
+
+
+def _welcome_once_ready(settings: Settings) -> None:
+    _wait_for_the_others(settings)
     try:
         welcome(settings, "On Docker's volumes" if ComposeSettings.load().project else str(settings.data_dir))
     except DayloomError as error:

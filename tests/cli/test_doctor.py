@@ -10,7 +10,7 @@ from dayloom_agent.models.settings import ModelSettings
 from dayloom_web.app import agent_app
 from tests.support.model import API_KEY, Answer, Chat, Failure, ScriptedModel, call
 from tests.support.providers import DeepSeek, Gemini, OpenAI
-from tests.support.stack import running_stack
+from tests.support.stack import eventually, running_stack
 
 CHECK = call("check_connection", word="hello")
 
@@ -87,3 +87,12 @@ def test_a_wrong_token_is_a_fault(tmp_path):
     with running_stack(tmp_path, token="a-token-of-enough-length") as stack:
         found = findings(stack, DAYLOOM_TOKEN="another-token-of-enough-length")["gateway"]
     assert (found[:5], "token" in found) == ("fault", True)
+
+
+def test_a_backup_that_failed_is_a_fault(stack, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("DAYLOOM_BACKUP_DIR", str(tmp_path / "file/backups"))
+    monkeypatch.setenv("DAYLOOM_BACKUP_SCHEDULE", "03:00")
+    stack.start("agent", agent_app(stack.settings, stack.clock, ModelSettings()))
+    eventually(lambda: "backup" in findings(stack))
+    assert findings(stack)["backup"].startswith(f"fault: The folder {tmp_path / 'file/backups'} cannot be used")

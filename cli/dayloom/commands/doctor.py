@@ -17,7 +17,7 @@ from dayloom_agent.models.settings import ModelSettings
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import SYNC
-from dayloom_contract.operations import CheckSyncs, Notify
+from dayloom_contract.operations import CheckSyncs, GetStatus, Notify
 from dayloom_contract.reminders import ChannelState
 from dayloom_contract.results import Readiness, counted
 from dayloom_contract.sync import AccountState
@@ -61,6 +61,14 @@ def _agent(settings: Settings) -> Iterator[Finding]:
     advice = "start them with `dayloom up`, or set DAYLOOM_AGENT_URL."
     reason = state.get("reason", f"The page and the routines do not answer at {url}: {advice}")
     yield Finding("agent", "ok", url) if state.get("ready") else Finding("agent", "fault", reason)
+
+
+def _routines(settings: Settings) -> Iterator[Finding]:
+    """Only those whose last run failed. If a process could not be reached, its own check says whether it still is."""
+    with suppress(DayloomError):  # The agent's own check says why.
+        for each in agent_client(settings).run(GetStatus())["routines"]:
+            if (last := each["last_run"]) and not last["success"] and last.get("code") != "connection_error":
+                yield Finding(each["name"], "fault", last.get("plain", last["error"]))
 
 
 def _syncs(settings: Settings, *, round_trip: bool) -> Iterator[Finding]:
@@ -114,7 +122,7 @@ def _model() -> Iterator[Finding]:
 )
 @json_option
 def doctor(round_trip: bool, as_json: bool) -> None:
-    """Check the processes, each sync, each channel and the model, and say how to mend what is wrong.
+    """Check the processes, the routines, each sync, each channel and the model, and say how to mend what is wrong.
 
     Exits with 1 on a fault. Each channel gets a test message. The model is asked twice, and sees none of your data.
     """
@@ -122,6 +130,7 @@ def doctor(round_trip: bool, as_json: bool) -> None:
     for finding in chain(
         _gateway_and_services(settings),
         _agent(settings),
+        _routines(settings),
         _syncs(settings, round_trip=round_trip),
         _channels(settings),
         _model(),

@@ -17,6 +17,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from dayloom_client.gateway import GatewayClient
+from dayloom_config.compose import ComposeSettings
 from dayloom_contract import SERVICES
 from dayloom_contract.status import GoodBackup
 from dayloom_errors import DayloomError
@@ -127,9 +128,10 @@ class DailyBackups:
                     draft.unlink(missing_ok=True)
             except OSError as error:
                 text = f"The folder {self.folder} cannot be used for backups: {error.strerror or error}."
-                raise DayloomError(
-                    "server_error", f"{text} Mend that, or set DAYLOOM_BACKUP_DIR.", reason="bad_folder"
-                ) from None
+                advice = "Mend that, or set DAYLOOM_BACKUP_DIR."
+                if isinstance(error, PermissionError) and ComposeSettings.load().project:
+                    advice = "Run `sudo setfacl -m u:10001:rwx FOLDER` on the folder that DAYLOOM_BACKUP_DIR names."
+                raise DayloomError("server_error", f"{text} {advice}", reason="bad_folder") from None
 
     def _loss(self, last: Written, counts: Counts) -> str | None:
         if not (services := lost_most(last["records"], counts)):
