@@ -21,7 +21,7 @@ class TypedPath(click.Path):
             return super().convert(Path(value).expanduser() if is_in_home else value, param, ctx)
         except click.BadParameter as error:
             if self.exists and ComposeSettings.load().project:
-                error.message += _how_to_copy_in(Path(value))
+                self.fail(error.message + _how_to_copy_in(Path(value)), param, ctx)
             raise
 
 

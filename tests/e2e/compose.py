@@ -35,9 +35,9 @@ class Compose(Deployment):
     def up(self, *services):
         self.compose("up", "--build", "--wait", *services)
 
-    def compose(self, *arguments, check=True):
+    def compose(self, *arguments, check=True, stdin=None):
         command = ["docker", "compose", "--project-name", "dayloom-e2e", "--env-file", os.devnull, *arguments]
-        done = subprocess.run(command, cwd=ROOT, env=self._environment, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=ROOT, env=self._environment, stdin=stdin, capture_output=True, text=True)
         assert done.returncode == 0 or not check, done.stdout + done.stderr
         return done
 

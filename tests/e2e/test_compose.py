@@ -28,12 +28,12 @@ def test_five_healthy_confined_containers(system):
 
 def test_a_backup_that_was_copied_out_comes_back_in_as_the_refusal_says(system):
     system.compose("exec", "-T", "agent", "dayloom", "backup", "out.zip")
-    system.compose("cp", "agent:/data/out.zip", file := str(system.folder / "in.zip"))
+    system.compose("cp", "agent:/data/out.zip", file := system.folder / "in.zip")
     system.compose("cp", file, "agent:/data/")
     restore = ["exec", "-T", "agent", "dayloom", "restore", "in.zip", "--dry-run"]
     advice = system.compose(*restore, check=False).stderr.splitlines()[-1].split()
     assert advice[:2] + advice[-2:] == ["docker", "compose", "<", "in.zip"]
-    with open(file, "rb") as backup:
+    with file.open("rb") as backup:
         system.compose(*advice[2:-2], stdin=backup)
     assert "can be restored" in system.compose(*restore).stdout
 
