@@ -68,7 +68,8 @@ def _routines(settings: Settings) -> Iterator[Finding]:
     with suppress(DayloomError):  # The agent's own check says why.
         for each in agent_client(settings).run(GetStatus())["routines"]:
             if (last := each["last_run"]) and not last["success"] and last.get("code") != "connection_error":
-                yield Finding(each["name"], "fault", last.get("plain", last["error"]))
+                reason = last.get("plain", last["error"])
+                yield Finding(each["name"], "fault", f"{reason}\nIt is tried again each minute.")
 
 
 def _syncs(settings: Settings, *, round_trip: bool) -> Iterator[Finding]:
