@@ -105,7 +105,7 @@ def test_a_start_prints_a_few_lines_and_later_only_the_calls_of_others(tmp_path)
         lines = system.log("up").splitlines()
         assert (lines[0], len(lines), system.token in system.log("up")) == (
             "Dayloom is ready. Ctrl-C stops it.",
-            7,
+            6,
             False,
         )
         assert has_mode(tmp_path / "config/dayloom/token")

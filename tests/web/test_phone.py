@@ -311,7 +311,7 @@ def test_the_copy_is_erased_at_an_address_that_is_given_up(tmp_path, proxy, phon
         start_page(home)
         change(home, page_url=proxy.url)
         pair(home, phone)
-        wait_for_copy(phone, "Open tasks")
+        wait_for_copy(phone, "Other open tasks")
         if not is_open:
             phone.goto("about:blank")
         change(home, page_url="https://other.localhost")

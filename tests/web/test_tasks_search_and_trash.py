@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dayloom_contract.operations import ListDeletedOccurrences
-from tests.support.stack import MONDAY_MORNING
+from tests.support.stack import MONDAY_MORNING, eventually
 from tests.web.hazards import PHONE
 from tests.web.helpers import Visitor, click, field, made, press, save, stored, undo
 
@@ -185,7 +185,9 @@ def test_several_tasks_are_picked_by_keys_or_taps_and_changed_as_one(site, visit
     titles = page.locator("#tasks .title")
     press(page, "Select")
     for title in "ABC":
-        titles.get_by_text(title).tap()
+        row = page.locator("#tasks .row", has=page.get_by_text(title, exact=True))
+        # The page ignores a quick second tap at one place, where a banner that comes late can put the next row.
+        eventually(lambda row=row: row.tap() or row.get_attribute("aria-pressed") == "true")
     press(page, "Complete")
     expect(titles).to_have_text(["D"])
     expect(page.locator("#picked-count")).to_be_hidden()

@@ -57,7 +57,7 @@ def _show_one(client: GatewayClient, approval_id: str, as_json: bool) -> None:
 
 
 def _item(approval: Approval) -> Json:
-    return {name: value for name, value in approval.items() if name not in ("brief", "number")}
+    return {name: value for name, value in approval.items() if name not in ("brief", "number", "mails")}
 
 
 def _answering(command: Callable[..., None]) -> Callable[..., None]:
@@ -127,9 +127,9 @@ def _all_ids(client: GatewayClient, verb: str, name: str | None, as_json: bool) 
 
 
 def _confirm_notes(client: GatewayClient, ids: Sequence[str]) -> None:
-    """For changes that this command has not shown. Their notes name anyone who is mailed."""
+    """For changes that this command has not shown, if they have a note or mail anyone."""
     chosen = (each for each in client.run(ListApprovals())["approvals"] if each["approval_id"] in ids)
-    if noted := [each for each in chosen if each["warnings"]]:
+    if noted := [each for each in chosen if each["warnings"] or each["mails"]]:
         for each in noted:
             complain("\n  Note: ".join([f"{each['approval_id']}  {each['summary']}", *each["warnings"]]))
         click.confirm(f"Approve {counted(len(ids), 'change')}?", abort=True, err=True)

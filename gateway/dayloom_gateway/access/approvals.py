@@ -117,6 +117,7 @@ class Approvals:
             has_details=preview["has_details"],
             why=preview["why"],
             warnings=preview["warnings"],
+            mails=preview["mails"],
             asked_at=at(question.asked_at, zone).isoformat(),
             lapses_at=at(question.lapses_at, zone).isoformat(),
             unfinished=question.sent > 0 and not question.outcome,

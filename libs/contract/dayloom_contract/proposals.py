@@ -131,6 +131,7 @@ class Approval(TypedDict):
     has_details: bool
     why: list[str]
     warnings: list[str]
+    mails: bool  # If so, its summary or its warnings say whom.
     asked_at: str
     lapses_at: str
     unfinished: bool  # It was approved, but its service's answer was lost.

@@ -33,8 +33,7 @@ class PreviewDraft:
         self._described = [DescribedEffect(run.outline, each, [run]) for each in run.effects]
         self._labels = labels_of(run, replay.backend.definition.name) if why else None  # Else no permission would help.
         self._layout = Layout(related_titles(service, run.effects), with_ids=True)
-        said = {mail.sentence(record) for record, mail in mails_written(service)}  # Each record's line says whom.
-        self._warnings = [each for each in service.warnings if each not in said]
+        self._about_mail = {mail.sentence(record) for record, mail in mails_written(service)}
 
     def preview(self) -> Preview:
         run, layout, service = self._run, self._layout, self._run.service
@@ -48,12 +47,14 @@ class PreviewDraft:
             brief.append(f"In all it changes {counted(len(run.ids), service.noun)}.")
         is_cut = lacks_records or any(each["left_out"] for each in differences_in(brief))
         shown = shown_of(run.arguments, run.effects, self._earlier)
+        # A record's own line says whom it mails, but the summary may have no room for every record.
+        warnings = [each for each in service.warnings if lacks_records or each not in self._about_mail]
         return Preview(
             summary=layout.summary(brief),
             brief=brief,
             details=[*openings, *changes] if is_cut else [],
             why=list(self._why) or [_FOLLOWS],
-            warnings=[visible(plain_of(each)) for each in self._warnings],  # They may quote the client's own titles.
+            warnings=[visible(plain_of(each)) for each in warnings],  # They may quote the client's own titles.
             pins=Pins(
                 as_of=int(service.now.timestamp()),
                 timezone=service.asked_in.key,
