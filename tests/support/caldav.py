@@ -18,9 +18,16 @@ from tests.support import cyrus
 from tests.support.http import Reply, request
 from tests.support.processes import free_port, status_of
 from tests.support.stack import eventually
+from tests.support.systems import IS_WINE
 
 PASSWORD = "app-pässword 0123"
 USERS = [f"user{number}@example.org" for number in range(400)]
+# Wine claims to make a symbolic link and makes none, so Radicale's check for them would end it at its start.
+_RADICALE_ON_WINE = """
+from radicale import __main__, pathutils
+pathutils.path_supports_symlink = lambda path: False
+__main__.run()
+"""
 
 
 @dataclass
@@ -66,8 +73,9 @@ def running_server(kind, folder):
             *("-l", "127.0.0.1", "-p", str(port)),
         ],
     }
+    program = ("-c", _RADICALE_ON_WINE) if IS_WINE and kind == "radicale" else ("-m", kind)
     with (folder / "log").open("a") as log:
-        process = subprocess.Popen([sys.executable, "-m", kind, *options[kind]], stdout=log, stderr=log)
+        process = subprocess.Popen([sys.executable, *program, *options[kind]], stdout=log, stderr=log)
     try:
         url = f"http://127.0.0.1:{port}"
         eventually(lambda: status_of(f"{url}/") or process.poll() is not None, 60)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 IS_WINDOWS = sys.platform == "win32"
-_IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 
 class Need(NamedTuple):
@@ -71,7 +71,7 @@ NEEDS = [
     ),
     Need(
         "changes only the letter case of a file's name, which Wine ignores",
-        not _IS_WINE,
+        not IS_WINE,
         ["sync/test_folder.py::test_a_renamed_or_moved_file_is_the_same_note"],
     ),
     Need(
