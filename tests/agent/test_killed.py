@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import signal
 import sys
 import threading
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from tests.support.stack import eventually
 PROCESSES = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 if sys.platform != "win32":
     PROCESSES.set_forkserver_preload(["tests.agent.helpers", "dayloom_agent.runner"])
+KILLED = -(signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)  # The exit code after `kill()`.
 
 
 def transcript(session):
@@ -53,8 +55,8 @@ def killed_at(boundary, stack, model, name, script, *messages):
         child.start()
         child.join(60)
         model.reset()
-        assert child.exitcode in (0, -9)
-        return child.exitcode == -9
+        assert child.exitcode in (0, KILLED)
+        return child.exitcode == KILLED
 
 
 @pytest.mark.slow
