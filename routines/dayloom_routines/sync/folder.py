@@ -225,7 +225,7 @@ class Folder:
         """In a worktree or a submodule, `.git` is a file that names git's folder."""
         for git in (each / ".git" for each in (self._root, *self._root.parents)):
             with suppress(OSError, ValueError):
-                own = git.parent / git.read_text().removeprefix("gitdir:").strip() if git.is_file() else git
+                own = git.parent / git.read_text("utf-8").removeprefix("gitdir:").strip() if git.is_file() else git
                 if own.is_dir():
                     return (own / "index.lock").exists()
         return False
