@@ -324,4 +324,6 @@ def test_words_that_claim_a_change_are_told_from_an_answer():
     answers = ["You have a call scheduled.", "Open:\n- Set up the tent\n- Moved boxes", "I have not added it."]
     claims += ["No problem, I've added it.", "Nothing was there, so I added it."]
     answers += ["Nothing has been scheduled for Friday.", "No task has been added yet. Shall I?"]
+    claims += ["Scheduled for 3:30.", "Added: milk", "Scheduled for tomorrow: a call. I moved it."]
+    answers += ["Scheduled for tomorrow: the dentist at 3.", "**Completed tasks**:\n- Moved boxes"]
     assert list(filter(claims_a_change, claims + answers)) == claims

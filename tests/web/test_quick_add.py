@@ -33,7 +33,7 @@ def rows(user, **query):
         *("Read Friday Night Lights", "Buy sun cream", "Fix issue #12", "Call May", "March for science", "Chapter 3"),
         *("Call Tom", "Enjoy the sun", "Movie night", "Slides for friday 3pm", "Read John 3:16", "Read The Daily"),
         *("Black Friday", "Friday", "Plan Christmas", "Book seat 3a", "Upgrade to 3.11", "Vote +1", "Ask in #general"),
-        *("Check every door", "Swim twice weekly", "Buy 2 march tickets", "Mix 1/2", "#home", "Prepare the SAT"),
+        *("Check every door", "Swim twice weekly", "Buy 2 march tickets", "#home", "Prepare the SAT"),
         *("Read USA Today", "Read Psychology Today", "Swim 400m", "Buy 10m cable", "Book 2 hour slot", "call tom"),
         *("Buy a $5 card", "Look at 3 flats", "Visit the 15th floor", "Write weekly report", "Check every 3 doors"),
         *("Plan friday's party", "Offer support 24/7", "Work on christmas cards", 'Watch "Next Friday"', "Mail a@b.c"),
@@ -58,7 +58,8 @@ def test_an_ordinary_title_stays_whole(title):
         *("Call CST office <tomorrow>", "Fix tap <#Home Repair> now", "tomorrow <#work>", "Review Q3 <at 3pm>"),
         *("Pay rent <on the 1st of every month>", "Pay <1st of each month> <p1>", "Pay <last day of the month>"),
         *("Pay <at the end of every month>", "Call the first client <every monday>", "Start backup <daily>"),
-        "Pay <by the 5th of every month>",
+        *("Pay <by the 5th of every month>", "Call bank <(tomorrow)>", "Call <(tomorrow)> <at 3pm>"),
+        *('Watch "Next Friday" <at 8pm>', "Plan friday's party <at 3pm>", "Pay <15 jan> <9.30 EUR>"),
     ],
 )
 def test_details_are_read_whole_wherever_they_stand(marked):
@@ -75,6 +76,9 @@ def test_details_are_read_whole_wherever_they_stand(marked):
         *("feb 30 at 3pm", "this week at 3pm", "in march at 3pm", "wendesday at 3pm", "tomorrow 3-4pm", "mon wed fri"),
         *("friday at 25:00", "friday or saturday", "jan 5 - jan 9", "every 3 workdays at 9am", "sat and sun"),
         *("every monday except holidays", "every day until 32 may", "3/4 at 3pm"),
+        *("Friday Dr Smith at 3pm", "the 15th downtown at 3pm", "at 3pm downtown the 15th ok", "sat downtown at 3pm"),
+        *("3/4", "before monday", "jan 10-15", "jan 10 - 15", "jan 10-15 at 3pm", "15 jan 9.30"),
+        pytest.param("at 3 " * 190, id="at 3, many times"),
     ],
 )
 def test_no_part_is_taken_of_a_phrase_that_cannot_be_read(phrase):

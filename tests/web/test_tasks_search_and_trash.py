@@ -115,11 +115,29 @@ def test_emptying_the_trash_takes_the_deleted_dates_too(site, user):
     assert [each["occurrence"][5:10] for each in site.client.run(ListDeletedOccurrences())] == ["05-05", "05-06"]
 
 
-def test_selected_tasks_are_put_off_each_from_its_own_date(site, user):
-    tasks = [made(site, "task", title="Put off", due_date=due) for due in ("2027-02-01", "2027-03-01 09:00")]
-    assert user.act("tasks/save-picked", ids=" ".join(str(each["id"]) for each in tasks), due_date="+1 week")["success"]
-    assert [stored(site, "task", each)["due_date"][5:16] for each in tasks] == ["02-08", "03-08T09:00"]
-    assert text_of(user.view("dates/preview", text="+1 week", day="several")) == "From the date of each"
+@pytest.mark.parametrize(
+    ("typed", "dates", "wanted", "preview"),
+    [
+        ("+1 week", ["2027-02-01", "2027-03-01 09:00"], ["02-08", "03-08T09:00"], "From the date of each"),
+        (
+            "7am",
+            ["2027-02-01", "2027-03-01 09:00", "2027-01-01", None],
+            ["02-01T07:00", "03-01T07:00", "01-05T07:00", "01-05T07:00"],
+            "On the day of each, or else Tue 5 Jan",
+        ),
+    ],
+)
+def test_selected_tasks_are_moved_each_from_its_own_date(site, user, typed, dates, wanted, preview):
+    def dues():
+        return [(stored(site, "task", each)["due_date"] or "")[5:16] for each in tasks]
+
+    tasks = [made(site, "task", title="Put off", due_date=due) for due in dates]
+    before = dues()
+    result = user.act("tasks/save-picked", ids=" ".join(str(each["id"]) for each in tasks), due_date=typed)
+    assert dues() == wanted
+    user.act("history/undo", **result["button"]["values"])
+    assert dues() == before
+    assert text_of(user.view("dates/preview", text=typed, day="several")).startswith(preview)
     assert "5 Jan" in user.view("dates/preview", text="tomorrow", day="several").text
 
 

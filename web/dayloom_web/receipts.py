@@ -26,9 +26,11 @@ _DEEDS = (
     "done|added|booked|cancell?ed|changed|cleared|completed|created|deleted|marked|moved|noted|removed|renamed|"
     "rescheduled|restored|saved|scheduled|ticked|undone|updated"
 )
+# An answer may begin with a heading, as in "Scheduled for tomorrow: …".
+_HEADING = r"(scheduled|booked|completed) (for|on|tasks|today|yesterday|this|last)\b[\w ,*]*:(?!\d)"
 # This only chooses how loud the receipt is. In any language, a receipt of no change stands above the model's words.
 _CLAIM = re.compile(
-    rf"(^\W*|[.!,—] \W*)(all done|all set|{_DEEDS})\b"
+    rf"(^\W*|[.!,—] \W*)(?!{_HEADING})(all done|all set|{_DEEDS})\b"
     rf"|\b(I|I['’]ve|I have|been|is now|are now)( \w+ly| now| just| also)? (made|put|set|{_DEEDS})\b",
     re.IGNORECASE,
 )

@@ -19,6 +19,7 @@ from dayloom_time.words import MONTH, UNIT, WEEKDAY
 Kind = Literal["date", "repeat", "label", "priority", "length", "amount"]
 
 _LONGEST_PHRASE = 14  # Words.
+_MOST_SIGNS = 16  # Each sign of a date costs up to a hundred tries of a reader.
 _NTH = r"\d\d?(?:st|nd|rd|th)"
 _CLOCK = r"(?:@?\d\d?(?:[:.]\d\d)? ?[ap]\.?m|noon|midday|\d\dh\d\d|\d\d:\d\d)"
 _PERIOD = r"(?:week(?:end)?|month|quarter|year)"
@@ -41,6 +42,7 @@ _LIKELY = (
 _HAS_PLAIN, _HAS_LIKELY = (re.compile(rf"(?<!\S){each}(?![^\s,])") for each in (_PLAIN, _LIKELY))
 _EVERY = r"(?:(?:every|ev)!?|each) "
 _ADVERB = r"(?:everyday|daily|(?:week|fortnight|month|quarter|year)ly|annually)"
+_SIGN = re.compile(rf"\b(?:{_PLAIN}|{_LIKELY}|{_EVERY}|{_ADVERB})\b", re.IGNORECASE)
 _PLACE = rf"(?:{_NTH}|first|second|third|fourth|last)"
 # A repeat may begin with its days: `first tuesday of every month`. Read apart, they would be one date and `monthly`.
 # With a month's name they are its first date: `15th jan monthly`.
@@ -66,9 +68,16 @@ _MORE = (
 _JOINING = r"(?:at|on|of|the|and|or|to|till?|until|through|before|after|[-–])"
 _MORE_BEFORE = re.compile(rf"(?<!\S){_MORE}(?:,? {_JOINING})*,? $")
 _MORE_AFTER = re.compile(
-    rf",?(?: {_JOINING})* (?:{_MORE}|(?:except|starting|until) \S+|(?:and|or|to) {WEEKDAY})(?![^\s,.])"
+    rf",?(?: {_JOINING})* (?:{_MORE}|(?:except|starting|until) \S+|(?:and|or|to) {WEEKDAY}|\d\d?\.\d\d"
+    r"|(?:[-–]|to) \d\d?(?! [a-z]))(?![^\s,.])"
 )
-_NAMES_END = re.compile(r"(?<=\s)[A-Z]\w* To(?:day|night)\b")
+# A time alone would be today's, so it is not taken if the line may name a day anywhere.
+_MAYBE_A_DAY = re.compile(rf"(?<![^\s(])(?:{_MORE}|sat|sun|\d\d? {MONTH}|{MONTH} \d\d?|\d\d?/\d)(?![\w'’])")
+# These are not read, but whoever typed them may well expect a date.
+_UNREAD = re.compile(
+    rf"(?<!\S)(?:\d/\d|before (?:{_PLAIN}|the {_NTH})|{MONTH} \d\d?[-–]\d\d?|\d\d?[-–]\d\d? {MONTH})(?![^\s,.])"
+)
+_NAMES = re.compile(r'(?<=\s)[A-Z]\w* To(?:day|night)\b|"[^"]*"|“[^”]*”')
 # Words that the word before them claims for the title.
 _CLAIMED = re.compile(
     r"(?:stop|drop|swing|come|pop) by|(?:call|ask|e?mail|text|meet|ring|phone|pay|tell|see|thank|remind) tom"
@@ -101,6 +110,10 @@ class Line:
         """What is in quotation marks is one word, and so is never read."""
         return list(re.finditer(r'"[^"]*"\S*|“[^”]*”\S*|\S+', self.text))
 
+    @cached_property
+    def has_too_many_dates(self) -> bool:
+        return len(_SIGN.findall(self.text)) > _MOST_SIGNS
+
     def word(self, index: int) -> str:
         return self.words[index][0] if 0 <= index < len(self.words) else ""
 
@@ -116,11 +129,12 @@ def phrase_at(line: Line, first: int) -> Detail | None:
     is_article = word.lower() in ("a", "the", "last", "every", "each")
     if _TITLES_START.match(_plain(line.text[start:])) or (word.lower() in BINDING and not is_article):
         return None
-    if word in ("Tom", "Tod", "SAT") or _CLAIMED.fullmatch(f"{before} {word}".lower()):
+    if line.has_too_many_dates or word in ("Tom", "Tod", "SAT") or _CLAIMED.fullmatch(f"{before} {word}".lower()):
         return None
     for last in reversed(range(first, min(first + _LONGEST_PHRASE, len(line.words)))):
         words = line.text[start : line.words[last].end()].rstrip(",.;:!")
-        plain, end = _plain(words), start + len(words)
+        end, words = start + len(words), re.sub(r"^\((.*)\)$", r"\1", words)
+        plain = _plain(words)
         kind: Kind = "repeat" if _REPEAT_START.match(plain) else "date"
         if _TITLES_END.search(plain) or not _stands_out(kind, plain, line.is_free_at(end)):
             continue
@@ -136,6 +150,14 @@ def phrase_at(line: Line, first: int) -> Detail | None:
 def whole_phrases(line: Line, found: list[Detail]) -> list[Detail]:
     """The details that count. A day and a time are put together, and a part of a longer phrase is not taken."""
     details = [each for each in found if not each.is_bound]
+    if line.has_too_many_dates and (sign := _SIGN.search(line.text)):
+        return [
+            *details,
+            Detail("date", sign[0], (sign.span(),), invalid(quoted(sign[0]) + " is one of too many dates.")),
+        ]
+    if not any(each.kind in ("date", "repeat") for each in details):
+        unread = _UNREAD.search(_blotted(line, details))
+        return [*details, _not_one(line, "date", *unread.span())] if unread else details
     if len(dates := [each for each in details if each.kind == "date"]) == 2:
         both = Detail("date", f"{dates[0].words} {dates[1].words}", dates[0].spans + dates[1].spans)
         doubt = _refusal("date", both.words, line.now)
@@ -146,20 +168,30 @@ def whole_phrases(line: Line, found: list[Detail]) -> list[Detail]:
 
 
 def _unless_a_part(line: Line, detail: Detail, details: list[Detail]) -> Detail:
-    """Names and other details are blotted out first. Each character keeps its place."""
-    text = _NAMES_END.sub(lambda name: "#" * len(name[0]), line.text)
-    text = "".join(" " if each.isspace() else each.lower()[0] for each in text)
-    for other in details:
-        for start, end in other.spans if other is detail or other.kind != detail.kind else ():
-            text = text[:start] + "#" * (end - start) + text[end:]
+    text = _blotted(line, [each for each in details if each is detail or each.kind != detail.kind])
     for start, end in detail.spans:
         is_deadline = detail.words.lower().startswith(("by ", "due ")) and not re.match(f"by {_CLOCK}", detail.words)
         before, after = not is_deadline and _MORE_BEFORE.search(text[:start]), _MORE_AFTER.match(text, end)
         if before or after:
-            span = before.start() if before else start, after.end() if after else end
-            words = line.text[span[0] : span[1]]
-            return Detail(detail.kind, words, (span,), invalid(quoted(words) + f" is not one {detail.kind}."))
+            return _not_one(line, detail.kind, before.start() if before else start, after.end() if after else end)
+    is_sure_date = detail.kind == "date" and not detail.doubt
+    if is_sure_date and (day := _MAYBE_A_DAY.search(text)) and not read_when("due_date", detail.words, line.now).day:
+        return _not_one(line, "date", min(day.start(), detail.spans[0][0]), max(day.end(), detail.spans[-1][1]))
     return detail
+
+
+def _blotted(line: Line, details: list[Detail]) -> str:
+    """The line in small letters, without names, quotations and these details. Each character keeps its place."""
+    text = _NAMES.sub(lambda name: "#" * len(name[0]), line.text)
+    text = "".join(" " if each.isspace() else each.lower()[0] for each in text)
+    for start, end in (span for each in details for span in each.spans):
+        text = text[:start] + "#" * (end - start) + text[end:]
+    return text
+
+
+def _not_one(line: Line, kind: Kind, start: int, end: int) -> Detail:
+    words = line.text[start:end]
+    return Detail(kind, words, ((start, end),), invalid(quoted(words) + f" is not one {kind}."))
 
 
 def _stands_out(kind: Kind, plain: str, is_free: bool) -> bool:

@@ -77,7 +77,8 @@ def due_preview(context: PageContext, query: Form) -> str:
     except DayloomError as error:
         reading = error.plain if error.reason == "ambiguous" else "Not a date yet"
         return render("tasks/due_preview.html", reading=reading, understood=False)
-    return render("tasks/due_preview.html", reading=due and spoken(due), understood=True)
+    first = "On the day of each, or else " if is_for_several and is_a_time_alone(context, query["text"]) else ""
+    return render("tasks/due_preview.html", reading=due and first + spoken(due), understood=True)
 
 
 def save(context: PageContext, form: Form) -> ActionResult:
@@ -142,6 +143,10 @@ def _readers(context: PageContext, was: str) -> Readers:
 def counts_from_own_date(context: PageContext, text: str) -> bool:
     """As `+1 week` does."""
     return bool(text.strip() and read_when("due_date", text, context.clock.now()).distance)
+
+
+def is_a_time_alone(context: PageContext, text: str) -> bool:
+    return bool(text.strip() and not read_when("due_date", text, context.clock.now()).day)
 
 
 def read_due(context: PageContext, text: str, was: str = "") -> When | None:
