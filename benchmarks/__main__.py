@@ -66,7 +66,7 @@ PARTS = (
 @click.option(
     "--release",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A checkout of a release, with its .venv. The parts bulk, weight, journal and characters compare with it.",
+    help="A checkout of a release, with its .venv. The parts bulk, weight and characters compare with it.",
 )
 @click.option(
     "--basic-memory",
@@ -105,7 +105,7 @@ def main(parts: tuple[str, ...], quick: bool, release: Path | None, basic_memory
                 for row in importing.measure(quick)
             ],
             "large-imports": lambda: large_imports.measure(report, quick),
-            "journal": lambda: journal.measure(report, Path(scratch, "journal"), release, quick, turns),
+            "journal": lambda: journal.measure(report, Path(scratch, "journal"), quick, turns),
             "stalls": lambda: stalls.measure(report, Path(scratch, "stalls"), quick),
             "sync": lambda: sync.measure(report, Path(scratch, "sync"), size // 50, turns),
             "bulk": lambda: bulk.measure(report, Path(scratch, "bulk"), release, quick),

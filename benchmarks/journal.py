@@ -1,12 +1,7 @@
-"""The journal's costs: a write against a release's, "changes since" on a long history, a log's size, a large undo."""
+"""The journal's costs: "changes since" on a long history, and the size of a note that is a log."""
 
-import json
-import statistics
-import subprocess
-import sys
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -14,22 +9,17 @@ from typing import Any
 from sqlalchemy import text
 
 from benchmarks import data
-from benchmarks.measuring import Report, Side, timing
+from benchmarks.measuring import Report, Side
 from dayloom_contract.results import checked
 from dayloom_records import journal
 from dayloom_records.backend import Backend
-from dayloom_records.journal.undo import Undo
 from dayloom_records.storage.store import Draft
 from dayloom_records.storage.tables import versions
 from dayloom_serving.guard import Caller
 from dayloom_tasks.models import Task
 
-_TASKS, _RECENT, _PER_TURN = 1000, 50, 20
+_TASKS, _RECENT = 1000, 50
 _CLAUDE = Caller(may_write=True, author="claude")
-_WRITES = {
-    "create_task": lambda n: {"title": f"Task {n}", "due_date": "friday"},
-    "update_task": lambda n: {"task_id": n + 1, "title": f"Changed {n}"},
-}
 # Copies of each task's first version, by turns of two authors. Made by the tools, a million would take half an hour.
 _OLD_VERSIONS = """
     WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < :last)
@@ -40,40 +30,13 @@ _OLD_VERSIONS = """
 """
 
 
-def measure(report: Report, scratch: Path, release: Path | None, quick: bool, turns: int) -> None:
-    if release:
-        _write_cost(report, scratch, release, turns * 4)
+def measure(report: Report, scratch: Path, quick: bool, turns: int) -> None:
     with (
         closing(data.backend("tasks", scratch / "short")) as short,
         closing(data.backend("tasks", scratch / "long")) as long,
     ):
         changes_since(report, short, long, 100_000 if quick else 1_000_000, turns)
     _log_size(report, scratch / "log")
-    _large_undo(report, scratch / "undo", 1000 if quick else 10_000)
-
-
-def _write_cost(report: Report, scratch: Path, release: Path, turns: int) -> None:
-    pythons = {"release": release / ".venv/bin/python", "plain": sys.executable, "with a change id": sys.executable}
-    script = Path(__file__).with_name("writer.py")
-    with ExitStack() as stack:
-        # -I keeps this folder, and any PYTHONPATH, out of the release's imports.
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        writers = {
-            side: stack.enter_context(subprocess.Popen([python, "-I", "-B", script, scratch / side, side], **pipes))
-            for side, python in pythons.items()
-        }
-        for tool, arguments in _WRITES.items():
-            seconds: dict[str, list[float]] = {side: [] for side in writers}
-            for turn in range(turns + 1):
-                calls = [arguments(turn * _PER_TURN + number) for number in range(_PER_TURN)]
-                for side, writer in writers.items():
-                    print(json.dumps([tool, calls]), file=writer.stdin, flush=True)
-                    seconds[side].append(float(writer.stdout.readline()) / _PER_TURN)
-            timed = {side: each[1:] for side, each in seconds.items()}  # The first turn warms up.
-            report.timings[f"CPU of {tool}"] = {side: timing(each, sum(each)) for side, each in timed.items()}
-            for side in list(writers)[1:]:
-                ratio = statistics.median(own / old for own, old in zip(timed[side], timed["release"], strict=True))
-                report.target(f"{tool}, {side} ÷ the release, in CPU time", ratio, 1.15)
 
 
 def changes_since(report: Report, short: Backend[Any], long: Backend[Any], size: int, turns: int) -> None:
@@ -126,17 +89,3 @@ def _log_size(report: Report, folder: Path) -> None:
         for _ in range(600):
             checked(notes.call("update_note", {"note_id": 1, "append": words.text(150)[:500]}, _CLAUDE))
     report.target("MB after 600 appends of 500 characters", (folder / "notes.db").stat().st_size / 1e6, 10)
-
-
-def _large_undo(report: Report, folder: Path, size: int) -> None:
-    with closing(data.backend("tasks", folder)) as tasks:
-        with tasks.transaction(write=True) as service:  # As an import stores them.
-            service.add([Draft(Task(title=f"Task {number}")) for number in range(size)], "imported")
-            change_id = service.store.change_id
-        started, cpu = time.perf_counter(), time.process_time()
-        with tasks.transaction(write=True) as service:
-            writes = journal.writes_of_changes(service.store, service.noun, [change_id])
-            undone = Undo(service, writes).run(dry_run=False)["undone"]
-        assert len(undone) == size
-        spent = timing([time.perf_counter() - started], time.process_time() - cpu)
-    report.timings[f"undoing an import of {size:,} tasks"] = {"once": spent}

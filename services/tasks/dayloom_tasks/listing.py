@@ -8,7 +8,7 @@ from itertools import chain, islice
 from operator import itemgetter
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, Table, bindparam, select
+from sqlalchemy import ColumnElement, Table, bindparam, exists, select
 
 from dayloom_contract.arguments import LARGEST_INTEGER
 from dayloom_contract.operations import ListComingDates
@@ -115,7 +115,8 @@ def _repeating(
     store: RecordStore[Task], tasks: Table, where: list[ColumnElement[bool]], last: int
 ) -> list[Record[Task]]:
     ids = select(task_index.c.id).filter_by(trashed=False).where(task_index.c.repeats_from <= last + SLACK)
-    query = select(records).join(tasks).where(records.c.id.in_(ids), *where)
+    # With a join, SQLite would start from the filters, and read every task that passes them.
+    query = select(records).where(records.c.id.in_(ids), exists().where(tasks.c.id == records.c.id, *where))
     return [store.record(row) for row in store.connection.execute(query)]
 
 
