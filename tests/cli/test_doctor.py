@@ -55,7 +55,7 @@ def test_the_model_makes_one_call_that_touches_no_data(stack, dialect, api):
 
 def test_each_fault_of_the_model_says_how_to_mend_it(stack):
     for script, advice in [
-        ([Failure(401, f"Bad key {API_KEY}")], "or LLM_API_KEY. It said: Bad key [removed]"),
+        ([Failure(401, f"Bad key {API_KEY}")], "Check LLM_API_KEY. It said: Bad key [removed]"),
         (["Hello.", "Hello."], "Set LLM_MODEL to one that can call tools"),
         ([CHECK, ""], "gave no answer"),
         ([counting(3900, "", CHECK), counting(4096, "It works.")], "cut the conversation to 4,096 tokens"),

@@ -95,10 +95,10 @@ def _diagnose(status: int, words: str, when: str, settings: ModelSettings) -> tu
     if status == 401 or _BAD_KEY.search(words):
         if not settings.api_key:
             text = "The model's server needs a key, and none is set for its address."
-            return "model_unauthorized", f"{text} Set model-key, or LLM_API_KEY with LLM_BASE_URL.", False
+            return "model_unauthorized", f"{text} Set LLM_API_KEY with LLM_BASE_URL.", False
         return (
             "model_unauthorized",
-            "The model's server rejected the key. Check the setting model-key, or LLM_API_KEY.",
+            "The model's server rejected the key. Check LLM_API_KEY.",
             False,
         )
     if status == 403:
