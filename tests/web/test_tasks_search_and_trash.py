@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dayloom_contract.operations import ListDeletedOccurrences
-from tests.support.stack import MONDAY_MORNING, eventually
+from tests.support.stack import MONDAY_MORNING
 from tests.web.hazards import PHONE
 from tests.web.helpers import Visitor, click, field, made, press, save, stored, undo
 
@@ -202,10 +202,10 @@ def test_several_tasks_are_picked_by_keys_or_taps_and_changed_as_one(site, visit
     page = visit(site, "/tasks?project=Heap", **PHONE)
     titles = page.locator("#tasks .title")
     press(page, "Select")
+    # Else Playwright may scroll each row to one place, and the page ignores a quick second tap there.
+    titles.get_by_text("B").evaluate("title => title.scrollIntoView({ block: 'center' })")
     for title in "ABC":
-        row = page.locator("#tasks .row", has=page.get_by_text(title, exact=True))
-        # The page ignores a quick second tap at one place, where a banner that comes late can put the next row.
-        eventually(lambda row=row: row.tap() or row.get_attribute("aria-pressed") == "true")
+        titles.get_by_text(title).tap()
     press(page, "Complete")
     expect(titles).to_have_text(["D"])
     expect(page.locator("#picked-count")).to_be_hidden()
