@@ -21,7 +21,7 @@ def make_private(path: Path) -> None:
     # Opening and closing a file that exists would drop every lock that this process holds on it.
     if not path.exists():
         path.touch(mode=0o600)
-    elif path.stat().st_mode & 0o077:
+    elif sys.platform != "win32" and path.stat().st_mode & 0o077:  # Windows has no such modes, and may refuse this.
         path.chmod(0o600)
 
 
