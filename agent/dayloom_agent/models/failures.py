@@ -96,11 +96,7 @@ def _diagnose(status: int, words: str, when: str, settings: ModelSettings) -> tu
         if not settings.api_key:
             text = "The model's server needs a key, and none is set for its address."
             return "model_unauthorized", f"{text} Set LLM_API_KEY with LLM_BASE_URL.", False
-        return (
-            "model_unauthorized",
-            "The model's server rejected the key. Check LLM_API_KEY.",
-            False,
-        )
+        return "model_unauthorized", "The model's server rejected the key. Check LLM_API_KEY.", False
     if status == 403:
         return "model_unauthorized", "The model's server forbids this request. Check what its key may do.", False
     if status == 413 or _OVERFLOW.search(words):

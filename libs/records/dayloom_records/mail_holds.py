@@ -44,9 +44,8 @@ def was_seen(
             continue
         if write.author in PEOPLE or write.client_id:
             named.update(mail.addresses)
-            if is_gone and not service.home_in(
-                joined.account, record
-            ):  # A cancellation carries no earlier change along.
+            # A cancellation carries no earlier change along.
+            if is_gone and not service.home_in(joined.account, record):
                 break
         elif write.change not in undone:
             return False

@@ -21,7 +21,7 @@ from dayloom_files.imports import ZIP_FAULTS
 from dayloom_files.private import naming_file_errors, written_atomically
 
 FORMAT = 1
-_QUICK = 2  # It packs three times as fast as the default level, into a file that is a fifth larger.
+_QUICK = 2  # It packs faster than the default level, into a somewhat larger file.
 _MANIFEST = "manifest.json"
 _FAULTS = (*ZIP_FAULTS, LookupError, TypeError, ValueError, OSError)
 

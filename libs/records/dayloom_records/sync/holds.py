@@ -33,7 +33,7 @@ def admit(state: State[Any], collections: Mapping[str, RemoteCollection], others
         if item.released == item.key:
             _mark(state, item, None)
     if not (others["any_held"] or any(item.held and _loses(plan) for item, plan in undecided)):
-        state.progress.deletes = [each for each in state.progress.deletes if abs(state.store.now - each.at) < HOUR]
+        state.progress.deletes = _recent_deletes(state)
 
 
 def _undecided(items: list[Item]) -> list[tuple[Item, Plan]]:
@@ -51,6 +51,11 @@ def _mark(state: State[Any], item: Item, reason: Hold | None) -> None:
         state.save(item)
 
 
+def _recent_deletes(state: State[Any]) -> list[Delete]:
+    """Those within an hour of now in either direction, since the clock may have been set back."""
+    return [each for each in state.progress.deletes if abs(state.store.now - each.at) < HOUR]
+
+
 class _Limits:
     """The deletes of the last hour. Those that a person has released do not count."""
 
@@ -62,7 +67,7 @@ class _Limits:
         wanted: list[tuple[Item, Plan]],
     ) -> None:
         self._state = state
-        recent = [each for each in state.progress.deletes if abs(state.store.now - each.at) < HOUR]
+        recent = _recent_deletes(state)
         self._counts = Counter([*others["recent"], *(each.side for each in recent)])
         # A folder shows all of a mass delete at once, so none of it need be let through.
         together = Counter(SIDE_OF[plan.action] for _, plan in wanted if state.kind.is_folder)
