@@ -87,7 +87,8 @@ def _steps(side: servers.Up, files: Path, url: str, thousand: int) -> Iterator[S
         run("undo", "--change", changes[-1], undone=records)
 
     edits = [{"task_id": number + 1, "title": f"Renamed {number}"} for number in range(2 * thousand)]
-    backup = system.folder / "backup.zip"
+    backup, empty = system.folder / "backup.zip", system.folder / "empty.zip"
+    yield "", None, partial(run, "backup", empty)
     yield "A first import", 0.5, first_import
     yield "Undoing an import of tasks", 0.33, partial(undo_last, 10 * thousand)
     yield "", None, partial(undo_last, 10 * thousand)
@@ -102,6 +103,8 @@ def _steps(side: servers.Up, files: Path, url: str, thousand: int) -> Iterator[S
     yield "", None, partial(run, "backup", backup)
     yield "Importing a CSV that completes its tasks", 0.25, partial(run, "import", files / "again/open.csv")
     yield "A restore", 0.33, partial(run, "restore", backup, "--replace")
+    yield "", None, partial(run, "restore", empty, "--replace")
+    yield "A restore into an empty Dayloom", 0.33, partial(run, "restore", backup)
     yield "", None, partial(run, "sync", "add", "club", f"{url}/club.ics", "--allow-http")
     yield "The first fetch of a calendar file", 0.5, partial(run, "run", "sync", pulled=10 * thousand)
 

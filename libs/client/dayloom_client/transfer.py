@@ -26,7 +26,7 @@ def download(client: GatewayClient, operation: Operation[File], out: IO[bytes]) 
 
 def upload(client: GatewayClient, operation: Operation[R], body: bytes | IO[bytes]) -> R:
     # Given the file, httpx2 would unpack a zip's member once more, only to learn its length.
-    content = body if isinstance(body, bytes) else iter(lambda: body.read(2**16), b"")
+    content = body if isinstance(body, bytes) else iter(lambda: body.read(2**20), b"")
     with client.showing_progress(operation.service) as progress, client.send(operation, content) as response:
         return cast(R, result_data(_last_line(response, progress), response))
 

@@ -81,7 +81,7 @@ class Operation(Generic[R]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        dataclass(kw_only=True)(cls)
+        dataclass(kw_only=True, eq=False, repr=False)(cls)  # Each generated method slows every command's start.
 
     @classmethod
     def route(cls) -> str:
@@ -265,6 +265,13 @@ class ShowDays(_OfCalendar[ShownEvents]):
 
     first: date
     last: date
+
+
+class ListEventsBetween(_OfCalendar[list[EventRecord]]):
+    """Every page of `list_events` in one answer, for the same reason."""
+
+    start_date: Text
+    end_date: Text
 
 
 class ListNearestEvents(_OfCalendar[list[EventRecord]]):

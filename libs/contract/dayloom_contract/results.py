@@ -166,8 +166,11 @@ def http_status(result: Json) -> int:
     return 200 if result["success"] else HTTP_STATUS.get(result["code"], 500)
 
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
+
+
 def compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def counted(count: int, noun: str) -> str:

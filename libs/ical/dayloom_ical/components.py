@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 from icalendar.parser import Contentline, unescape_backslash
 
@@ -18,30 +17,20 @@ _MOST_LINES, _MOST_CHARACTERS = 100_000, 10_000_000  # In one component.
 NEVER_NESTED = ("VCALENDAR", "VEVENT", "VTODO", "VJOURNAL", "VTIMEZONE")
 
 
-class Property(NamedTuple):
-    name: str
-    line: str
+class Property:
+    """One line. Its `head` is its name and parameters."""
 
-    @property
-    def head(self) -> str:
-        """Its name and parameters."""
-        return self.line[: self._value_start() - 1]
+    __slots__ = ("head", "line", "name", "value")
 
-    @property
-    def value(self) -> str:
-        return self.line[self._value_start() :]
+    def __init__(self, name: str, line: str) -> None:
+        self.name, self.line = name, line
+        self.head, _, self.value = line.partition(":")
+        if '"' in self.head and (match := HEAD.match(line)):  # A quoted parameter may hold a colon.
+            self.head, self.value = match[0][:-1], line[match.end() :]
 
     @property
     def text(self) -> str:
-        return str(unescape_backslash(value)) if "\\" in (value := self.value) else value
-
-    def _value_start(self) -> int:
-        name, line = self
-        if line.startswith(":", len(name)):
-            return len(name) + 1
-        match = HEAD.match(line)
-        assert match
-        return match.end()
+        return str(unescape_backslash(self.value)) if "\\" in self.value else self.value
 
     def parameter(self, name: str) -> str:
         return _parameters(self.head).get(name, "")
@@ -85,7 +74,7 @@ class Component:
         return None
 
     def text(self, name: str) -> str:
-        return found.text.strip() if (found := self.first(name)) else ""
+        return found.text.strip() if name in self.properties and (found := self.first(name)) else ""
 
     def word(self, name: str) -> str:
         return self.text(name).upper()

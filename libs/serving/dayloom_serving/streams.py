@@ -18,14 +18,14 @@ from dayloom_serving.logs import reported
 Progress = Callable[[str, int, int], None]
 
 _PROGRESS_SECONDS = 0.25
-_CHUNK = 2**18
+_CHUNK, _IN_MEMORY = 2**18, 2**24
 _jobs: set[asyncio.Task[Json]] = set()  # The event loop holds tasks only weakly.
 
 
 @contextmanager
 def scratch_file() -> Iterator[IO[bytes]]:
     """A file to fill. It stays open for its reader, unless the block fails."""
-    file = tempfile.SpooledTemporaryFile(4 * _CHUNK)  # noqa: SIM115
+    file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
     try:
         yield file
         file.seek(0)

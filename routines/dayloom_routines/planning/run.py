@@ -6,7 +6,7 @@ from datetime import tzinfo
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract import authors
 from dayloom_contract.events import EventRecord, ListEvents
-from dayloom_contract.operations import ListFreeTime, ListTasksToPlan
+from dayloom_contract.operations import ListEventsBetween, ListFreeTime, ListTasksToPlan
 from dayloom_contract.source_keys import PLAN
 from dayloom_errors import invalid
 from dayloom_routines.planning.blocks import Block, end_of, iso_time, minute_rounded_up
@@ -89,5 +89,5 @@ def _split_at_midnight(start: int, end: int, zone: tzinfo) -> Iterator[Span]:
 
 def _attended(client: GatewayClient, start: int, end: int, zone: tzinfo) -> list[EventRecord]:
     """The events are read too, since free slots tell neither of the past nor of what covers a block."""
-    events = client.records(ListEvents, start_date=iso_time(start, zone), end_date=iso_time(end, zone))
+    events = client.run(ListEventsBetween(start_date=iso_time(start, zone), end_date=iso_time(end, zone)))
     return list(filter(attendance(client), events))

@@ -1,6 +1,7 @@
 """The parts of the calendar service, as its process puts them together, and its own small operations."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -26,13 +27,17 @@ from dayloom_records.transfer.operations import Formats, transfer_operations
 from dayloom_serving.operations import Handler
 
 
-def _show_days(calendar: Calendar, asked: operations.ShowDays) -> events.ShownEvents:
-    def listed(**filters: Any) -> Iterator[events.EventRecord]:
-        arguments = events.ListEvents(**filters)
-        listing = EventListing(calendar.store, calendar.calendars, arguments, calendar.now)
-        return (preview(row)[0] for _, row in calendar.rows(listing, None))
+def _listed(calendar: Calendar, **filters: Any) -> Iterator[events.EventRecord]:
+    listing = EventListing(calendar.store, calendar.calendars, events.ListEvents(**filters), calendar.now)
+    return (preview(row)[0] for _, row in calendar.rows(listing, None))
 
-    return shown_events(listed, asked.first, asked.last)
+
+def _show_days(calendar: Calendar, asked: operations.ShowDays) -> events.ShownEvents:
+    return shown_events(partial(_listed, calendar), asked.first, asked.last)
+
+
+def _events_between(calendar: Calendar, asked: operations.ListEventsBetween) -> list[events.EventRecord]:
+    return list(_listed(calendar, start_date=asked.start_date, end_date=asked.end_date))
 
 
 def _nearest_events(calendar: Calendar, asked: operations.ListNearestEvents) -> list[events.EventRecord]:
@@ -88,6 +93,7 @@ _OPERATIONS = [
     in_transaction(operations.AddCalendar, _add_calendar),
     in_transaction(operations.ChangeCalendar, _change_calendar),
     in_transaction(operations.ShowDays, _show_days),
+    in_transaction(operations.ListEventsBetween, _events_between, long=True),
     in_transaction(operations.ListNearestEvents, _nearest_events),
     in_transaction(operations.ListBookedTasks, _booked_tasks),
     in_transaction(operations.ListFreeTime, lambda calendar, asked: calendar.free_time(asked.start, asked.end)),

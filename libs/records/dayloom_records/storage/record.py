@@ -71,8 +71,11 @@ class Content(BaseModel):
         return {"links": links} if (links := routine_links(source_key)) else {}
 
     def with_changes(self, **changes: object) -> Self:
-        """A copy in which these fields have new values."""
-        return self.model_copy(update=changes)
+        """The content with new values in these fields. It is copied only if need be, since that is slow."""
+        for name, value in changes.items():
+            if getattr(self, name) is not value:
+                return self.model_copy(update=changes)
+        return self
 
     def stored(self) -> str:
         return self.model_dump_json(exclude_none=True)

@@ -150,9 +150,15 @@ class RecordStore(Generic[C]):
         self.index_words(stale)
 
     def index_words(self, ids: Iterable[int]) -> None:
-        found = filter(None, map(self.find, sorted(ids)))
+        """All are removed before any is added, since FTS5 writes a new segment each time that the ids go down."""
+        if self._stale_words is not None:
+            self._stale_words.update(ids)
+            return
+        ids = sorted(ids)
+        self.write(_delete_from(self.dialect.terms, "rowid"), *({"id": each} for each in ids))
+        found = filter(None, map(self.with_hidden().find, ids))
         while some := list(islice(found, _INDEXED_AT_ONCE)):
-            self._replace_words(some)
+            self._add_words(some)
 
     def with_hidden(self) -> Self:
         """A store that sees hidden records too, for rules. Only read with it, and show the caller nothing from it."""
@@ -307,15 +313,8 @@ class RecordStore(Generic[C]):
                 self.write(_delete_from(table), {"id": after.id})
         self.index([(change, after)], words=False)
         if before.stored != stored and before.content.searched_text() != content.searched_text():
-            self._replace_words([after])
+            self.index_words([after.id])
         return after
-
-    def _replace_words(self, changed: Sequence[Record[C]]) -> None:
-        if self._stale_words is not None:
-            self._stale_words.update(each.id for each in changed)
-            return
-        self.write(_delete_from(self.dialect.terms, "rowid"), *({"id": each.id} for each in changed))
-        self._add_words(changed)
 
     def _add_words(self, added: Sequence[Record[C]]) -> None:
         rows, counted = [], []

@@ -6,14 +6,16 @@ A restore leaves in place each record that the backup has just as it is, with th
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from os import SEEK_END
-from typing import IO, Annotated, Any, Literal, NamedTuple
+from typing import IO, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, with_config
 from pydantic_core import to_json
 from sqlalchemy import Table, delete, func, insert, select, update
+from typing_extensions import TypedDict
 
 from dayloom_contract.operations import RestoreBackup
 from dayloom_contract.results import Json, compact
@@ -47,11 +49,7 @@ Instant = Annotated[int, Field(ge=0, lt=10**11)]
 Name = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=600)]
 
 
-class _Line(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
-
-
-class _Header(_Line, extra="ignore"):
+class _Header(BaseModel, strict=True, defer_build=True):
     service: str
     layout: str  # The newest migration of the release that wrote it.
     last_id: Number
@@ -61,7 +59,13 @@ class _Header(_Line, extra="ignore"):
     preferences: dict[Name, Any] = Field(default_factory=dict)
 
 
-class _Record(_Line):
+# The other lines are read into plain dictionaries, which takes half the time. Older releases lack some keys.
+LaterName = Annotated[Name | None, Field(default=None)]
+LaterNumber = Annotated[Number | None, Field(default=None)]
+
+
+@with_config(strict=True, extra="forbid")
+class _Record(TypedDict):
     table: Literal["records"]
     id: Number
     version: Number
@@ -72,12 +76,13 @@ class _Record(_Line):
     updated_at: Instant
     trashed: bool
     content: str
-    created_by: Name | None = None
-    updated_by: Name | None = None
+    created_by: LaterName
+    updated_by: LaterName
     change: Number  # The change number of its latest version.
 
 
-class _Version(_Line):
+@with_config(strict=True, extra="forbid")
+class _Version(TypedDict):
     table: Literal["versions"]
     change: Number
     record_id: Number
@@ -86,11 +91,11 @@ class _Version(_Line):
     at: Instant
     trashed: bool
     content: str
-    author: Name | None = None
-    change_id: Name | None = None
-    part_of: Number | None = None
-    undoes: Number | None = None
-    client_id: Name | None = None
+    author: LaterName
+    change_id: LaterName
+    part_of: LaterNumber
+    undoes: LaterNumber
+    client_id: LaterName
 
 
 class _Digest:
@@ -100,6 +105,7 @@ class _Digest:
         self.states: dict[int, tuple[str, bool, int]] = {}  # By id: the uid, whether it is trashed, the content's hash.
         self.versions: dict[int, int] = {}  # By id: the latest.
         self.histories: dict[int, int] = {}  # By id: a hash of the record's row and of all its versions.
+        self.owners: list[int] = []  # The id of each line's record.
 
     def add(self, line: Json) -> None:
         if line["table"] == "records":
@@ -108,12 +114,11 @@ class _Digest:
             self.versions[record_id] = line["version"]
         else:
             record_id = line["record_id"]
+        self.owners.append(record_id)
         self.histories[record_id] = hash((self.histories.get(record_id), *line.values()))
 
 
-class _Place(NamedTuple):
-    line: int
-    offset: int
+_Place = tuple[int, int]  # A line's number, and its offset in the file.
 
 
 def write(definition: Definition[Any], store: RecordStore[Any], out: IO[bytes]) -> int:
@@ -149,6 +154,7 @@ class Backup:
         self._file = file
         self._progress = progress
         self._header = self._read_header()
+        self._parsers: list[TypeAdapter[Any]] = [TypeAdapter(_Record), TypeAdapter(_Version)]
         self._readable: set[int] = set()  # The hashes of contents that need no further check.
         self._keep_alive: Callable[[], object] = lambda: None
 
@@ -162,43 +168,45 @@ class Backup:
             self._definition.service.check_preferences(header.preferences)
         except ValueError:
             raise self._damaged("its first line holds preferences that this release cannot read") from None
-        seen: set[tuple[object, ...]] = set()
-        history: Counter[int] = Counter()
+        uids, source_keys, changes, history = set[str](), set[str](), set[int](), Counter[int]()
         # A delta can be read only once the next whole version has come. Until then only its place is kept.
         waiting: defaultdict[int, list[_Place]] = defaultdict(list)
-        for place, row in self._rows("Checking"):
-            if isinstance(row, _Record):
-                self._check_content(place, row)
-                keys = {("id", row.id), ("uid", row.uid), ("key", row.source_key or row.id)}
-                fits = row.id <= header.last_id
+        for number, offset, line in self._lines("Checking"):
+            row = self._row(number, line)
+            if row["table"] == "records":
+                self._check_content(number, row)
+                is_new = row["id"] not in digest.states and row["uid"] not in uids
+                fits = is_new and row["source_key"] not in source_keys and row["id"] <= header.last_id
+                uids.add(row["uid"])
+                source_keys.update([] if row["source_key"] is None else [row["source_key"]])
             else:
-                if deltas.is_delta(row.content):
-                    waiting[row.record_id].append(place)
+                record_id = row["record_id"]
+                if deltas.is_delta(row["content"]):
+                    waiting[record_id].append((number, offset))
                 else:
-                    newer = self._check_content(place, row)
-                    for older in reversed(waiting.pop(row.record_id, [])):
-                        newer = self._check_content(older, self._row_at(older), newer)
-                history[row.record_id] += 1
-                keys = {("change", row.change)}
-                fits = row.version == history[row.record_id]
-            if not fits or row.change > header.last_change or not seen.isdisjoint(keys):
-                raise self._damaged(f"line {place.line} does not fit the others")
-            seen |= keys
-            digest.add(vars(row))
+                    newer = self._check_content(number, row)
+                    for older, at in reversed(waiting.pop(record_id, [])):
+                        newer = self._check_content(older, self._row_at(older, at), newer)
+                history[record_id] += 1
+                fits = row["version"] == history[record_id] and row["change"] not in changes
+                changes.add(row["change"])
+            if not fits or row["change"] > header.last_change:
+                raise self._damaged(f"line {number} does not fit the others")
+            digest.add(row)
         latest = digest.versions
         if waiting or dict(history) != latest or (len(latest), history.total()) != (header.records, header.versions):
             raise self._damaged("some of its records or their history are missing")
         return digest
 
-    def _check_content(self, place: _Place, row: _Record | _Version, newer: str = "") -> str:
+    def _check_content(self, number: int, row: Json, newer: str = "") -> str:
         """Returns the whole content, given that of the next version."""
         try:
-            stored = deltas.expanded(row.content, newer) if newer else row.content
+            stored = deltas.expanded(row["content"], newer) if newer else row["content"]
             if hash(stored) not in self._readable:
-                self._definition.service.content_type.model_validate_json(stored).index_rows(row.change)
+                self._definition.service.content_type.model_validate_json(stored).index_rows(row["change"])
                 self._readable.add(hash(stored))
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError, DayloomError):
-            raise self._damaged(f"line {place.line} holds no record that this release can read") from None
+            raise self._damaged(f"line {number} holds no record that this release can read") from None
         return stored
 
     def restore(self, store: RecordStore[Any], asked: RestoreBackup) -> None:
@@ -217,13 +225,13 @@ class Backup:
             # A backup leaves the preferences that it lacks, but an undo must remove those that the restore brought.
             connection.execute(delete(preferences))
         store.erase(sorted(old.histories.keys() - same))
-        batch: list[_Record | _Version] = []
+        batch: list[Json] = []
         size = 0
-        for _, row in self._rows("Restoring") if len(same) < len(new.histories) else ():
-            if (row.id if isinstance(row, _Record) else row.record_id) in same:
+        for (number, _, text), record_id in zip(self._lines("Restoring"), new.owners, strict=True):
+            if record_id in same:
                 continue
-            batch.append(row)
-            size += len(row.content)
+            batch.append(self._row(number, text))
+            size += len(text)
             if len(batch) == _BATCH_ROWS or size > _BATCH_BYTES:
                 _insert(store, batch)
                 batch, size = [], 0
@@ -262,38 +270,39 @@ class Backup:
             raise invalid(text, reason="newer_backup")
         return header
 
-    def _rows(self, stage: str) -> Iterator[tuple[_Place, _Record | _Version]]:
+    def _lines(self, stage: str) -> Iterator[tuple[int, int, bytes]]:
+        """Each line after the header, with its number and its offset."""
         size = self._file.seek(0, SEEK_END)
         self._file.seek(0)
-        place = _Place(2, len(self._file.readline()))
-        while line := self._file.readline(_LONGEST_LINE):
-            self._progress(stage, place.offset, size)
-            if place.line % _BATCH_ROWS == 0:
+        offset = len(self._file.readline())
+        for number, line in enumerate(iter(partial(self._file.readline, _LONGEST_LINE), b""), 2):
+            self._progress(stage, offset, size)
+            if number % _BATCH_ROWS == 0:
                 self._keep_alive()
-            yield place, self._row(place, line)
-            place = _Place(place.line + 1, place.offset + len(line))
+            yield number, offset, line
+            offset += len(line)
 
-    def _row_at(self, place: _Place) -> _Record | _Version:
-        """For an earlier line, while `_rows` is being read."""
+    def _row_at(self, number: int, offset: int) -> Json:
+        """For an earlier line, while `_lines` is being read."""
         here = self._file.tell()
-        self._file.seek(place.offset)
+        self._file.seek(offset)
         line = self._file.readline(_LONGEST_LINE)
         self._file.seek(here)
-        return self._row(place, line)
+        return self._row(number, line)
 
-    def _row(self, place: _Place, line: bytes) -> _Record | _Version:
-        kind = _Record if place.line - 1 <= self._header.records else _Version
+    def _row(self, number: int, line: bytes) -> Json:
         try:
-            return kind.model_validate_json(line)
+            row: Json = self._parsers[number - 1 > self._header.records].validate_json(line)
         except ValidationError:
-            raise self._damaged(f"line {place.line} cannot be read") from None
+            raise self._damaged(f"line {number} cannot be read") from None
+        return row
 
     def _damaged(self, fault: str) -> DayloomError:
         return invalid(f"The backup of {self._definition.name} is damaged: {fault}.", reason="bad_backup")
 
 
-def _insert(store: RecordStore[Any], batch: list[_Record | _Version]) -> None:
-    current, history = ([vars(row) for row in batch if isinstance(row, kind)] for kind in (_Record, _Version))
+def _insert(store: RecordStore[Any], batch: list[Json]) -> None:
+    current, history = ([row for row in batch if row["table"] == table] for table in _QUERIES)
     for table, lines in ((records, current), (versions, history)):
         names = table.c.keys()
         store.write(_INSERTS[table], *({name: line[name] for name in names} for line in lines))

@@ -244,7 +244,7 @@ class Import(ABC, Generic[C, T]):
 
     def may_replace(self, store: RecordStore[C], item: T, record: Record[C]) -> bool:
         """Whether no edit is lost: the record is as it was when the file was exported, or when it was last imported."""
-        if self.options.overwrite or item.revision == revision(record):
+        if self.options.overwrite or (item.revision and item.revision == revision(record)):
             return True
         then = last_imported(store, record)
         return then is not None and record.has_content(then)

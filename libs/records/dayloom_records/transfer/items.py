@@ -100,6 +100,8 @@ def _add_remark(remarks: list[Remark], place: str, title: str | None, reason: st
 
 def unlike(title: str, other: str, *, same_time: bool) -> bool:
     """Whether two titles seem to name two things, and not one that was renamed."""
+    if title == other:
+        return False
     words, other_words = (set(re.findall(r"\w+", each.casefold())) for each in (title, other))
     return words != other_words and not (same_time and words & other_words)
 

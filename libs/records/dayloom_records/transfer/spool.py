@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, MutableMapping
+from functools import lru_cache
 from itertools import islice
 from typing import IO, Any, Generic, NamedTuple, cast
 
@@ -30,6 +31,7 @@ class Packed(NamedTuple):
     def moved_to(self, file: IO[bytes]) -> "Packed":
         return self._written(self.kind, self._read(), file)
 
+    @lru_cache(maxsize=2)  # noqa: B019  # An item is mostly read several times in a row.
     def unpacked(self) -> Any:
         return self.kind.model_validate_json(self._read())
 
@@ -49,7 +51,10 @@ class PackedField(Generic[C]):
         return cast(C, item.packed.unpacked())
 
     def __set__(self, item: Any, content: C) -> None:
-        item.packed = Packed.of(content, item.packed.file if hasattr(item, "packed") else None)
+        if not hasattr(item, "packed"):
+            item.packed = Packed.of(content)
+        elif content is not item.content:
+            item.packed = Packed.of(content, item.packed.file)
 
 
 class PackedContents(MutableMapping[int, C]):

@@ -202,11 +202,13 @@ class CalendarImport(Import[Event, ImportItem[Event]]):
         return derived_uid(key, self._without_uid[key])
 
     def _add_series(self, main: FileEvent, moved: list[FileEvent]) -> None:
+        if not (main.rule or main.extra or main.excluded or moved):
+            self.items.append(main)
+            return
         with self.summary.skipping(main.place, main.content.title) as warn:
-            if main.rule or main.extra or main.excluded or moved:
-                before = main.packed.size
-                main.content = assembled(main, moved, self.now, warn)
-                self.count_bytes(main.packed.size - before)
+            before = main.packed.size
+            main.content = assembled(main, moved, self.now, warn)
+            self.count_bytes(main.packed.size - before)
             self._add_parts(main, moved, warn)
             self._joined += moved
             return

@@ -196,7 +196,7 @@ def _columns(header: list[str]) -> dict[str, int]:
 
 
 def _is_total(cells: list[str]) -> bool:
-    return _key(cells[0]) in ("total", "totals") and not any(re.search(r"[^\d\s.,]", each) for each in cells[1:])
+    return not re.search(r"[^\d\s.,]", "".join(cells[1:])) and _key(cells[0]) in ("total", "totals")
 
 
 def _key(cell: str) -> str:
