@@ -253,32 +253,40 @@ def test_a_replayed_code_revokes_the_grant(app):
     assert not app.is_let_in(tokens)
 
 
-def test_the_processes_of_one_host_may_each_use_a_refresh_token_but_then_not_for_ever(public, app):
+def test_the_processes_of_one_host_may_each_use_a_refresh_token_and_all_get_the_newest(public, app):
     """openai/codex issue 46028, and anthropics/claude-code issue 85236."""
     first = app.connect()
     assert refusal(App.registered(public).refresh(first)) == INVALID_GRANT
     held = [app.refresh(first, scope="dayloom openid").json for _ in range(3)]
+    assert len({each["refresh_token"] for each in held}) == 1
     wait(public, minutes=59)
-    held.append(app.refresh(first).json)
-    assert all(map(app.is_let_in, held))
-    wait(public, days=29)
-    held = [app.refresh(each).json for each in held]
-    assert all(map(app.is_let_in, [*held, app.refresh(held[0]).json, app.refresh(held[0]).json]))
-    wait(public, hours=23)
-    last = app.refresh(held[1]).json
-    assert last["expires_in"] == 60
-    wait(public, minutes=1)  # One of them may be a thief, so all end 30 days after a token was first used twice.
-    assert (app.is_let_in(last), refusal(app.refresh(last))) == (False, INVALID_GRANT)
+    newest, late = app.refresh(held[0]).json, app.refresh(first).json
+    assert late["refresh_token"] == newest["refresh_token"] != held[0]["refresh_token"]
+    assert all(map(app.is_let_in, [*held, newest, late]))
+    wait(public, days=40)
+    assert app.is_let_in(app.refresh(late).json)
 
 
-def test_a_refresh_token_that_comes_a_day_after_its_first_use_ends_the_grant(public, app):
-    first = app.connect()
-    for hours in (23, 1):
-        newest = app.refresh(first).json
-        wait(public, hours=hours)
-    newest = app.refresh(newest).json
-    assert refusal(app.refresh(first)) == INVALID_GRANT
-    assert (app.is_let_in(newest), refusal(app.refresh(newest))) == (False, INVALID_GRANT)
+def test_a_thief_is_shut_out_once_the_host_comes_with_a_token_that_was_used_an_hour_before(public, app):
+    hosts = app.connect()
+    thiefs = app.refresh(hosts).json
+    hosts = app.refresh(hosts).json
+    thiefs = app.refresh(thiefs).json
+    wait(public, minutes=30)
+    thiefs = app.refresh(thiefs).json
+    wait(public, minutes=30)
+    assert refusal(app.refresh(hosts)) == INVALID_GRANT
+    assert (app.is_let_in(thiefs), refusal(app.refresh(thiefs))) == (False, INVALID_GRANT)
+
+
+def test_with_no_public_address_a_used_refresh_token_works_for_a_day(tmp_path):
+    with public_stack(tmp_path, public_url=None) as local:
+        app = App.registered(local)
+        first = app.connect()
+        for hours in (23, 1):
+            assert app.is_let_in(app.refresh(first).json)
+            wait(local, hours=hours)
+        assert refusal(app.refresh(first)) == INVALID_GRANT
 
 
 def ticked(app):

@@ -110,7 +110,6 @@ oauth_grants = Table(
     Column("client_id", String, ForeignKey(clients.c.id, ondelete="CASCADE"), unique=True),
     Column("family_hash", String, unique=True),
     Column("refresh_hashes", JSON),  # Oldest first, each with the time of its first use, or null.
-    Column("ends_at", BigInteger),  # Set once a refresh token has been used twice. No refresh puts it off.
 )
 
 
@@ -124,7 +123,7 @@ def _write_format(connection: Connection, number: int) -> None:
 
 
 def _add_grace(connection: Connection) -> None:
-    for column in ("earlier_client_id VARCHAR", "refresh_hashes JSON", "ends_at BIGINT"):
+    for column in ("earlier_client_id VARCHAR", "refresh_hashes JSON"):
         connection.exec_driver_sql(f"ALTER TABLE oauth_grants ADD COLUMN {column}")
     redeemed = """SELECT code_hash, refresh_hash, previous_refresh_hash, refreshed_at FROM oauth_grants
                   WHERE refresh_hash IS NOT NULL"""

@@ -35,7 +35,7 @@ _REGISTRATION = ClientRegistrationOptions(enabled=True)
 class Endpoints:
     def __init__(self, settings: Settings, clock: Clock, access: AccessControl, guesses: Guesses) -> None:
         self._apps = Apps(access.database, settings.owner_token)
-        self._grants = Grants(access.database, clock, access.audiences)
+        self._grants = Grants(access.database, clock, access.audiences, settings)
         self._clients = access.clients
         self._consent = Consent(settings, clock, guesses)
         self._signing_apps = CIMDClientManager()  # It remembers the assertions that were used.

@@ -4,6 +4,7 @@ A grant ends when its app signs out, stays away, or seems to have been robbed. I
 that waits, so that the app can sign in again as the same one.
 """
 
+import hmac
 import re
 import secrets
 import unicodedata
@@ -17,6 +18,7 @@ from mcp.shared.auth import OAuthToken
 from pydantic import AnyUrl
 from sqlalchemy import Connection, Row, Select, delete, insert, select, update
 
+from dayloom_config.settings import Settings
 from dayloom_contract.authors import is_reserved
 from dayloom_contract.clients import Access, Client
 from dayloom_gateway.access.clients import client_of, insert_client, insert_token, is_taken, outlast_trust, token_hash
@@ -32,10 +34,9 @@ CODE_SECONDS = 5 * 60
 ACCESS_SECONDS = 60 * 60
 _DAY = 24 * 60 * 60
 IDLE_SECONDS = 90 * _DAY
-# Each process of a host refreshes with its own copy of a token, at once or hours later. So a used one works this long.
-GRACE_SECONDS = _DAY
-# Such a process cannot be told from a thief. So once a token has been used twice, the person must allow it anew.
-SHARED_SECONDS = 30 * _DAY
+# Each process of a host refreshes with its own copy of a token, at once or hours later, so a used one works a while.
+# It cannot be told from a thief. But without a public address a thief is on this machine, where the owner's token is.
+_PUBLIC_GRACE_SECONDS, _LOCAL_GRACE_SECONDS = 60 * 60, _DAY
 KEPT_SECONDS = 30 * _DAY  # The client of a grant that has ended.
 _MOST_TOKENS = 200  # Of each kind, in one grant.
 _LONGEST_NAME = 40
@@ -52,12 +53,14 @@ class Earlier:
 
 
 class Grants:
-    """Only hashes are stored. A refresh token is `FAMILY.RANDOM`, so its grant knows a used one however old."""
+    """Only hashes are stored. A refresh token is `FAMILY.SECRET`, so its grant knows a used one however old."""
 
-    def __init__(self, database: GatewayDatabase, clock: Clock, audiences: list[str]) -> None:
+    def __init__(self, database: GatewayDatabase, clock: Clock, audiences: list[str], settings: Settings) -> None:
         self._database = database
         self._clock = clock
         self._audiences = audiences
+        self._key = settings.owner_token.encode()
+        self._grace = _PUBLIC_GRACE_SECONDS if settings.public_url else _LOCAL_GRACE_SECONDS
 
     async def earlier(self, app: App, redirect_uri: AnyUrl) -> list[Earlier]:
         """The latest first. Most hosts register anew for each sign-in, so a namesake at the same place counts too."""
@@ -123,7 +126,7 @@ class Grants:
             grant = db.execute(self._live(code_hash=token_hash(code))).first()
             if grant is None or grant.client_id:
                 return grant
-            return self._issue(db, grant, self._client_for(db, grant), secrets.token_urlsafe(24), {}, None)
+            return self._issue(db, grant, self._client_for(db, grant), self._successor(secrets.token_urlsafe(24)), {})
 
         issued = await self._unless_replayed(await self._database.write(work))
         if issued and (grant := await self.by_code(code)) and grant.earlier_client_id:
@@ -131,17 +134,22 @@ class Grants:
         return issued
 
     async def refresh(self, token: str) -> OAuthToken | None:
-        """A token that comes after its grace may have been stolen, so its grant ends."""
+        """A used token gets the newest one, so that a grant has one line of tokens and a thief cannot keep another.
+
+        A token that comes after its grace may have been stolen, so its grant ends.
+        """
 
         def work(db: Connection) -> OAuthToken | Grant | None:
             grant, now = db.execute(self._live(family_hash=token_hash(_family(token)))).first(), self._clock.seconds()
             if grant is None:
                 return None
-            usable = {key: at for key, at in grant.refresh_hashes.items() if not at or abs(now - at) < GRACE_SECONDS}
+            usable = {key: at for key, at in grant.refresh_hashes.items() if not at or abs(now - at) < self._grace}
             if (key := token_hash(token)) not in usable:
                 return grant
-            ends_at = grant.ends_at or (now + SHARED_SECONDS if usable[key] else None)
-            return self._issue(db, grant, grant.client_id, _family(token), usable | {key: usable[key] or now}, ends_at)
+            newest = self._successor(token)
+            while usable.get(token_hash(newest)):
+                newest = self._successor(newest)
+            return self._issue(db, grant, grant.client_id, newest, usable | {key: usable[key] or now})
 
         return await self._unless_replayed(await self._database.write(work))
 
@@ -153,6 +161,10 @@ class Grants:
 
         await self._database.write(work)
         await outlast_trust()
+
+    def _successor(self, token: str) -> str:
+        """It is derived, so that it can be given again although only its hash is stored."""
+        return f"{_family(token)}.{hmac.digest(self._key, f'refresh {token}'.encode(), 'sha256').hex()}"
 
     def _client_for(self, db: Connection, grant: Grant) -> str:
         """The earlier one gets what the person has chosen now, and loses its earlier sign-in. It may be gone."""
@@ -181,35 +193,25 @@ class Grants:
         return query.where(oauth_grants.c.expires_at > self._clock.seconds())
 
     def _issue(
-        self,
-        db: Connection,
-        grant: Grant,
-        client_id: str,
-        family: str,
-        hashes: dict[str, int | None],
-        ends_at: int | None,
+        self, db: Connection, grant: Grant, client_id: str, refresh_token: str, hashes: dict[str, int | None]
     ) -> OAuthToken:
         now = self._clock.seconds()
-        expires_at = ends_at or now + IDLE_SECONDS
-        lasts = min(ACCESS_SECONDS, expires_at - now)
         # Earlier access tokens stay until they expire, since the host's other processes hold them.
         live = select(tokens.c.hash).filter_by(client_id=client_id).where(tokens.c.expires_at > now)
         kept = live.order_by(tokens.c.expires_at.desc()).limit(_MOST_TOKENS)
         db.execute(delete(tokens).filter_by(client_id=client_id).where(tokens.c.hash.not_in(kept)))
-        access_token = insert_token(db, client_id, now + lasts, grant.audience)
-        refresh_token = f"{family}.{secrets.token_urlsafe(32)}"
+        access_token = insert_token(db, client_id, now + ACCESS_SECONDS, grant.audience)
         db.execute(
             update(oauth_grants)
             .filter_by(code_hash=grant.code_hash)
             .values(
                 client_id=client_id,
-                family_hash=token_hash(family),
+                family_hash=token_hash(_family(refresh_token)),
                 refresh_hashes=dict([*hashes.items(), (token_hash(refresh_token), None)][-_MOST_TOKENS:]),
-                ends_at=ends_at,
-                expires_at=expires_at,
+                expires_at=now + IDLE_SECONDS,
             )
         )
-        issued = OAuthToken(access_token=access_token, expires_in=lasts, scope=SCOPE)
+        issued = OAuthToken(access_token=access_token, expires_in=ACCESS_SECONDS, scope=SCOPE)
         if "refresh_token" in grant.app["grant_types"]:
             issued.refresh_token, issued.scope = refresh_token, f"{SCOPE} {OFFLINE_SCOPE}"
         return issued
