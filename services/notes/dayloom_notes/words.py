@@ -54,8 +54,9 @@ class Word:
         """Check the text itself, since the index also matches trigrams that are not next to each other."""
         if self.text in folded or self.stem is None:
             return self.text in folded
-        # Stemming a long note is slow, and nearly every form of a word holds its stem.
-        return self.stem in folded or self.stem in stems(" ".join(set(folded.split())))
+        # Stemming a long note is slow, and every form of a word holds its stem but for the last two letters.
+        start = self.stem[:-2]
+        return self.stem in folded or self.stem in stems(" ".join({each for each in folded.split() if start in each}))
 
     def _part(self, field: str) -> Terms:
         runs = UNSPACED_RUN.findall(self.text)

@@ -227,7 +227,8 @@ class Backup:
         store.erase(sorted(old.histories.keys() - same))
         batch: list[Json] = []
         size = 0
-        for (number, _, text), record_id in zip(self._lines("Restoring"), new.owners, strict=True):
+        lines = zip(self._lines("Restoring"), new.owners, strict=True) if len(same) < len(new.histories) else ()
+        for (number, _, text), record_id in lines:
             if record_id in same:
                 continue
             batch.append(self._row(number, text))
