@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dayloom_errors import invalid
@@ -47,7 +47,8 @@ class Resource:
 
     @property
     def uid(self) -> str:
-        return "".join(line.partition(":")[2] for line in by_name(self.components[0].lines).get("UID", [])[:1]).strip()
+        lines = (line for name, line in _named(self.components[0].lines) if name == "UID")
+        return next(lines, "").partition(":")[2].strip()
 
     @property
     def is_floating(self) -> bool:
@@ -78,13 +79,18 @@ def block(name: str, lines: Sequence[str]) -> Block:
 def by_name(lines: Sequence[str]) -> dict[str, list[str]]:
     """A component's lines by property, with those of the components within it under NESTED."""
     found: dict[str, list[str]] = {}
+    for name, line in _named(lines):
+        found.setdefault(name, []).append(line)
+    return found
+
+
+def _named(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
     depth = 0
     for line in lines:
         name = match[1].upper() if (match := HEAD.match(line)) else ""
         depth += name == "BEGIN"
-        found.setdefault(NESTED if depth else name, []).append(line)
+        yield NESTED if depth else name, line
         depth -= name == "END"
-    return found
 
 
 def differences(old: Sequence[str], new: Sequence[str]) -> dict[str, list[str]]:

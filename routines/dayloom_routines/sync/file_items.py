@@ -20,7 +20,7 @@ from dayloom_ical.shared_uids import Traits, marked_uid, own_uids, shared_uid, u
 from dayloom_ical.times import TimeReader
 from dayloom_ical.zones import FileZones
 from dayloom_routines.sync.remote import Fetched, fingerprint
-from dayloom_time.moments import at, instant
+from dayloom_time.moments import DAY, at, instant
 
 _PREFIX = {"VEVENT": "", "VTODO": "task:"}  # Of an href, since a task may have an event's UID.
 _WRITTEN_AFRESH = ("UID", "DTSTAMP", "CREATED", "LAST-MODIFIED")  # By some publishers, for every download.
@@ -86,19 +86,22 @@ class FileItems:
 
         A publisher keeps a series or a long event for as long as any of it is in its window, so those tell nothing.
         """
-        zones, spans = FileZones(now.year, None), []
+        zones, first = FileZones(now.year, None), None
         with suppress(DayloomError):
             for zone in (each for defined in self._zones.values() for each in defined.values()):
                 zones.define(zone)
         readers = {number: TimeReader(each, zones, self._zone) for number, each in self._calendars.items()}
-        for block in self._single_events():
+        for block in sorted(self._single_events(), key=_day_as_written):
             with suppress(DayloomError, OverflowError, ValueError):  # Such an event is refused when it is read.
+                if first and _day_as_written(block) > f"{at(first[0], UTC) + 2 * DAY:%Y%m%d}":
+                    break  # In any zone, the rest begin after that one has ended.
                 event, times = block.parse(), readers[block.calendar]
                 if begins := event.first("DTSTART"):
                     start = times.moment(begins, lambda _: None)
                     end = times.end(event, "DTEND", start, lambda _: None) or start
-                    spans.append((instant(end, times.local), at(instant(start, times.local), UTC)))
-        return min(spans)[1] if spans else now
+                    span = instant(end, times.local), at(instant(start, times.local), UTC)
+                    first = min(first or span, span)
+        return first[1] if first else now
 
     def _single_events(self) -> Iterator[Block]:
         for (kind, _), blocks in self._by_uid.items():
@@ -137,6 +140,8 @@ def _by_href(items: list[_Item], known: Mapping[str, _Etag], now: datetime) -> d
     def pair(key: Callable[[str, _Etag], object]) -> None:
         """One whose key is false stays unpaired."""
         nonlocal items
+        if not (items and free):
+            return
         waiting: dict[object, deque[str]] = defaultdict(deque)
         for href in sorted(free, key=lambda href: (free[href].start, href)):
             waiting[key(href, free[href])].append(href)
@@ -178,6 +183,10 @@ def _fetched(href: str, item: _Item) -> Fetched:
     uid = href.removeprefix(_PREFIX[item.resource.kind])
     components = [each if uid_of(each) == uid else with_uid(each, uid) for each in item.resource.components]
     return Fetched(str(item.etag), "\n".join(replace(item.resource, components=components).lines()))
+
+
+def _day_as_written(block: Block) -> str:
+    return (block.peek("DTSTART") or "").strip().replace("-", "")[:8]
 
 
 def _zones_for(blocks: list[Block], zones: Mapping[str, Block]) -> list[Block]:

@@ -11,6 +11,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import chain, count
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -35,9 +36,8 @@ from dayloom_routines.sync.remote import (
 
 TRASH = ".trash"  # Obsidian's own.
 _LONGEST = NOTE_LIMIT + 100_000  # Characters, with front matter.
-_SAVING_SECONDS = (
-    0.15  # Editors empty a file or move it aside before they write it, so a younger one is left to settle.
-)
+# Editors empty a file or move it aside before they write it, so a younger one is left to settle.
+_SAVING_SECONDS = 0.15
 _EMPTY_SECONDS = 1  # An empty one gets longer.
 _COARSEST_SECONDS = 2.5  # FAT's times go in steps of two seconds.
 _PLACEHOLDER = re.compile(r"\.(.+)\.icloud|([^.].*)\.(?:nextcloud|cloud)")  # It holds its file's name.
@@ -59,21 +59,27 @@ class Folder:
         self._account, self._root = account, Path(account.url)
         self._unreadable: set[str] = set()  # The files and folders that are there, but cannot be read at present.
         self._listed_at = 0.0
+        self._gone = 0  # How many files this run has found gone.
         self._names: dict[Path, dict[str, str]] = {}  # Each folder's entries, by their folded names.
 
     def close(self) -> None:
         self._names.clear()
 
     def collections(self) -> list[Collection]:
+        """The mark changes when a file has gone, since only a listing that begins later is sure to show where to."""
+        self._check_root()
+        name, mark = self._root.as_posix(), str(self._gone)
+        return [Collection(id=fingerprint("folder", name), name=name, services=["notes"], read_only=False, mark=mark)]
+
+    def _check_root(self) -> None:
         try:
-            is_empty = not any(self._root.iterdir())
+            with os.scandir(self._root) as entries:
+                is_empty = not any(entries)
             is_another = identity_of(self._root) != self._account.home
         except OSError as error:
             raise Unreachable(f"The folder {self._root} cannot be read: {error.strerror}. Its notes stay.") from None
         if is_empty and is_another:
             raise Unreachable(f"The folder {self._root} is empty, as if its drive were not mounted. Its notes stay.")
-        name = self._root.as_posix()
-        return [Collection(id=fingerprint("folder", name), name=name, services=["notes"], read_only=False)]
 
     def addresses(self) -> list[str]:
         return []
@@ -133,12 +139,15 @@ class Folder:
                 found[href] = _withheld("It is not UTF-8 text. Save it as that.")
             except (OSError, Refused):
                 found[href] = _withheld(_NOT_DOWNLOADED)
-        return {href: each for href, each in found.items() if each.problem or self._has_this_spelling(href)}
+        names_in = cache(_names_in)
+        return {href: each for href, each in found.items() if each.problem or self._has_this_spelling(href, names_in)}
 
     def is_gone(self, collection: Collection, href: str) -> bool:
         time.sleep(max(self._listed_at + _SAVING_SECONDS - time.monotonic(), 0))
-        self.collections()  # Raises if the whole folder has gone meanwhile.
-        return not (os.path.isfile(self._root / unquote(href)) and self._has_this_spelling(href))  # noqa: PTH113
+        self._check_root()  # The whole folder may have gone meanwhile.
+        is_gone = not (os.path.isfile(self._root / unquote(href)) and self._has_this_spelling(href, _names_in))  # noqa: PTH113
+        self._gone += is_gone
+        return is_gone
 
     def new_href(self, collection: Collection, job: Job) -> str:
         return job["new_href"] or ""
@@ -209,13 +218,13 @@ class Folder:
             self._names[folder] = {folded(each.name): each.name for each in folder.iterdir()} if folder.is_dir() else {}
         return self._names[folder]
 
-    def _has_this_spelling(self, href: str) -> bool:
+    def _has_this_spelling(self, href: str, names_in: Callable[[Path], set[str]]) -> bool:
         """On macOS and Windows, a file that was renamed only in letter case is still found under its old name."""
         path = self._root / unquote(href)
         other = path.with_name(path.name.swapcase())
         if not (other.exists() and other.samefile(path)):
             return True
-        return all(part.name in os.listdir(part.parent) for part in (path, *path.parents) if self._root in part.parents)  # noqa: PTH208
+        return all(part.name in names_in(part.parent) for part in (path, *path.parents) if self._root in part.parents)
 
     def _is_unreadable(self, relative: str) -> bool:
         parts = relative.split("/")
@@ -229,6 +238,10 @@ class Folder:
                 if own.is_dir():
                     return (own / "index.lock").exists()
         return False
+
+
+def _names_in(folder: Path) -> set[str]:
+    return set(os.listdir(folder))  # noqa: PTH208
 
 
 def _is_text(name: str) -> bool:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from dayloom_contract.sync import Answer, Exchanged, Found, Listed
 
-_MOST_FOUND, _MOST_CHARACTERS = 200, 1_000_000  # JSON may take six bytes for a character, and a request 8 MiB.
+# Each request is a transaction, whose commit costs as much as merging many items. Other writes wait while it lasts.
+_MOST_FOUND, _MOST_CHARACTERS = 1000, 500_000
 
 
 @dataclass
@@ -12,6 +13,7 @@ class Link:
     service: str
     answers: list[Answer] = field(default_factory=list)
     found: list[Found] = field(default_factory=list)
+    characters: int = 0  # Of the texts in `found`.
     listed: dict[str, Listed] = field(default_factory=dict)
     last: Exchanged | None = None
     error: str | None = None  # A service that fails is left alone for the rest of the run.
@@ -21,5 +23,5 @@ class Link:
         return bool(self.answers or self.found or self.listed)
 
     def has_room_for(self, found: Found) -> bool:
-        size = sum(len(each["text"]) for each in (*self.found, found))
+        size = self.characters + len(found["text"])
         return not self.found or (len(self.found) < _MOST_FOUND and size <= _MOST_CHARACTERS)

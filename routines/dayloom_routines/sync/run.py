@@ -15,21 +15,12 @@ from dayloom_routines.sync import fetching
 from dayloom_routines.sync.accounts import Account
 from dayloom_routines.sync.link import Link
 from dayloom_routines.sync.progress import Progress
-from dayloom_routines.sync.remote import (
-    Changed,
-    Collection,
-    Refused,
-    Remote,
-    Unreachable,
-    Writable,
-    fingerprint,
-)
+from dayloom_routines.sync.remote import Changed, Collection, Refused, Remote, Unreachable, Writable, fingerprint
 
 _MOST_LISTINGS = 4  # A server that changes all the time is never listed as of one moment.
 _MOST_JOBS = 20  # For one item in one run.
-_FAILING_SECONDS = (
-    24 * HOUR
-)  # Deletes wait so long for a collection that fails, since their items may have moved there.
+# Deletes wait so long for a collection that fails, since their items may have moved there.
+_FAILING_SECONDS = 24 * HOUR
 
 Stage = Literal["listing", "reading", "writing"]
 
@@ -122,20 +113,17 @@ class Run:
 
     def _pull(self, *, is_last: bool) -> None:
         """An item that has left one collection may be in another, if that changed after it was listed."""
-        marks, may_have_moved, any_gone = self._marks(), self._needs_listing(), False
+        marks, may_have_moved = self._marks(), self._needs_listing()
         for link in self._links():
             if link.last and link.last["marks"].keys() != {each["id"] for each in self._given(link)}:
                 self._exchange(link, "listing")
         for collection in [each for each in self.progress.collections if self._is_usable(each)]:
             with self._trying(collection):
-                any_gone |= self._list(collection)
+                may_have_moved |= self._list(collection)
                 collection.failing_since = None
-        may_have_moved |= any_gone
         if may_have_moved and any(marks.values()):
             self.find_collections()
-        # A folder has no mark. Only a listing that began after a file had gone is sure to show where it went.
-        has_changed = any_gone if self.account.kind == "folder" else marks != self._marks()
-        settled = may_have_moved and (is_last or not has_changed)
+        settled = may_have_moved and (is_last or marks == self._marks())
         for link in self._links():
             if link.has_news or not link.last or link.last["has_writes"] or link.last["needs_listing"]:
                 self._exchange(link, "writing", settled=settled and not self._waits_for_a_collection(link))
@@ -163,6 +151,7 @@ class Run:
             if not link.has_room_for(told):
                 self._exchange(link, "listing")
             link.found.append(told)
+            link.characters += len(told["text"])
 
     # The services' jobs.
 
@@ -242,7 +231,7 @@ class Run:
             settled=settled,
             decision=decision,
         )
-        link.answers, link.found, link.listed = [], [], {}
+        link.answers, link.found, link.characters, link.listed = [], [], 0, {}
         try:
             link.last = answer = self.client.run(asked)
         except DayloomError as error:

@@ -64,4 +64,7 @@ def _discard(engine: Engine[Any], item: Item) -> None:
         if item.is_on_server and item.agreed and not item.is_withheld:
             item.theirs, item.problem = item.theirs or item.agreed.text, None
         item.agreed = item.plan = item.sent = item.held = item.doubt = None
-        engine.decide(item, quietly=True)
+        if item.theirs is None:  # Nothing is merged, so it can wait its turn with the others.
+            engine.go(item, "decide")
+        else:
+            engine.decide(item, quietly=True)

@@ -59,7 +59,12 @@ def wake(state: State[Any], item: Item) -> None:
 def unsent_writes(state: State[C], item: Item, record: Record[C]) -> list[journal.Write]:
     """The record's writes since it agreed with its item, or else its last. The sync's own are left out."""
     after = min(item.agreed.version, record.version) if item.agreed else record.version - 1
-    writes = journal.writes(state.store, versions.c.record_id == record.id, versions.c.version > after)
+    if after == record.version:
+        return []
+    if after == record.version - 1:  # As most are, and this query costs a fraction of the other.
+        writes = [journal.write_of(state.store, record)]
+    else:
+        writes = journal.writes(state.store, versions.c.record_id == record.id, versions.c.version > after)
     return [each for each in writes if each.author != state.store.author]
 
 

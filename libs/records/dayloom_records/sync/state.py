@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import random
+import time
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import starmap
@@ -46,6 +48,7 @@ _WITH = {
     for name in ("uid", "remote_uid")
 }
 _INSERT, _UPDATE = insert(sync_items), update(sync_items).where(sync_items.c.id == bindparam("key"))
+_DELETE = delete(sync_items).where(sync_items.c.id == bindparam("id"))
 
 
 class Agreed(BaseModel, frozen=True):
@@ -82,8 +85,13 @@ class HeldSince(NamedTuple):
     since: int
 
 
+def _new_id() -> str:
+    """Ids that rise lie side by side in the indexes, so a batch of items changes few pages."""
+    return f"{time.time_ns():016x}{random.getrandbits(64):016x}"
+
+
 class Item(BaseModel):
-    id: str = Field(default_factory=lambda: uuid4().hex)
+    id: str = Field(default_factory=_new_id)
     step: Step | None = None
     # On the server.
     collection: str
@@ -256,7 +264,7 @@ class State(Generic[C]):
 
     def drop(self, item: Item) -> None:
         if item.id in self._ids:
-            self._db.execute(delete(sync_items).filter_by(id=item.id))
+            self.store.write(_DELETE, {"id": item.id})
             self._ids.remove(item.id)
 
     def drop_collection(self, collection: str) -> None:

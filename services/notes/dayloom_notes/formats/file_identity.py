@@ -75,7 +75,7 @@ class FileIdentity:
 
     @property
     def any_gone(self) -> bool:
-        return any(each.uid not in self._claimed for each in self._gone)
+        return not self._claimed.issuperset(self._gone_uids)
 
     def moved_unchanged(self, new: Item) -> Item | None:
         found = self._state.everywhere("remote_uid", new.remote_uid or "")
@@ -168,9 +168,15 @@ class FileIdentity:
         return found
 
     @cached_property
-    def _gone(self) -> list[Item]:
+    def _gone_uids(self) -> list[str]:
         """Not those that are held, since a new note from the same template would be taken for one."""
-        return [each for each in self._state.waiting("listing") if each.gone and each.uid and _texts(each)]
+        query = select(sync_items.c.uid).filter_by(step="listing", account=self._state.account)
+        had_files = query.where(sync_items.c.uid.is_not(None), sync_items.c.href.is_not(None))
+        return list(self._state.store.connection.scalars(had_files.order_by(sync_items.c.id)))
+
+    @cached_property
+    def _gone(self) -> list[Item]:
+        return [each for each in map(self._state.of_record, self._gone_uids) if each and each.gone and _texts(each)]
 
     @cached_property
     def _gone_by_word(self) -> dict[int | str, list[int]]:
