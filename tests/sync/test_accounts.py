@@ -296,3 +296,16 @@ def test_a_run_that_failed_while_a_service_was_starting_is_soon_tried_again(sync
         user.stack.clock.source.now += timedelta(seconds=9)  # The pause has doubled at most twice.
 
         assert eventually(lambda: user.account()["state"] == "ok")
+
+
+def test_a_run_whose_outcome_cannot_be_stored_fails(user):
+    filled(user, 1)
+    (path,) = (user.stack.settings.data_dir / "sync").glob("????????????.json")
+    path.unlink()
+    path.mkdir()  # As on a full disk, it cannot be written.
+
+    user.sync(code=1)
+
+    assert (user.account()["state"], "cannot be used" in user.last_run["errors"][0]) == ("failing", True)
+    path.rmdir()
+    assert (user.sync(), user.account()["state"]) == (NOTHING, "ok")

@@ -158,14 +158,14 @@ def test_what_came_from_googles_own_file_keeps_its_records_and_links(google_user
 
 def test_a_long_first_run_shows_how_far_it_is(google_user):
     user = google_user
-    for number in range(450):
+    for number in range(2050):
         user.phone.account.seed("primary", summary=f"E{number}", start=at("01-13"), end=at("01-14"))
     user.add()
     seen = []
     with losing_exchange(lambda _: seen.append(user.agent.run(GetStatus())["sync"][0]["progress"])):
         user.sync()
-    assert [each.rpartition(": ")[2] for each in seen if each] == ["200 of 450", "400 of 450"]
-    assert (user.account()["progress"], user.account()["collections"][0]["items"]) == (None, 450)
+    assert [each.rpartition(": ")[2] for each in seen if each] == ["1,000 of 2,050", "2,000 of 2,050"]
+    assert (user.account()["progress"], user.account()["collections"][0]["items"]) == (None, 2050)
 
 
 def test_the_doctor_makes_a_round_trip_only_when_asked(google_user):

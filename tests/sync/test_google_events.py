@@ -6,7 +6,7 @@ from tests.support.caldav import reply
 from tests.support.http import request
 from tests.sync.faults import losing_answer
 from tests.sync.google import at, dates_here
-from tests.sync.samples import NOTHING, Counts
+from tests.sync.samples import NOTHING, Counts, meeting
 
 WEEKLY = ["RRULE:FREQ=WEEKLY;COUNT=6"]
 MEET = "https://meet.google.com/abc-defg-hij"
@@ -339,3 +339,21 @@ def test_odd_events_keep_their_details_and_stop_nothing(user):
     (row,) = (each for each in user.phone.rows() if each["summary"] == "Flight")
     assert (row["end"]["timeZone"], row["description"]) == ("America/New_York", "Link: https://zoom.example/1")
     assert user.events()["Flight"]["url"] == "https://zoom.example/1"
+
+
+def test_a_link_as_apple_writes_it_leaves_the_description_alone(user):
+    lines = "DESCRIPTION:Agenda|URL;VALUE=URI:https://example.org/a"
+    user.imports("a.ics", meeting("Plan", more=lines), "--calendar", user.phone.user)
+    in_step(user)
+    assert [user.events()["Plan"][each] for each in ("description", "url")] == ["Agenda", "https://example.org/a"]
+    assert user.phone.rows()[0]["description"] == "Agenda\n\nLink: https://example.org/a"
+
+
+def test_a_series_that_cannot_be_written_holds_up_no_other(user):
+    for title, more in (("Odd", ["RDATE;VALUE=PERIOD:20270115T090000Z/PT3H"]), ("Plain", [])):
+        times = {"start": at("01-12T09:00"), "end": at("01-12T10:00")}
+        user.phone.account.seed("primary", summary=title, **times, recurrence=[*WEEKLY, *more])
+    user.sync()
+    for each in user.events().values():
+        user.person("update_event", event_id=each["id"], scope="all", location="Hall", allow_overlap=True)
+    assert (user.sync(), [each["title"] for each in user.account()["refused"]]) == (Counts(pushed=1), ["Odd"])

@@ -11,29 +11,28 @@ _LONGEST_REASON = 500
 
 
 class SyncAlerts:
-    """One message when more is held than was told, and at most one an hour."""
+    """One message when something is held that the person was not told of, and at most one an hour."""
 
     def __init__(self, syncer: Syncer, outbox: Outbox) -> None:
         self._syncer, self._outbox = syncer, outbox
-        self._told, self._told_at = 0, -float("inf")
+        self._told: set[tuple[str, str | None, int | None]] = set()  # Each record's account, kind and id.
+        self._told_at = -float("inf")
 
     def step(self, now: float) -> None:
-        if abs(now - self._told_at) < _QUIET_SECONDS:
+        held = self._syncer.held()
+        records = {(name, each["kind"], each["id"]) for name, own in held.items() for each in own}
+        self._told &= records
+        if records == self._told or abs(now - self._told_at) < _QUIET_SECONDS:
             return
-        held = self._syncer.held_counts()
-        if sum(held.values()) > self._told:
-            lines = [f"{short(name)}: {count:,} held" for name, count in held.items()]
-            changes = [each for account in self._syncer.states() for each in account["held"]]
-            changes.sort(key=lambda each: not each.get("mails"))  # A reason names them, and a long list is cut.
-            lines += first_lines(
-                [f"{short(each['title'])}: {short(each['reason'], _LONGEST_REASON)}" for each in changes]
-            )
-            advice = "To decide, press Review under Sync in Settings."
-            self._outbox.post(
-                Message("The sync waits for you", "\n".join([*lines, advice]), "/settings"), on_page=False
-            )
-            self._told_at = now
-        self._told = sum(held.values())
+        changes = [each for own in held.values() for each in own]
+        changes.sort(key=lambda each: not each["mails"])  # A reason names them, and a long list is cut.
+        lines = [
+            *(f"{short(name)}: {len(own):,} held" for name, own in held.items()),
+            *first_lines([f"{short(each['title'])}: {short(each['reason'], _LONGEST_REASON)}" for each in changes]),
+            "To decide, press Review under Sync in Settings.",
+        ]
+        self._outbox.post(Message("The sync waits for you", "\n".join(lines), "/settings"), on_page=False)
+        self._told, self._told_at = records, now
 
 
 class BackupAlerts:

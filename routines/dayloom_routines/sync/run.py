@@ -16,6 +16,7 @@ from dayloom_routines.sync.accounts import Account
 from dayloom_routines.sync.link import Link
 from dayloom_routines.sync.progress import Progress
 from dayloom_routines.sync.remote import Changed, Collection, Refused, Remote, Unreachable, Writable, fingerprint
+from dayloom_serving.logs import reported
 
 _MOST_LISTINGS = 4  # A server that changes all the time is never listed as of one moment.
 _MOST_JOBS = 20  # For one item in one run.
@@ -176,7 +177,7 @@ class Run:
                 with self._trying(self._collection(to)):
                     new[to].append(self.writable.new_href(self._collection(to), job))
                     if job["to"]:
-                        with suppress(Changed, Refused):  # Or one event would stop its whole calendar for good.
+                        with suppress(Changed, Refused), _of_one_item():
                             self.writable.finish_move(self._collection(job["collection"]), self._collection(to), job)
         for places in (old, new):
             for collection, hrefs in ((self._collection(key), hrefs) for key, hrefs in places.items()):
@@ -193,13 +194,14 @@ class Run:
         server, collection = self.writable, self._collection(job["collection"])
         href, etag = job["href"] or "", None
         try:
-            if job["to"]:
-                old, href = href, server.new_href(to := self._collection(job["to"]), job)
-                server.move(collection, old, job["etag"] or "", to, href)
-            elif job["action"] == "delete":
-                server.delete(collection, href, job["etag"] or "", tells=job["tells"])
-            else:
-                href, etag = server.put(collection, job)
+            with _of_one_item():
+                if job["to"]:
+                    old, href = href, server.new_href(to := self._collection(job["to"]), job)
+                    server.move(collection, old, job["etag"] or "", to, href)
+                elif job["action"] == "delete":
+                    server.delete(collection, href, job["etag"] or "", tells=job["tells"])
+                else:
+                    href, etag = server.put(collection, job)
         except Changed:
             return Answer(item=job["item"], outcome="outdated")
         except Refused as error:
@@ -304,3 +306,14 @@ class Run:
         except Refused as error:
             collection.error = self.failed[collection.id] = error.plain
             collection.failing_since = collection.failing_since or self._now
+
+
+@contextmanager
+def _of_one_item() -> Iterator[None]:
+    """An item that a remote cannot handle counts as refused. Else it would stop each run, and all that waits."""
+    try:
+        yield
+    except (Changed, Refused, Unreachable):
+        raise
+    except Exception as error:
+        raise Refused(reported(error).plain) from None

@@ -12,7 +12,7 @@ from dayloom_client.background import in_background
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.journal import Journal
 from dayloom_contract.authors import new_change_id
-from dayloom_contract.sync import AccountState, Alert, Decision, SyncRun
+from dayloom_contract.sync import AccountState, Alert, Decision, HeldChange, SyncRun
 from dayloom_errors import DayloomError, conflict, quoted
 from dayloom_routines.sync import report, upgrade
 from dayloom_routines.sync.accounts import Account, Accounts
@@ -42,6 +42,7 @@ class _Turns:
     wants_pull: bool = False
     pause: Pause = field(default_factory=Pause)  # No run starts during it, unless a person asks for it.
     failures: int = 0
+    unstored_error: str | None = None  # Why the last run left no outcome in its file, as on a full disk.
 
     def pull_soon(self) -> None:
         self.wants_pull, self.pause = True, Pause()
@@ -116,7 +117,10 @@ class Syncer:
                     pass
             except DayloomError as error:
                 return Progress(error=error.plain)
-        return Progress.read(self.accounts.progress_path(account))
+        progress = Progress.read(self.accounts.progress_path(account))
+        if error := self._turns[account.name].unstored_error:
+            progress.error, progress.error_reason = error, None
+        return progress
 
     def waiting(self, account: Account) -> str:
         """The keys for a `Decision`."""
@@ -130,9 +134,9 @@ class Syncer:
             for each in state["alerts"]
         ]
 
-    def held_counts(self) -> dict[str, int]:
+    def held(self) -> dict[str, list[HeldChange]]:
         """Of each account that holds changes. It reads no file."""
-        return {name: len(state["held"]) for name, state in list(self._known.items()) if state["held"]}
+        return {name: state["held"] for name, state in list(self._known.items()) if state["held"]}
 
     def follow(self) -> None:
         """Until the process stops, send each change within seconds, and try again what has failed."""
@@ -229,7 +233,8 @@ class Syncer:
                     current = self.accounts.find(account.name)  # It may have been removed meanwhile.
                     return self._run(current, change_id, pull, decision) if current else None
             except Exception as error:
-                self._note_failure(account, reported(error))
+                self._note_failure(account, failure := reported(error))
+                self._turns[account.name].unstored_error = failure.plain
                 return None
 
         return in_background(work)
@@ -248,6 +253,7 @@ class Syncer:
                 progress.error, progress.error_reason, turns.failures, turns.pause = None, None, 0, Pause()
                 if not run.failed:
                     progress.last_success = self.clock.now().isoformat(timespec="seconds")
+        turns.unstored_error = None
         answers = {service: link.last for service, link in run.links.items() if link.last}
         turns.seen |= {service: each["last"] for service, each in answers.items()}
         turns.awaits_account = any(each["awaits_account"] for each in answers.values())

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from icalendar.parser import rfc_6868_escape
 
 from dayloom_errors import DayloomError
+from dayloom_ical.components import Component
 from dayloom_ical.google import FIELDS, first_id, google_uid, own_uid
 from dayloom_ical.invitations import inviting_nobody, people
 from dayloom_ical.series_links import with_series_name
@@ -75,11 +76,11 @@ def _dates(row: Row, family: Sequence[Row], calendar: GoogleCalendar) -> list[st
 def _details(row: Row, calendar: GoogleCalendar, *, has_guests: bool) -> Iterator[str]:
     stash, description, location = read_stash(row), row.get("description", ""), row.get("location", "")
     for line in stash.lines:
-        name, _, link = line.partition(":")
-        if name != "URL" or link in description + location:  # Else the link was taken out at Google.
+        if not (url := Component([line]).first("URL")):
             yield from () if people([line]) else [line]
-        if name == "URL":
-            description = f"\n\n{description}".removesuffix(f"\n\n{LINK_HEADING}{link}").removeprefix("\n\n")
+        elif url.value in description + location:  # Else the link was taken out at Google.
+            yield line
+            description = f"\n\n{description}".removesuffix(f"\n\n{LINK_HEADING}{url.value}").removeprefix("\n\n")
     title = row.get("summary", "" if "organizer" in row else "Busy")  # Google hides the details of a private event.
     texts = {"SUMMARY": title, "DESCRIPTION": description, "LOCATION": location}
     yield from (text_line(name, text) for name, text in texts.items() if text)
