@@ -1,4 +1,7 @@
-"""Sync with a real Radicale: the first pull beside vdirsyncer's, a run with nothing to do, and one changed event."""
+"""Sync with a real Radicale: the first pull beside vdirsyncer's, a run with nothing to do, and one changed event.
+
+Then a folder of notes, beside a tenth of it.
+"""
 
 import statistics
 import subprocess
@@ -8,9 +11,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks import data
 from benchmarks.measuring import Report, cpu_seconds
 from benchmarks.servers import pids
-from dayloom_contract.operations import GetLastChange, RunSync
+from dayloom_contract.operations import AddFolder, GetLastChange, RunSync
 from tests.support.caldav import PASSWORD, Phone, Proxy, Server, running_server
 from tests.support.processes import Deployment
 from tests.support.stack import eventually
@@ -55,6 +59,37 @@ def measure(report: Report, folder: Path, events: int, turns: int) -> None:
             detail = f"{cpu * 1000:.0f} ms, {cpu_small * 1000:.0f} ms; in all {wall:.2f} s, {wall_small:.2f} s"
             report.target(f"{what}: Dayloom's CPU", cpu / cpu_small, 1.25, detail=detail)
             report.target(f"{what}: requests", sent / sent_small, 1, detail=f"{sent:g}")
+
+    few, many = (_folder_costs(folder / f"notes-{each}", each) for each in (events // 10, events))
+    for what, cpu in many.items():
+        detail = f"{cpu:.2f} s, {few[what]:.2f} s"
+        report.target(f"{what}, {events:,} files ÷ {events // 10:,}: CPU", cpu / few[what], 12, detail=detail)
+
+
+def _folder_costs(folder: Path, files: int) -> dict[str, float]:
+    """The CPU seconds of Dayloom's processes for each step."""
+    vault, words, costs = folder / "vault", data.Words(), {}
+    (vault / "Old").mkdir(parents=True)
+    for number in range(files):
+        (vault / f"Old/{words.text(2)} {number}.md").write_text(f"---\ntags: [a]\n---\n{words.text(150)}\n")
+    with Deployment(folder, **_OFF) as system:
+        system.serve("tasks", "calendar", "notes", "gateway", "agent")
+        eventually(lambda: system.client.get("/readyz")["ready"])
+        agent = system.client_of("agent")
+        agent.run(AddFolder(name="vault", folder=str(vault)))
+
+        def sync(what: str, count: str, *, discard: bool = False) -> None:
+            before = cpu_seconds(pids(system))
+            assert agent.run(RunSync(discard=discard))[count] == files
+            costs[what] = cpu_seconds(pids(system)) - before
+
+        sync("Reading a folder", "pulled")
+        (vault / "Old").rename(vault / "New")
+        sync("Renaming a folder", "pulled")
+        (vault / "New").rename(folder / "deleted")
+        sync("Holding a folder's deletion", "held")
+        sync("Writing a folder again", "pushed", discard=True)
+    return costs
 
 
 @contextmanager

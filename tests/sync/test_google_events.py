@@ -357,3 +357,17 @@ def test_a_series_that_cannot_be_written_holds_up_no_other(user):
     for each in user.events().values():
         user.person("update_event", event_id=each["id"], scope="all", location="Hall", allow_overlap=True)
     assert (user.sync(), [each["title"] for each in user.account()["refused"]]) == (Counts(pushed=1), ["Odd"])
+
+
+def test_a_changed_date_comes_back_after_the_rule_itself_has_cancelled_it(user):
+    key = user.phone.add("Plan", recurrence=WEEKLY)
+    user.phone.patch(f"{key}_20270209T140000Z", summary="Demo")
+    in_step(user)
+    (undo,) = user.person("delete_event", event_id=1, occurrence="2027-02-02", scope="following")["undo"]
+    in_step(user)
+    user.person(undo["tool"], **undo["arguments"])
+    (undo,) = user.person("delete_event", event_id=1, occurrence="2027-02-09", scope="this")["undo"]
+    in_step(user)
+    user.person(undo["tool"], **undo["arguments"])
+    in_step(user)
+    assert [title for _, title, _ in user.phone.dates()] == ["Plan"] * 4 + ["Demo", "Plan"]

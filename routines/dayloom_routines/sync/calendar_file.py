@@ -14,7 +14,7 @@ from dayloom_files.imports import DEFAULT_ENCODING, IMPORT_BYTES, File
 from dayloom_routines.sync.accounts import Account
 from dayloom_routines.sync.connection import Connection
 from dayloom_routines.sync.file_items import FileItems
-from dayloom_routines.sync.remote import Collection, Fetched, Listing, Refused, Unreachable, fingerprint
+from dayloom_routines.sync.remote import Collection, Fetched, Listing, Refused, Remote, Unreachable, fingerprint
 from dayloom_time.clock import Clock
 
 LONGEST_SECONDS = 60
@@ -32,7 +32,7 @@ class _Seen(NamedTuple):
 _last_seen: dict[str, _Seen] = {}
 
 
-class CalendarFile:
+class CalendarFile(Remote):
     def __init__(self, account: Account, clock: Clock) -> None:
         self._account, self._clock = account, clock
         self._connection = Connection(account, _BROWSER, LONGEST_SECONDS / 2)
@@ -54,9 +54,6 @@ class CalendarFile:
         self._download(last and last.mark)
         self._seen = seen = _last_seen[self._account.url]
         return [Collection(id=fingerprint("file", name.casefold()), name=name, services=seen.services, read_only=True)]
-
-    def addresses(self) -> list[str]:
-        return []
 
     def changes(self, collection: Collection, known: Callable[[], Mapping[str, str]]) -> Listing | None:
         if not (self._file or (self._seen and self._seen.mark == collection.synced_mark)):

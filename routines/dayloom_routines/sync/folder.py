@@ -29,6 +29,7 @@ from dayloom_routines.sync.remote import (
     Fetched,
     Listing,
     Refused,
+    Remote,
     Unreachable,
     Written,
     fingerprint,
@@ -54,16 +55,13 @@ class _TooLong(Exception):
     pass
 
 
-class Folder:
+class Folder(Remote):
     def __init__(self, account: Account) -> None:
         self._account, self._root = account, Path(account.url)
         self._unreadable: set[str] = set()  # The files and folders that are there, but cannot be read at present.
         self._listed_at = 0.0
         self._gone = 0  # How many files this run has found gone.
         self._names: dict[Path, dict[str, str]] = {}  # Each folder's entries, by their folded names.
-
-    def close(self) -> None:
-        self._names.clear()
 
     def collections(self) -> list[Collection]:
         """The mark changes when a file has gone, since only a listing that begins later is sure to show where to."""
@@ -80,9 +78,6 @@ class Folder:
             raise Unreachable(f"The folder {self._root} cannot be read: {error.strerror}. Its notes stay.") from None
         if is_empty and is_another:
             raise Unreachable(f"The folder {self._root} is empty, as if its drive were not mounted. Its notes stay.")
-
-    def addresses(self) -> list[str]:
-        return []
 
     def files(self) -> dict[str, str]:
         """The time and size of each Markdown file, by its path. Hidden ones and links are left out."""

@@ -53,10 +53,16 @@ class Written(NamedTuple):
 
 
 class Remote(Protocol):
+    """One serves one run."""
+
+    def close(self) -> None:
+        return
+
     def collections(self) -> list[Collection]: ...
 
     def addresses(self) -> list[str]:
         """The person's mail addresses, if the server mails a meeting's people. It invites from the first."""
+        return []
 
     def changes(self, collection: Collection, known: Callable[[], Mapping[str, str]]) -> Listing | None:
         """None if nothing has changed. `known` gives the ETags that are here."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
@@ -11,14 +10,11 @@ from dayloom_routines.sync.addresses import checked_address
 from dayloom_routines.sync.caldav_server import CalDavServer
 from dayloom_routines.sync.calendar_file import CalendarFile
 from dayloom_routines.sync.folder import Folder
-from dayloom_routines.sync.remote import Refused, Unreachable, WrongPassword
+from dayloom_routines.sync.remote import Refused, Remote, Unreachable, WrongPassword
 from dayloom_time.clock import Clock
 
-if TYPE_CHECKING:
-    from dayloom_routines.sync.google.remote import Google
 
-
-def remote_of(account: Account, clock: Clock) -> "CalDavServer | CalendarFile | Folder | Google":
+def remote_of(account: Account, clock: Clock) -> Remote:
     if account.kind == "folder":
         return Folder(account)
     if account.kind == "google":

@@ -10,7 +10,7 @@ from dayloom_records.sync.item_texts import ItemTexts
 from dayloom_records.sync.report import report
 from dayloom_records.sync.state import Followed, State
 
-_DECIDED_AT_ONCE = 200
+_DECIDED_AT_ONCE = 500
 
 
 def exchange(state: State[Any], texts: type[ItemTexts[Any]], asked: SyncExchange) -> Exchanged:

@@ -30,8 +30,8 @@ class SyncKind(ABC, Generic[C]):
     @abstractmethod
     def is_taken(self, name: str) -> bool: ...
 
-    @abstractmethod
-    def new_key(self, name: str, color: str | None) -> str: ...
+    def new_key(self, name: str, color: str | None) -> str:
+        return name
 
     @abstractmethod
     def existing_key(self, name: str) -> str:

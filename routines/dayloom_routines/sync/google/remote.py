@@ -11,14 +11,14 @@ from dayloom_routines.sync.google.api import Api, Declined, Row
 from dayloom_routines.sync.google.calendars import GoogleCalendar, calendar_list, is_date, is_live, series_id
 from dayloom_routines.sync.google.reading import item_text
 from dayloom_routines.sync.google.writing import Writer
-from dayloom_routines.sync.remote import Changed, Collection, Fetched, Listing, Refused, Written, fingerprint
+from dayloom_routines.sync.remote import Changed, Collection, Fetched, Listing, Refused, Remote, Written, fingerprint
 
 
 def collection_id(calendar_id: str) -> str:
     return fingerprint("google", calendar_id)
 
 
-class Google:
+class Google(Remote):
     def __init__(self, account: Account, zone: ZoneInfo) -> None:
         self.api, self._zone = Api(account), zone
         self._ids = list(account.calendars)
@@ -32,9 +32,6 @@ class Google:
     def collections(self) -> list[Collection]:
         entries = calendar_list(self.api)
         return [self._collection(GoogleCalendar(self.api, entries[each])) for each in self._ids if each in entries]
-
-    def addresses(self) -> list[str]:
-        return []  # Each collection has its own.
 
     def make_collection(self, name: str, component: str) -> Collection:
         if component != "VEVENT":

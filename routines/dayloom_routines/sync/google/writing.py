@@ -1,6 +1,6 @@
 """Making a series' rows say what an item does. Only the fields that differ are sent, each row with its ETag."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -59,7 +59,7 @@ class Writer:
         main = next((each for each in rows if each["id"] == key), None)
         if not (main and have.main and wanted.main):
             return self._with_dates(key, rows, wanted)
-        patch = _patch(have.main, wanted.main, main) | self._recurrence_patch(main, have.main, wanted)
+        patch = _patch(have.main, wanted.main, main) | self._recurrence_patch(main, have.main, wanted, have.dates)
         if key != first_id(key) and patch.keys() & {"start", "recurrence"}:
             # Google refuses a new start for a part that it has split off, and a new rule deletes that part.
             replacement = self._inserted(text, in_place_of=main | ({"attendees": []} if "start" in patch else {}))
@@ -133,7 +133,9 @@ class Writer:
 
     def _restored_dates(self, rows: Sequence[Row], text: str) -> list[Row]:
         """Of an invitation to single dates, which comes back here as one event with those dates."""
-        wanted, dates = self.series(text), [each for each in rows if "originalStartTime" in each]
+        if not (dates := [each for each in rows if "originalStartTime" in each]):
+            return []
+        wanted = self.series(text)
         assert wanted.main and wanted.recurrence
         if any(map(is_live, dates)):
             raise Changed
@@ -141,7 +143,7 @@ class Writer:
             if (old := self._body_of(row)) and wanted.recurrence.has(in_utc(read_time(old["start"], self._zone))):
                 with suppress(Declined):  # Its organizer has cancelled it meanwhile.
                     self._write_date(row["id"], None, old | {"attendees": wanted.main["attendees"]})
-        family = self._calendar.family(series_id(dates[0])) if dates else []
+        family = self._calendar.family(series_id(dates[0]))
         return family if any(map(is_live, family)) else []
 
     def _restored(self, row: Row, text: str) -> list[Row] | None:
@@ -151,7 +153,8 @@ class Writer:
         wanted = self.series(text)
         if not ((old := self._body_of(row)) and wanted.main):
             return None
-        patch = _patch(old | {"status": "cancelled"}, wanted.main, row) | self._recurrence_patch(row, old, wanted)
+        patch = _patch(old | {"status": "cancelled"}, wanted.main, row)
+        patch |= self._recurrence_patch(row, old, wanted, wanted.dates)
         if row["id"] != first_id(row["id"]) and patch.keys() & {"start", "recurrence"}:
             return None
         try:
@@ -167,11 +170,15 @@ class Writer:
         series = self.series(item_text([row | {"status": "confirmed"}], self._calendar))
         return series.main or next(iter(series.dates.values()), None)
 
-    def _recurrence_patch(self, row: Row, old: Body, wanted: Series) -> Row:
-        """A date is cancelled in its own row, unless the rule is written anyway or has cancelled that date itself."""
+    def _recurrence_patch(self, row: Row, old: Body, wanted: Series, with_rows: Container[When]) -> Row:
+        """A date is cancelled in its own row, unless the rule is written anyway or has cancelled that date itself.
+
+        `with_rows` are the dates that take place by a row of their own, whatever the rule says.
+        """
         assert wanted.main and wanted.recurrence
         new, had = wanted.recurrence, Recurrence.of(row.get("recurrence", ()), read_time(old["start"], self._zone))
-        comes_back = any(new.has(each) and each not in wanted.dates for each in had.excluded - new.excluded)
+        staying = {each for each in wanted.dates if each in with_rows}
+        comes_back = any(map(new.has, had.excluded - new.excluded - staying))
         comes_back |= any(each in wanted.dates for each in had.excluded & new.excluded)
         dates_move = new.excluded and old["start"] != wanted.main["start"]
         if (had.rules, had.added) == (new.rules, new.added) and not (comes_back or dates_move):
@@ -187,7 +194,8 @@ class Writer:
 
         Unless the guests were told of that change, putting a date back as it was is nothing to mail them about.
         """
-        have, had = (self.series(item_text(each, self._calendar)) for each in (rows, earlier or rows))
+        have = self.series(item_text(rows, self._calendar))
+        had = self.series(item_text(earlier, self._calendar)) if earlier else have
         now, then = (
             {original_start(row, self._calendar): row for row in each if "originalStartTime" in row}
             for each in (rows, earlier)

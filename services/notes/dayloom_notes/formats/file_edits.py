@@ -54,7 +54,7 @@ def edited_file(text: str, old: Note, new: Note, path: str) -> str:
 
 
 def _has_front_matter(text: str) -> bool:
-    return note_in("", text).text != plain(text)
+    return plain(text).startswith("---") and note_in("", text).text != plain(text)
 
 
 def _parted(note: Note, path: str) -> Note:

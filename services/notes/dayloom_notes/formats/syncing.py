@@ -45,9 +45,6 @@ class NoteKind(SyncKind[Note]):
     def is_taken(self, name: str) -> bool:
         return False
 
-    def new_key(self, name: str, color: str | None) -> str:
-        return name
-
     def existing_key(self, name: str) -> str:
         raise invalid("A folder has all notes, so there is nothing to share.")
 

@@ -69,9 +69,6 @@ class TaskFormat(SyncFormat[Task]):
         joined = (name_key(each.key) for each in self.service.joined)
         return name_key(name) in joined or bool(self.service.store.connection.scalar(self._in_project(name).limit(1)))
 
-    def new_key(self, name: str, color: str | None) -> str:
-        return name
-
     def existing_key(self, name: str) -> str:
         if task_id := self.service.store.connection.scalar(self._in_project(name).limit(1)):
             return self.service.load(task_id).content.project or name
