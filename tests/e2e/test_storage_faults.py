@@ -1,4 +1,4 @@
-"""A database that is full, locked or damaged, or that cannot commit."""
+"""A database that is full or damaged, or that cannot commit."""
 
 import re
 import signal
@@ -55,13 +55,6 @@ def test_a_full_disk(notes):
     resource.prlimit(process, resource.RLIMIT_FSIZE, (400_000, unlimited[1]))
     notes.check_refused("disk")
     resource.prlimit(process, resource.RLIMIT_FSIZE, unlimited)
-    notes.check_recovered()
-
-
-def test_a_locked_database(notes):
-    with closing(sqlite3.connect(notes.path)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        notes.check_refused("busy")
     notes.check_recovered()
 
 

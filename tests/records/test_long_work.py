@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from dayloom.bridge import Bridge
+from dayloom.launch import open_backend
 from dayloom_contract.operations import AddClient, CallTools, RenameLabel
 from dayloom_contract.tasks import CreateTask
 from dayloom_errors import DayloomError
@@ -84,6 +85,24 @@ def test_a_write_waits_for_a_long_one_and_is_made_once(stack, monkeypatch, proce
         assert call_tool(f"{stack.address(process)}/mcp", "create_task", {"title": "Short"})["success"]
     assert long.result()["success"]
     assert titles(stack.client.call("list_tasks")) == ["Long", "Short"]
+
+
+@pytest.mark.parametrize("way", ["tool", "operation"])
+def test_a_write_waits_for_a_long_one_of_another_process(stack, monkeypatch, way):
+    stack.client.call("create_task", title="Old", tags=["a"])
+    answers, not_started = [], turns.not_started
+    monkeypatch.setattr(turns, "not_started", lambda name: answers.append(name) or not_started(name))
+    writes = {
+        "tool": lambda: stack.client.call("update_task", task_id=1, tags=["b"]),
+        "operation": lambda: stack.client.run(RenameLabel(service="tasks", kind="tag", old="a", new="b")),
+    }
+    with closing(open_backend("tasks", stack.settings, stack.clock)) as replica, ThreadPoolExecutor(1) as pool:
+        with replica.transaction(write=True):
+            waiting = pool.submit(writes[way])
+            eventually(lambda: answers or waiting.done())
+        waiting.result()
+    task = stack.client.call("get_task", task_id=1)["data"]
+    assert (task["tags"], task["version"]) == (["b"], 2)
 
 
 def test_each_call_of_a_batch_is_made_or_refused_by_itself(stack):
@@ -167,3 +186,9 @@ def test_the_calls_of_one_client_wait_side_by_side(stack, busy, monkeypatch):
         results = pool.map(lambda n: call_tool(stack.url, "create_task", {"title": f"T{n}"}, token=token), range(8))
         assert {each["reason"] for each in results} == {"not_started"}
     assert len(busy) < 3 * 0.5 / backend.QUEUE_WAIT_SECONDS
+
+
+def test_a_write_that_meets_the_lock_of_a_replica_has_not_started(tasks):
+    replica = open_backend("tasks", tasks.backend.settings, tasks.backend.clock)
+    with closing(replica), replica.transaction(write=True):
+        assert tasks.backend.call("create_task", {"title": "Late"})["reason"] == "not_started"

@@ -135,7 +135,10 @@ class Backend(Generic[S]):
         """Run one transaction in a worker thread. `long` marks a read whose work grows with the database."""
         if write:
             self._check_not_paused(caller)  # It would else wait for the whole restore before it is refused.
-        return await self.in_worker(partial(self._transact, work, write, caller), write, long, caller.deadline)
+        attempt = partial(self.in_worker, partial(self._transact, work, write, caller), write, long, caller.deadline)
+        return await (
+            attempt() if caller.deadline else turns.in_turn(attempt, caller)
+        )  # With one, the gateway retries.
 
     async def in_worker(
         self, job: Callable[[Callable[[], None]], T], write: bool, long: bool = False, deadline: float | None = None

@@ -1,4 +1,4 @@
-"""Waiting for a service's one writer, which an import or a large undo keeps for many seconds.
+"""Waiting for a service's one writer, which an import or a large undo keeps for many seconds, here or in a replica.
 
 The gateway takes a long silence for a frozen service. So a service soon answers that it has not started a write,
 and the write is then asked for again.

@@ -12,6 +12,7 @@ from dayloom_records.storage.dialect import Damaged, Dialect, FileGone, StorageE
 from dayloom_records.storage.migrations import migrations_of, revisions
 from dayloom_records.storage.record import Content
 from dayloom_records.storage.store import RecordStore
+from dayloom_serving import turns
 
 
 class Database:
@@ -28,12 +29,13 @@ class Database:
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Connection]:
         """Commits if the block ends normally. Otherwise nothing of it is kept."""
-        committing = False
+        began = committing = False
         try:
             with self._noting_damage():
                 self._check_usable(write=write)
                 with self.dialect.engine.connect() as connection:
                     self.dialect.begin(connection, write=write)
+                    began = True
                     yield connection
                     if write:
                         committing = True
@@ -43,6 +45,8 @@ class Database:
                 # A failed COMMIT can leave its transaction open on the pooled connection.
                 self.dialect.engine.dispose()
             if explained := self.dialect.explain(error, committing=committing):
+                if write and not began and self.dialect.is_lock_timeout(error):  # Another process is writing.
+                    raise turns.not_started(self.dialect.service) from error
                 raise explained from error
             if committing:
                 raise StorageError(self.dialect.service, "could not commit the change, so it was not made.") from error

@@ -121,5 +121,8 @@ class Dialect(ABC):
         self.engine.dispose()
 
     @abstractmethod
+    def is_lock_timeout(self, error: DBAPIError) -> bool: ...
+
+    @abstractmethod
     def explain(self, error: DBAPIError, *, committing: bool) -> DayloomError | None:
         """The error to show for a known fault of the database."""

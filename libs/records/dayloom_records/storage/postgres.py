@@ -14,7 +14,8 @@ from dayloom_records.storage.dialect import CONNECTIONS, FULL, LOCK_WAIT_SECONDS
 from dayloom_records.storage.migrations import stored_revision
 from dayloom_records.storage.terms import Terms
 
-_PROBLEMS = {"55P03": LOCKED, "53100": FULL}
+_LOCK_TIMEOUT = "55P03"
+_PROBLEMS = {_LOCK_TIMEOUT: LOCKED, "53100": FULL}
 _DAMAGE = ("XX001", "XX002")
 
 
@@ -106,6 +107,9 @@ class Postgres(Dialect):
         ids = super().matching_ids(connection, terms, limit, newest=newest, below=below)
         connection.exec_driver_sql("SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_indexscan TO DEFAULT")
         return ids
+
+    def is_lock_timeout(self, error: DBAPIError) -> bool:
+        return getattr(error.orig, "sqlstate", None) == _LOCK_TIMEOUT
 
     def explain(self, error: DBAPIError, *, committing: bool) -> DayloomError | None:
         state = getattr(error.orig, "sqlstate", None)

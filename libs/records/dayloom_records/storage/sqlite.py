@@ -212,6 +212,9 @@ class Sqlite(Dialect):
         if file:
             file.close()
 
+    def is_lock_timeout(self, error: DBAPIError) -> bool:
+        return error_code(error.orig) == sqlite3.SQLITE_BUSY
+
     def explain(self, error: DBAPIError, *, committing: bool) -> DayloomError | None:
         if (code := error_code(error.orig)) in _DAMAGE:
             return Damaged(self.service)

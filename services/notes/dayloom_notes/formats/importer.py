@@ -168,7 +168,7 @@ class NotesImport(Import[Note, NoteItem]):
                     revision=entry.revision,
                     created_at=seconds(entry.created_at, self.zone) if entry.created_at else None,
                     states_folder="folder" in raw,
-                    has_inline_tags=bool(note.file_name) and "folder" not in raw,  # The first release wrote no folder.
+                    has_inline_tags=bool(note.file_name) and "folder" not in raw,  # Older exports have no folder.
                 )
                 yield self._held(item)
 
