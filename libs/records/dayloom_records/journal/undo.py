@@ -6,7 +6,7 @@ Writes that belong together, such as a completion and its successor, are reverse
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import groupby
@@ -23,6 +23,7 @@ from dayloom_records.storage.tables import DELETED_WITH_PARENT, UNDONE, versions
 from dayloom_wording.changes import author_in_sentence
 from dayloom_wording.merge import Clash
 
+_TRIED_TOGETHER = 50
 _MOST_WARNED_ABOUT = 100  # Looking for overlaps in a whole import would hold up every other write.
 
 _Pair = tuple[Record[Any], Record[Any]]  # A record before and after a write.
@@ -58,7 +59,7 @@ class Undo:
         groups = [list(group) for _, group in groupby(self._writes, lambda write: write.part_of or write.change)]
         # One group can be in another's way: an import may list a subtask before its parent.
         while True:
-            skipped = [(group, skip) for group in groups if (skip := self._try(group))]
+            skipped = list(self._try_each(groups))
             if len(skipped) in (0, len(groups)):
                 break
             groups = [group for group, _ in skipped]
@@ -84,23 +85,34 @@ class Undo:
             earlier_undos=sorted(each for each in self._earlier_undos if each),
         )
 
-    def _try(self, group: list[Write]) -> Skipped | None:
-        """The rules between records are checked last, since they hold again only once the whole group is reversed."""
-        self._store.start_group()
+    def _try_each(self, groups: list[list[Write]]) -> Iterator[tuple[list[Write], Skipped]]:
+        """Gives those that are skipped. A savepoint copies each page that is written, so groups share one at first."""
+        for start in range(0, len(groups), _TRIED_TOGETHER):
+            some = groups[start : start + _TRIED_TOGETHER]
+            if len(some) == 1 or self._try(*some):
+                yield from ((group, skip) for group in some if (skip := self._try(group)))
+
+    def _try(self, *groups: list[Write]) -> Skipped | None:
         try:
             with self._store.whole_or_not_at_all():
-                pairs = [pair for write in group if (pair := self._reverse(write))]
-                for record in {each.id: each for _, each in pairs}.values():  # A group may write one twice.
-                    try:
-                        self._service.check_undone(record)
-                    except DayloomError as error:
-                        raise Skipped(record.id, error.plain) from None
+                pairs = [pair for group in groups for pair in self._reverse_group(group)]
         except Skipped as skip:
             return skip
         for was, now in pairs:
             self.changed.setdefault(was.id, was)
             self._left[now.id] = now.content.title, now.trashed
         return None
+
+    def _reverse_group(self, group: list[Write]) -> list[_Pair]:
+        """The rules between records are checked last, since they hold again only once the whole group is reversed."""
+        self._store.start_group()
+        pairs = [pair for write in group if (pair := self._reverse(write))]
+        for record in {each.id: each for _, each in pairs}.values():  # A group may write one twice.
+            try:
+                self._service.check_undone(record)
+            except DayloomError as error:
+                raise Skipped(record.id, error.plain) from None
+        return pairs
 
     def _reverse(self, write: Write) -> _Pair | None:
         """The record before and after, or None if the write is reversed already."""
