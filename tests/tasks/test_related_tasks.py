@@ -138,6 +138,15 @@ def test_a_write_that_puts_tasks_out_of_order_says_so(tasks):
     assert warned(tasks.complete_task(task_id=2)) == []
 
 
+def test_moving_several_warns_only_of_the_waiters_that_each_has_passed(tasks):
+    near, far = add(tasks, "Near", due_date="2027-02-01"), add(tasks, "Far", due_date="2027-06-01")
+    add(tasks, "Passed", due_date="2027-06-03", waits_for=[far])
+    add(tasks, "Early already", due_date="2027-04-01", waits_for=[far])
+    add(tasks, "Still later", due_date="2027-03-01", waits_for=[near])
+    moved = tasks.update_task(task_id=near, also_ids=[far], due_date="+1 week")
+    assert list(map(plain_of, moved["warnings"])) == ['The task "Passed" is due before task "Far", which it waits for.']
+
+
 def test_no_route_makes_a_cycle(tasks):
     add(tasks, "c", waits_for=[add(tasks, "b", waits_for=[add(tasks, "a")])])
     assert refused(tasks, "create_task", title="d", waits_for=[9]) == ("not_found", "waits_for")
@@ -147,6 +156,20 @@ def test_no_route_makes_a_cycle(tasks):
     tasks.update_task(task_id=1, waits_for=[3])
     assert refused(tasks, "update_task", task_id=2, restore_version=1) == ("cycle", "waits_for")
     assert refused(tasks, "update_task", task_id=2, undo=cleared["change_id"]) == ("undo_skipped", "undo")
+
+
+def test_an_undo_makes_no_cycle_through_a_task_that_one_call_wrote_twice(tasks):
+    add(tasks, "Step", parent_id=add(tasks, "Parent"), waits_for=[add(tasks, "Other")])
+    both = tasks.update_task(task_id=1, also_ids=[3], project="Moved", clear=["waits_for"])
+    tasks.update_task(task_id=2, waits_for=[3])
+    assert refused(tasks, "update_task", task_id=1, undo=both["change_id"]) == ("undo_skipped", "undo")
+
+
+def test_going_back_looks_for_a_cycle_only_if_it_adds_a_wait(tasks, monkeypatch):
+    monkeypatch.setattr("dayloom_tasks.waits._MOST_FOLLOWED", 1)
+    last = add(tasks, "d", waits_for=[add(tasks, "c", waits_for=[add(tasks, "b", waits_for=[add(tasks, "a")])])])
+    assert tasks.undo(tasks.update_task(task_id=last, title="e"))["data"]["title"] == "d"
+    assert tasks.update_task(task_id=last, restore_version=2)["data"]["title"] == "e"
 
 
 def test_an_undo_keeps_what_it_has_come_to_wait_for_since(tasks):

@@ -73,9 +73,13 @@ def relatives(store: RecordStore[Event], record: Record[Event]) -> list[Record[E
     """All that are or once were parts of its series, also those in the trash."""
     found = {each.id: each for each in parts_of(store, record)}
     waiting = list(found)
+    seen = set()  # Of one call's writes to many parts, each leads to all the others, so only the first is followed.
     while waiting:
         for write in journal.writes(store, versions.c.record_id == waiting.pop()):
+            if (write.record_id, write.version) in seen:
+                continue
             for other, _ in _written_with(store, write):
+                seen.add((other.id, other.version))
                 if other.id not in found and (now := store.find(other.id)):
                     found[now.id] = now
                     waiting.append(now.id)
@@ -94,10 +98,13 @@ def doubled_by(store: RecordStore[Event], part: Record[Event]) -> tuple[Record[E
         dates = live_originals(record.content, since) if record and not record.trashed else ()
         return set(map(day_of, islice(dates, _MOST_COMPARED)))
 
+    own = days(part)
     for other in relatives(store, part):
+        if not (shared := own & days(other)):
+            continue
         earlier = journal.writes(store, versions.c.record_id == other.id, versions.c.change < went, limit=1)
         then = store.find_version(other, earlier[0].version) if earlier else None
-        if doubled := (days(part) & days(other)) - days(then):
+        if doubled := shared - days(then):
             return other, min(doubled)
     return None
 

@@ -25,9 +25,9 @@ def for_each_task(service: TaskService, arguments: OnTasks, write: Callable[[Rec
     with _refusing_all("", "also_ids"):
         others = [service.load(each) for each in dict.fromkeys(arguments.also_ids) if each != first.id]
     result = _write_all(service, first, others, write) if arguments.also_ids else write(first)
-    for before in (first, *others):  # After all writes, since a later one may put the order right again.
-        if not (after := service.load_even_if_trashed(before.id)).trashed:
-            warn_of_order(service, before.content, after)
+    # After all writes, since a later one may put the order right again.
+    written = ((each.content, service.load_even_if_trashed(each.id)) for each in (first, *others))
+    warn_of_order(service, [(before, after) for before, after in written if not after.trashed])
     return result
 
 

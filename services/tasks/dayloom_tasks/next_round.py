@@ -26,6 +26,12 @@ def store_next(service: TaskService, earlier: Record[Task], content: Task) -> tu
     return service.add([Draft(content, free)])[0], True
 
 
+def check_no_other_next(service: TaskService, earlier_id: int, task_id: int) -> None:
+    following = tasks_with(service.store.with_hidden(), "follows_id", earlier_id, trashed=False)
+    if any(each.id != task_id for each in following):
+        raise conflict("Its series has another next task by now.")
+
+
 def check_series_has_room(service: TaskService, trashed: Record[Task], task: Task) -> None:
     """Refuse to bring a successor back from the trash, as `task`, if another task has become its series' open one."""
     store, passed = service.store.with_hidden(), {trashed.id}
@@ -35,8 +41,7 @@ def check_series_has_room(service: TaskService, trashed: Record[Task], task: Tas
         earlier = store.find(earlier.content.follows_id or 0)
     if not earlier or earlier.trashed:
         return
-    if any(each.id != trashed.id for each in tasks_with(store, "follows_id", earlier.id, trashed=False)):
-        raise conflict("Its series has another next task by now.")
+    check_no_other_next(service, earlier.id, trashed.id)
     if earlier.content.completed or not earlier.content.repeat or earlier.id in service.store.hidden:
         return
     # If both were open before the deletion, the user had wanted that.

@@ -26,12 +26,12 @@ from dayloom_tasks.batches import brief_rows, for_each_task, with_others
 from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, successor, tasks_with
 from dayloom_tasks.models import Task
-from dayloom_tasks.next_round import check_series_has_room
+from dayloom_tasks.next_round import check_no_other_next, check_series_has_room
 from dayloom_tasks.reminders import when_it_reminds
 from dayloom_tasks.subtasks import check_parent, descendants, follow_parent
 from dayloom_tasks.tables import task_index, task_tags
 from dayloom_tasks.wait_order import warn_of_order
-from dayloom_tasks.waits import check_new_waits, check_no_cycle, is_blocked, stored_waits
+from dayloom_tasks.waits import check_new_waits, check_restored_waits, check_undone_waits, is_blocked
 from dayloom_time.moments import at, spoken
 from dayloom_wording.merge import Merger, merged_items
 
@@ -69,7 +69,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         first = self.load(result["data"]["id"])
         if not result["created"]:
             return with_others(self, [result], self._created_with(first)[: len(titles)])
-        warn_of_order(self, None, first)
+        warn_of_order(self, [(None, first)])
         others = [self.add([Draft(first.content.with_changes(title=each))])[0] for each in titles]
         results = [cast(tasks.TaskWritten, {**result, **self._created(each)}) for each in (first, *others)]
         return with_others(self, results, [each.id for each in others]) if others else results[0]
@@ -180,7 +180,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def save_restored(self, record: Record[Task], content: Task) -> Record[Task]:
         check_parent(self, content.parent_id, record.id)
-        check_no_cycle(record.id, content.waits_for, stored_waits(self.store))
+        check_restored_waits(self.store, record, content)
         subtasks = descendants(self, record, trashed=True) if record.trashed else []
         restored = [*((each, each.content) for each in subtasks), (record, content)]
         rejoining = projects.rejoining(self, restored)
@@ -194,13 +194,13 @@ class Tasks(Service[Task, tasks.TaskRecord]):
     def check_undone(self, record: Record[Task]) -> None:
         super().check_undone(record)
         task, store = record.content, self.store.with_hidden()
-        check_no_cycle(record.id, task.waits_for, stored_waits(store))
+        check_undone_waits(store, record)
         if not record.trashed:
             check_parent(self, task.parent_id, record.id)
-            if task.follows_id and len(tasks_with(store, "follows_id", task.follows_id, trashed=False)) > 1:
-                raise conflict("Its series has another next task by now.")
-            if task.follows_id and (left := store.find_version(record, record.version - 1)) and left.trashed:
-                check_series_has_room(self, left, task)
+            if task.follows_id:
+                check_no_other_next(self, task.follows_id, record.id)
+                if (left := store.find_version(record, record.version - 1)) and left.trashed:
+                    check_series_has_room(self, left, task)
         elif subtasks := tasks_with(self.store, "parent_id", record.id, trashed=False):
             by = f", added by {author}" if (author := subtasks[0].created_by) else ""
             raise conflict(

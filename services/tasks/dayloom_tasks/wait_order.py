@@ -1,5 +1,6 @@
 """`waits_for` over time: which round of a repeating task is waited for, and warnings of tasks that are out of order."""
 
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import UTC, date, timedelta
 from zoneinfo import ZoneInfo
@@ -47,7 +48,7 @@ def hand_on_waits(service: TaskService, done: Record[Task]) -> str:
     """For tasks that began their next round before this one was done. Says so, for a message."""
     said = ""
     repeating = select(task_index.c.id).filter_by(trashed=False).where(task_index.c.repeats_from.is_not(None))
-    for waiter in _waiters(service, done.id, records.c.id.in_(repeating)):
+    for waiter in _waiters(service, {done.id}, records.c.id.in_(repeating)):
         if earlier := waiter.content.follows_id and service.store.find(waiter.content.follows_id):
             task = with_next_waits(service, earlier.content, waiter.content, waiter.id)
             joined = service.synced_with(task)
@@ -57,39 +58,60 @@ def hand_on_waits(service: TaskService, done: Record[Task]) -> str:
     return said
 
 
-def warn_of_order(service: TaskService, before: Task | None, after: Record[Task]) -> None:
-    """Only of what this write has put out of order."""
-    task, zone = after.content, service.zone
-    is_moved = not before or before.due_in(zone) != task.due_in(zone)
-    for other in map(service.store.find, task.waits_for or ()):
-        if not other or other.trashed or other.content.completed:
-            continue
-        if not task.completed and (not before or is_moved or other.id not in (before.waits_for or ())):
-            _warn_if_early(service, after, other)
-        elif task.completed and not (before and before.completed):
-            name = named("task", other.id, other.content.title)
-            service.warn(service.subject(after) + " was waiting for " + name + ", which is still open.")
-    if before and is_moved and not task.completed and (due := task.due_in(UTC)):
-        since = instant(was, UTC) - SLACK if (was := before.due_in(UTC)) else -NEVER
-        passed = task_index.c.due_at.between(since, instant(due, UTC) + SLACK)
-        ids = select(task_index.c.id).filter_by(trashed=False, completed=False)
-        ids = ids.where(task_index.c.has_time.in_((False, True)), passed)  # Naming has_time lets the index serve.
-        for waiter in _waiters(service, after.id, records.c.id.in_(ids)):
-            _warn_if_early(service, waiter, after)
+def warn_of_order(service: TaskService, written: Sequence[tuple[Task | None, Record[Task]]]) -> None:
+    """Only of what this call has put out of order. Each pair is a task before and after it."""
+    moved: dict[int, tuple[Task, Record[Task]]] = {}
+    for before, after in written:
+        task = after.content
+        is_moved = not before or before.due_in(service.zone) != task.due_in(service.zone)
+        for other in map(service.store.find, task.waits_for or ()):
+            if not other or other.trashed or other.content.completed:
+                continue
+            if not task.completed and (not before or is_moved or other.id not in (before.waits_for or ())):
+                _warn_if_early(service, after, other)
+            elif task.completed and not (before and before.completed):
+                name = named("task", other.id, other.content.title)
+                service.warn(service.subject(after) + " was waiting for " + name + ", which is still open.")
+        if before and is_moved and task.due and not task.completed:
+            moved[after.id] = before, after
+    if moved:
+        _warn_of_passed_waiters(service, moved)
+
+
+def _warn_of_passed_waiters(service: TaskService, moved: Mapping[int, tuple[Task, Record[Task]]]) -> None:
+    """One search serves all the moved tasks, since it reads every open task between their old and new dates."""
+
+    def due_at(task: Task) -> int:
+        return instant(due, UTC) if (due := task.due_in(UTC)) else -NEVER
+
+    since = min(due_at(before) for before, _ in moved.values()) - SLACK
+    passed = task_index.c.due_at.between(since, max(due_at(after.content) for _, after in moved.values()) + SLACK)
+    ids = select(task_index.c.id).filter_by(trashed=False, completed=False)
+    ids = ids.where(task_index.c.has_time.in_((False, True)), passed)  # Naming has_time lets the index serve.
+    for waiter in _waiters(service, moved.keys(), records.c.id.in_(ids)):
+        for before, after in (moved[each] for each in waiter.content.waits_for or () if each in moved):
+            if not _is_early(waiter.content, before, service.zone):
+                _warn_if_early(service, waiter, after)
 
 
 def _warn_if_early(service: TaskService, waiter: Record[Task], other: Record[Task]) -> None:
-    own, others = waiter.content.due_in(service.zone), other.content.due_in(service.zone)
-    if own and others and (own < others if is_timed(own) and is_timed(others) else day_of(own) < day_of(others)):
+    if _is_early(waiter.content, other.content, service.zone):
         name = named("task", other.id, other.content.title)
         service.warn(service.subject(waiter) + " is due before " + name + ", which it waits for.")
 
 
-def _waiters(service: TaskService, task_id: int, among: ColumnElement[bool]) -> list[Record[Task]]:
+def _is_early(waiter: Task, other: Task, zone: ZoneInfo) -> bool:
+    own, others = waiter.due_in(zone), other.due_in(zone)
+    if not (own and others):
+        return False
+    return own < others if is_timed(own) and is_timed(others) else day_of(own) < day_of(others)
+
+
+def _waiters(service: TaskService, task_ids: Set[int], among: ColumnElement[bool]) -> list[Record[Task]]:
     store = service.store
     rows = store.connection.execute(select(records).where(among, records.c.content.contains('"waits_for":')))
     found = (store.record(row) for row in rows if row.id not in store.hidden)
-    return [each for each in found if task_id in (each.content.waits_for or ())]
+    return [each for each in found if not task_ids.isdisjoint(each.content.waits_for or ())]
 
 
 def _day(task: Task, zone: ZoneInfo) -> date:

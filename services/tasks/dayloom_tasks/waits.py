@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 
 from dayloom_contract.tasks import MOST_OTHERS
 from dayloom_errors import DayloomError, invalid, not_found
+from dayloom_records.journal import write_of
+from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import RecordStore
 from dayloom_tasks.models import Task, TaskService
 
@@ -31,6 +33,21 @@ def check_new_waits(service: TaskService, task_id: int | None, before: Task | No
             ) from None
     if task_id:
         check_no_cycle(task_id, added, stored_waits(service.store))
+
+
+def check_restored_waits(store: RecordStore[Task], before: Record[Task], after: Task) -> None:
+    """Only a new wait can make a cycle, and looking for one reads every task that comes before this one."""
+    if set(after.waits_for or ()).difference(before.content.waits_for or ()):
+        check_no_cycle(before.id, after.waits_for, stored_waits(store))
+
+
+def check_undone_waits(store: RecordStore[Task], record: Record[Task]) -> None:
+    """One group of an undo may have written the task several times."""
+    if record.content.waits_for:
+        group, before = write_of(store, record).part_of, record
+        while write_of(store, before).part_of == group and (earlier := store.find_version(before, before.version - 1)):
+            before = earlier
+        check_restored_waits(store, before, record.content)
 
 
 def stored_waits(store: RecordStore[Task]) -> Callable[[int], Iterable[int]]:
