@@ -1,6 +1,7 @@
-"""A write on top of 100 waiting changes, against a plain write. Both go through the gateway."""
+"""A proposal of 100 changes: a write on top of it, and leaving a part out. All goes through the gateway."""
 
 from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from benchmarks.clients import McpOverHttp
 from benchmarks.measuring import Report, Side
 from benchmarks.servers import dayloom, pids
 from dayloom_client.gateway import GatewayClient
-from dayloom_contract.operations import AddClient
+from dayloom_contract.operations import AddClient, ListApprovals, ListDependents, ReviewProposals
 
 PLAIN, ON_TOP = "a plain write", "a write on top of 100 waiting ones"
+SHOWING, LEAVING_OUT = "showing them", "finding what depends on one of 100 waiting changes"
 WAITING = 100
 
 
@@ -33,4 +35,9 @@ def measure(report: Report, folder: Path, turns: int) -> None:
                 return Side(lambda: client.call("create_task", {"title": f"Task {next(numbers)}"}), pids(system))
 
             medians = report.compare("create_task under a proposal", {PLAIN: write(owner), ON_TOP: write(own)}, turns)
+        first = system.client.run(ListApprovals())["approvals"][0]["approval_id"]
+        asked = {SHOWING: ReviewProposals(), LEAVING_OUT: ListDependents(approval_ids=(first,))}
+        sides = {name: Side(partial(system.client.run, each), pids(system), 2) for name, each in asked.items()}
+        medians |= report.compare("reviewing a proposal", sides, turns)
+    report.target(f"{LEAVING_OUT} ÷ {SHOWING}", medians[LEAVING_OUT] / medians[SHOWING], 1.2)
     report.target(f"{ON_TOP} ÷ {PLAIN}", medians[ON_TOP] / medians[PLAIN], 100)

@@ -276,6 +276,14 @@ def test_if_a_correction_is_not_made_then_neither_is_what_it_corrected(owner, cl
     assert (results[0]["reason"], owner.waiting()[0]) == ("correction_not_made", ids[0])
 
 
+def test_a_change_that_fails_for_a_reason_of_its_own_is_not_left_out_with_another(owner, claude):
+    owner.call("create_task", title="a", also_titles=["b"])
+    first, second = (claude.asks("update_task", task_id=each, title="New")["approval_id"] for each in (1, 2))
+    owner.call("update_task", task_id=2, title="Mine")
+    assert "warnings" not in owner.json(f"deny {first}")
+    assert [(each["approval_id"], bool(each["failed"])) for each in owner.json("approvals")] == [(second, True)]
+
+
 def test_a_link_to_a_waiting_record_needs_that_record(owner, claude):
     ferry = claude.asks("create_event", title="Ferry", start_time="friday 9am", calendar="Trips")
     tickets = claude.asks("create_task", title="Tickets", links=[f"event:{ferry['id']}"])

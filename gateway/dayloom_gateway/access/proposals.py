@@ -79,11 +79,18 @@ class Proposals:
 
     async def dependents(self, chosen: Sequence[Question]) -> list[Question]:
         """The client's other waiting changes that work with these, and not without them."""
-        client_id, gone = chosen[0].client_id, {each.id for each in chosen}
-        for part in by_service(await self.waiting_of(client_id)):
+        waiting = await self.waiting_of(chosen[0].client_id)
+        if not (found := await self._failing_without(chosen, waiting)):
+            return []
+        for part in by_service(waiting):
             with suppress(DayloomError):  # What has failed for another reason must not count.
                 await self.review(part)
-        waiting, found = await self.waiting_of(client_id), list[Question]()
+        left = await self.waiting_of(chosen[0].client_id)
+        is_same = [each.id for each in left] == [each.id for each in waiting]
+        return found if is_same else await self._failing_without(chosen, left)
+
+    async def _failing_without(self, chosen: Sequence[Question], waiting: Sequence[Question]) -> list[Question]:
+        gone, found = {each.id for each in chosen}, list[Question]()
         while chosen:
             rest = [each for each in waiting if each.id not in gone]
             keys = {each.key for each in rest if gone.intersection(each.preview["needs"])}
