@@ -94,6 +94,7 @@ def test_the_commands(commands, tmp_path):
     owner.command("clients allow claude add")
     asked = claude.asks("create_event", **REVIEW | {"start_time": "2027-01-13 11:00"})
     assert f"mails {BO}" in run("approvals").stdout
+    assert BO in run(f"approve ' {asked['approval_id'].upper()}'", "n\n", code=1).stderr
     commands.asks_about(BO, f"approve {asked['approval_id']}")
     written = owner.add("writer", "write").call("update_event", event_id=1, scope="all", my_response="tentative")
     assert (written["mails"], "until the user confirms" in written["warnings"][0]) == ([commands.ana], True)

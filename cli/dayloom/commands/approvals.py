@@ -128,7 +128,8 @@ def _all_ids(client: GatewayClient, verb: str, name: str | None, as_json: bool) 
 
 def _confirm_notes(client: GatewayClient, ids: Sequence[str]) -> None:
     """For changes that this command has not shown, if they have a note or mail anyone."""
-    chosen = (each for each in client.run(ListApprovals())["approvals"] if each["approval_id"] in ids)
+    named = {each.strip().lower() for each in ids}  # As the gateway reads them.
+    chosen = (each for each in client.run(ListApprovals())["approvals"] if each["approval_id"] in named)
     if noted := [each for each in chosen if each["warnings"] or each["mails"]]:
         for each in noted:
             complain("\n  Note: ".join([f"{each['approval_id']}  {each['summary']}", *each["warnings"]]))
