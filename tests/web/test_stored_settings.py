@@ -209,7 +209,7 @@ def test_a_first_run_in_a_container_then_the_chat_then_a_journey(home, visit, mo
         field(page, label).fill(text)
     page.locator("#editor [name=model]").fill("scripted")
     model.script(Failure(401, "No."), call("check_connection", word="hello"), "It works.", "Hello there.")
-    for said in ("rejected the key. Check the key.", "It works"):
+    for said in ("rejected the key. Check the key in Settings.", "It works"):
         press(page, "Test")
         expect(page.locator("#editor .test")).to_contain_text(said)
     save(page)
@@ -348,3 +348,13 @@ def test_a_quickly_added_repeat_keeps_its_zone_on_twelve_hours(home):
     change(home, clock="12h")
     assert user.act("tasks/add", title="Call tomorrow 3pm Europe/London every day")["success"]
     assert [each["due_date"] for each in home.client.records("list_tasks")] == ["2027-01-05T10:00:00-05:00"]
+
+
+def test_a_rejected_key_is_looked_for_where_it_was_given(home, model, monkeypatch):
+    started(home)
+    change(home, model="scripted", model_url=model.url, model_key=API_KEY)
+    model.script(Failure(401), Failure(401))
+    assert "rejected the key. Check the key in Settings." in dayloom(home, "ask", "Hello").output
+    for name, value in model.env.items():
+        monkeypatch.setenv(name, value)
+    assert "rejected the key. Check LLM_API_KEY." in dayloom(home, "ask", "Hello").output

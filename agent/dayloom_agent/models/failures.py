@@ -40,7 +40,7 @@ def explain(error: openai.APIError | TimeoutError, settings: ModelSettings) -> M
         return ModelError("model_timeout", text)
     if isinstance(error, openai.APIConnectionError):
         host = urlsplit(settings.base_url).netloc
-        text = f"The model's server at {host} cannot be reached. Start it, or check LLM_BASE_URL."
+        text = f"The model's server at {host} cannot be reached. Start it, or check {settings.place_of('base_url')}."
         return ModelError("model_unreachable", text, retry=not isinstance(error, openai.APITimeoutError))
     if not isinstance(error, openai.APIStatusError):
         return refusal(error.body, settings)
@@ -95,8 +95,10 @@ def _diagnose(status: int, words: str, when: str, settings: ModelSettings) -> tu
     if status == 401 or _BAD_KEY.search(words):
         if not settings.api_key:
             text = "The model's server needs a key, and none is set for its address."
-            return "model_unauthorized", f"{text} Set LLM_API_KEY with LLM_BASE_URL.", False
-        return "model_unauthorized", "The model's server rejected the key. Check LLM_API_KEY.", False
+            advice = "Set LLM_API_KEY with LLM_BASE_URL." if settings.is_variable("model") else "Give one in Settings."
+            return "model_unauthorized", f"{text} {advice}", False
+        text = f"The model's server rejected the key. Check {settings.place_of('api_key')}."
+        return "model_unauthorized", text, False
     if status == 403:
         return "model_unauthorized", "The model's server forbids this request. Check what its key may do.", False
     if status == 413 or _OVERFLOW.search(words):
@@ -107,7 +109,8 @@ def _diagnose(status: int, words: str, when: str, settings: ModelSettings) -> tu
     if _NO_TOOLS.search(words):
         return "model_error", "This model cannot call tools, or its server has them turned off.", False
     if status == 404:
-        return "model_error", "The server has no such model or path. Check LLM_MODEL, LLM_BASE_URL and LLM_API.", False
+        places = f"{settings.place_of('model')}, {settings.place_of('base_url')} and LLM_API"
+        return "model_error", f"The server has no such model or path. Check {places}.", False
     if status == 408 or status >= 500:
         return "model_error", f"The model's server failed. Try again {when}.", True
     return "model_error", f"The model's server refused the request (HTTP {status}).", False

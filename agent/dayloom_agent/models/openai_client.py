@@ -48,7 +48,8 @@ class OpenAIClient(ABC):
         except (openai.APIError, TimeoutError) as error:
             raise explain(error, self._settings) from None
         except (httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError):
-            text = "The model's server did not answer as OpenAI's does. Check LLM_BASE_URL and LLM_API."
+            address = self._settings.place_of("base_url")
+            text = f"The model's server did not answer as OpenAI's does. Check {address} and LLM_API."
             raise ModelError("model_error", text) from None
 
     async def _ask_with_data(self, messages: Sequence[Message], tools: Sequence[ToolSpec], on_text: OnText) -> Reply:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dayloom_agent.models.factory import make_model
 from dayloom_agent.models.interface import CONTEXT_OVERFLOW, Message, ModelError, ToolSpec
 from dayloom_agent.models.settings import RAISE_CONTEXT, ModelSettings
-from dayloom_contract.results import compact
+from dayloom_contract.results import ToolDefinition, compact
 
 _TOOL = ToolSpec(
     "check_connection",
@@ -21,9 +21,10 @@ _LEAST_GROWTH = 3 * len(_LOG)  # In tokens, by any tokenizer.
 _SMALLEST_CONTEXT = 1_000  # A count below this is no context's size: some servers leave cached tokens out.
 
 
-async def probe(settings: ModelSettings, tools: Sequence[ToolSpec]) -> None:
+async def probe(settings: ModelSettings, tools: Sequence[ToolDefinition]) -> None:
     """Raise ModelError unless it works. The real `tools` are offered too, to show that they fit and compile."""
-    model, offered, messages = make_model(settings), [*tools, _TOOL], [Message("user", _REQUEST)]
+    offered = [*(ToolSpec(each["name"], each["description"], each["inputSchema"]) for each in tools), _TOOL]
+    model, messages = make_model(settings), [Message("user", _REQUEST)]
     try:
         first = await model.complete(messages, offered, lambda _: None)
         calls = [replace(call, id=call.id or f"call_{number}") for number, call in enumerate(first.calls)]
@@ -37,7 +38,7 @@ async def probe(settings: ModelSettings, tools: Sequence[ToolSpec]) -> None:
         text = f"The server cut the conversation to {second.input_tokens:,} tokens without saying so."
         raise ModelError(CONTEXT_OVERFLOW, f"{text} Give the model a larger context. {RAISE_CONTEXT}")
     if not calls:
-        text = "The model did not call the tool that it was asked to. Set LLM_MODEL to one that can call tools."
-        raise ModelError("model_error", text)
+        advice = f"Set {settings.place_of('model')} to one that can call tools."
+        raise ModelError("model_error", f"The model did not call the tool that it was asked to. {advice}")
     if not second.text.strip():
-        raise ModelError("model_empty_reply", "The model called the tool, but gave no answer. Try another LLM_MODEL.")
+        raise ModelError("model_empty_reply", "The model called the tool, but gave no answer. Try another model.")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import AfterValidator, Field, PlainValidator, PrivateAttr
 from pydantic_core import from_json
 from pydantic_settings import NoDecode, SettingsConfigDict
 
@@ -21,6 +21,7 @@ _HOW_TO_SET = f"""No model is set. Choose one in the page's Settings, or put one
   local:   LLM_MODEL=<a model that can call tools>  LLM_BASE_URL=http://127.0.0.1:11434/v1  (Ollama's address)
   hosted:  LLM_MODEL=<an OpenAI model>  LLM_API_KEY=<your key>
 {RAISE_CONTEXT}"""
+_IN_SETTINGS = {"model": "the model’s name", "api_key": "the key", "base_url": "the address"}
 _OWN_FIELDS = ("model", "messages", "input", "tools", "stream")
 
 
@@ -54,6 +55,19 @@ class ModelSettings(EnvSettings):
     timeout: Annotated[float, AfterValidator(_seconds)] = 120
     api: Literal["responses", "chat"] | None = None
     extra_body: Annotated[Json | None, NoDecode, PlainValidator(_extra_body)] = Field(default=None, repr=False)
+
+    _given: frozenset[str] = PrivateAttr()
+
+    def model_post_init(self, _: object) -> None:
+        """Noted now, since in a snapshot every field counts as given."""
+        self._given = frozenset(self.model_fields_set)
+
+    def is_variable(self, field: str) -> bool:
+        return field in self._given
+
+    def place_of(self, field: str) -> str:
+        """Where the person changes it, for advice."""
+        return self.names()[field] if self.is_variable(field) else f"{_IN_SETTINGS[field]} in Settings"
 
     def key_for(self, url: str) -> str | None:
         """A key goes only to the address that it was given with. For a variable's, no stored address is that one."""

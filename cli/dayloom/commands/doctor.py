@@ -8,11 +8,9 @@ from typing import Literal, NamedTuple
 
 import click
 
-from dayloom.clients import agent_client
+from dayloom.clients import agent_client, gateway_client
 from dayloom.commands.sync import advised_text, summary
-from dayloom.commands.tools import listed_tools
 from dayloom.output import failure_text, json_option, print_json, say
-from dayloom_agent.models.interface import ToolSpec
 from dayloom_agent.models.settings import ModelSettings
 from dayloom_client.gateway import GatewayClient
 from dayloom_config.settings import Settings
@@ -108,7 +106,7 @@ def _model() -> Iterator[Finding]:
 
         tools = []
         with suppress(DayloomError):  # The gateway's own check says why.
-            tools = [ToolSpec(each["name"], each["description"], each["inputSchema"]) for each in listed_tools()]
+            tools = gateway_client().tools()
         asyncio.run(probe(model, tools))
     except (DayloomError, StartupError) as error:
         yield Finding("model", "fault", failure_text(error))

@@ -17,25 +17,20 @@ from dayloom_errors import DayloomError, not_found, plain_of, quoted
 from dayloom_time.moments import from_iso, spoken_iso, spoken_time
 
 
-def listed_tools() -> list[Json]:
-    listed = gateway_client().tools()
-    return [{name: each.get(name) for name in ("name", "description", "inputSchema")} for each in listed]
-
-
 @click.command()
 @json_option
 def tools(as_json: bool) -> None:
     """List the tools that the gateway offers."""
-    listed = listed_tools()
+    listed = gateway_client().tools()
     if as_json:
-        print_json(listed)
+        print_json([{name: each.get(name) for name in ("name", "description", "inputSchema")} for each in listed])
     else:
         print_rows((tool["name"], tool["description"].split(". ")[0].rstrip(".") + ".") for tool in listed)
 
 
 @completing
 def _tool_names(*_: object) -> list[tuple[str, str]]:
-    return [(each["name"], "") for each in listed_tools()]
+    return [(each["name"], "") for each in gateway_client().tools()]
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:

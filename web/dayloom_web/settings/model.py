@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 
-from dayloom_agent.models.interface import ToolSpec
 from dayloom_agent.models.settings import OPENAI_URL, ModelSettings
 from dayloom_config.compose import ComposeSettings
 from dayloom_contract.results import success
@@ -14,7 +13,6 @@ from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import render
 
 _NAMES = ("model", "model-url", "model-key")
-_FIELDS = {"LLM_MODEL": "the model’s name", "LLM_BASE_URL": "the address", "LLM_API_KEY": "the key"}
 
 
 def _providers() -> dict[str, str]:
@@ -51,13 +49,8 @@ def test(context: PageContext, form: Form) -> ActionResult:
 
     model, tools = _typed(context, form)[1], []
     with suppress(DayloomError):  # The page says that the gateway is down.
-        tools = [ToolSpec(each["name"], each["description"], each["inputSchema"]) for each in context.client.tools()]
-    try:
-        asyncio.run(probe(model, tools))
-    except DayloomError as error:
-        for variable, field in _FIELDS.items():
-            error.plain = error.plain.replace(variable, field)
-        raise
+        tools = context.client.tools()
+    asyncio.run(probe(model, tools))
     return success(True, f"It works: {model.model} called a tool, and answered.")
 
 
