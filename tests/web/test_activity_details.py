@@ -6,7 +6,7 @@ from lxml import html
 from playwright.sync_api import expect
 
 from tests.support.stack import eventually
-from tests.web.hazards import PHONE, slow_server
+from tests.web.hazards import PHONE, slow_server, stop_redrawing
 from tests.web.helpers import Visitor, asking_host, button, click, field, made, press
 from tests.web.settings_helpers import text_of
 
@@ -62,3 +62,17 @@ def test_on_a_phone_undo_all_follows_its_time_and_approving_stays_at_the_top(sit
         assert page.locator("body").evaluate(WORKING)
     expect(page.locator(".toast").first).to_contain_text("Partly undone")
     eventually(lambda: not page.locator("body").evaluate(WORKING))
+
+
+def test_a_slow_quick_add_and_a_slow_view_show_that_they_are_at_work(site, visit):
+    page = visit(site, "/tasks?tag=slow")
+    page.get_by_label("New task", exact=True).fill("Wait for the import")
+    eventually(lambda: page.locator("#task-list > *").count() and not page.locator("body").evaluate(WORKING))
+    with slow_server(page):
+        page.keyboard.press("Enter")
+        assert page.locator("body").evaluate(WORKING)
+    expect(page.locator("#task-list")).to_contain_text("Wait for the import")
+    eventually(lambda: not page.locator("body").evaluate(WORKING))
+    stop_redrawing(page)
+    click(page.locator("#tasks a.chip", has_text="Done"))
+    assert page.locator("body").evaluate(WORKING)

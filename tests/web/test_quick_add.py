@@ -37,7 +37,7 @@ def rows(user, **query):
         *("Read USA Today", "Read Psychology Today", "Swim 400m", "Buy 10m cable", "Book 2 hour slot", "call tom"),
         *("Buy a $5 card", "Look at 3 flats", "Visit the 15th floor", "Write weekly report", "Check every 3 doors"),
         *("Plan friday's party", "Offer support 24/7", "Work on christmas cards", 'Watch "Next Friday"', "Mail a@b.c"),
-        "Keep a record of every day",
+        *("Keep a record of every day", "Go on the 15th floor"),
     ],
 )
 def test_an_ordinary_title_stays_whole(title):
@@ -60,6 +60,10 @@ def test_an_ordinary_title_stays_whole(title):
         *("Pay <at the end of every month>", "Call the first client <every monday>", "Start backup <daily>"),
         *("Pay <by the 5th of every month>", "Call bank <(tomorrow)>", "Call <(tomorrow)> <at 3pm>"),
         *('Watch "Next Friday" <at 8pm>', "Plan friday's party <at 3pm>", "Pay <15 jan> <9.30 EUR>"),
+        *("Go <at 3pm> on the 15th floor", "Go on the 15th floor <at 3pm>", "Lunch <friday at noon> on 14th Street"),
+        *("Mop <weekly> on the 3rd floor", "Dentist <jan 15th> bring card", "Party <friday the 15th> bring cake"),
+        *("<at 3pm on the 15th> call mom", "Go <at 3pm on the 15th> with Bob", "Go <(at 3pm on the 15th)> north"),
+        "Move car <jan 15th> street cleaning <at 9am>",
     ],
 )
 def test_details_are_read_whole_wherever_they_stand(marked):
@@ -78,6 +82,7 @@ def test_details_are_read_whole_wherever_they_stand(marked):
         *("every monday except holidays", "every day until 32 may", "3/4 at 3pm"),
         *("Friday Dr Smith at 3pm", "the 15th downtown at 3pm", "at 3pm downtown the 15th ok", "sat downtown at 3pm"),
         *("3/4", "before monday", "jan 10-15", "jan 10 - 15", "jan 10-15 at 3pm", "15 jan 9.30"),
+        *("at 9am the 3rd test", "9pm 3rd chapter", "every month on the 1st deck"),
         pytest.param("at 3 " * 190, id="at 3, many times"),
     ],
 )

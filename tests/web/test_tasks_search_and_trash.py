@@ -1,13 +1,17 @@
 """The task list, search and the trash do what they show."""
 
 import html
+import json
 import re
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect
 
+from dayloom.launch import open_backend
 from dayloom_contract.operations import ListDeletedOccurrences
+from dayloom_records.storage.joined_collections import Joined
 from tests.support.stack import MONDAY_MORNING
 from tests.web.hazards import PHONE
 from tests.web.helpers import Visitor, click, field, made, press, save, stored, undo
@@ -141,6 +145,32 @@ def test_selected_tasks_are_moved_each_from_its_own_date(site, user, typed, date
     assert "5 Jan" in user.view("dates/preview", text="tomorrow", day="several").text
 
 
+def test_a_time_for_selected_tasks_tells_which_it_reached(site, user):
+    tasks = [made(site, "task", title="Ring", due_date=due, project=due) for due in (None, "2027-02-01", None)]
+    ids = [str(each["id"]) for each in tasks]
+    site.client.call("delete_task", task_id=ids[2])
+    assert not user.act("tasks/save-picked", ids=" ".join(ids[1:]), due_date="4pm")["success"]
+    assert stored(site, "task", tasks[1])["version"] == 1
+
+    backend = open_backend("tasks", site.settings, site.clock)
+    with closing(backend), backend.transaction(write=True) as service:
+        service.set_joined([Joined(id="theirs", key="2027-02-01", account="club", read_only=True)])
+    result = user.act("tasks/save-picked", ids=" ".join(ids[:2]), due_date="4pm")
+    assert result["error"].startswith("Changed 1 task. Of the others: ")
+    assert result["partly"] and user.act("history/undo", **result["button"]["values"])["success"]
+    assert stored(site, "task", tasks[0])["due_date"] is None
+
+
+def test_a_second_try_does_not_say_done_of_a_first_that_was_undone(site, user):
+    task = made(site, "task", title="Post")
+    first = site.client.call("complete_task", task_id=task["id"])["change_id"]
+    site.client.call("update_task", task_id=task["id"], undo=first)
+    form = {"values": {"ids": str(task["id"]), "status": "completed"}, "lost": [first]}
+    answer = json.loads(user.request("POST", "/page/tasks/tick-picked", json.dumps(form).encode()).text)
+    assert answer["message"] == "The first try had worked, and has been undone since. Nothing was done again."
+    assert answer["button"] is None
+
+
 @pytest.mark.parametrize("way", ["undone", "reopened", "two back"])
 def test_a_successor_does_not_come_back_beside_an_open_task_of_its_series(site, user, way):
     call = site.client.call
@@ -199,8 +229,13 @@ def test_several_tasks_are_picked_by_keys_or_taps_and_changed_as_one(site, visit
     undo(page)
     assert len(site.client.call("list_tasks", project="Heap")["data"]) == 4
 
-    page = visit(site, "/tasks?project=Heap", **PHONE)
+    page = visit(site, "/tasks", **PHONE)
+    click(page.locator("#filter-project-Heap"))
     titles = page.locator("#tasks .title")
+    press(page, "Select")
+    page.go_back()
+    expect(page.locator("#picked-count")).to_be_hidden()
+    expect(page).to_have_url(re.compile("project=Heap$"))
     press(page, "Select")
     # Else Playwright may scroll each row to one place, and the page ignores a quick second tap there.
     titles.get_by_text("B").evaluate("title => title.scrollIntoView({ block: 'center' })")

@@ -7,8 +7,8 @@ journal tells whether those were made.
 from dayloom_client.gateway import GatewayClient
 from dayloom_client.undo import undo_changes
 from dayloom_contract.authors import PAGE
-from dayloom_contract.operations import Settle
-from dayloom_contract.results import Json
+from dayloom_contract.operations import ListUndone, Settle
+from dayloom_contract.results import Json, success
 from dayloom_errors import DayloomError, conflict
 from dayloom_web.forms import Form
 
@@ -26,6 +26,8 @@ def made_already(client: GatewayClient, service: str, form: Form) -> Json | None
             )
     for change_id in form.lost:
         if made := _result_if_made(client, service, change_id):
+            if client.run(ListUndone(service=service, change_ids=(change_id,))).get(change_id):
+                return {**success(True, "The first try had worked, and has been undone since. Nothing was done again.")}
             return {**made, "message": "The first try had worked. " + made["message"]}
     return None
 

@@ -7,6 +7,7 @@ from dayloom_contract.results import success
 from dayloom_contract.status import overriding_words
 from dayloom_errors import DayloomError, conflict, not_found
 from dayloom_time.zones import countries
+from dayloom_web.catalogue import SECRETS
 from dayloom_web.context import PageContext
 from dayloom_web.forms import ActionResult, Form
 from dayloom_web.rendering import render
@@ -63,13 +64,10 @@ def editor(context: PageContext, query: Form) -> str:
 
 def save(context: PageContext, form: Form) -> ActionResult:
     """An empty field keeps a secret, since the form cannot show it."""
-    given = (
-        {} if form["name"] == "notify-urls" and not (form["value"] or form["reset"]) else {form["name"]: form["value"]}
-    )
-    store(context, dict.fromkeys(given, "") if form["reset"] else given)
-    if form["name"] == "timezone":
-        return success(True, f"Times are now in {context.clock.zone.key}.")
-    return success(True, "Saved." if given else "Nothing was changed.")
+    if form["name"] in SECRETS and not (form["value"].strip() or form["reset"]):
+        return success(True, "Nothing was changed.")
+    store(context, {form["name"]: "" if form["reset"] else form["value"]})
+    return success(True, f"Times are now in {context.clock.zone.key}." if form["name"] == "timezone" else "Saved.")
 
 
 def store(context: PageContext, values: dict[str, str]) -> None:

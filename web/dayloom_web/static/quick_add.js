@@ -11,6 +11,7 @@ const PAUSE_MS = 60;
 const unsent = new Set(); // Entries that are on their way, or were refused and are not back in their form.
 const returned = new WeakMap(); // For each form, the refused entry that was put back into it.
 let queue = Promise.resolve();
+let sending = 0; // An entry can wait for its turn behind an import, and the page shows that.
 let timer, request; // For the reading that is being fetched.
 
 const isEmpty = (form) => Object.values(valuesOf(form)).every((text) => !text.trim());
@@ -97,7 +98,10 @@ async function add(form, event) {
   const extra = { shown: entry.shown };
   if (keeps) unsent.delete(entry); // Closing the page cannot lose it.
   const send = () => write(entry, form.getAttribute("action"), values, { extra });
+  sending++;
+  form.ariaBusy = "true";
   const result = await (keeps ? keepAndSend({ ...values, ...extra }, typedAt) : (queue = queue.then(send)));
+  if (!--sending) form.ariaBusy = null;
   if (!result) return;
   if (result.success) {
     unsent.delete(entry);

@@ -83,6 +83,7 @@ $("#pick").addEventListener("click", ({ isTrusted }) => {
 });
 $("#pick-all").addEventListener("click", () => select(picked.size < rows().length ? rows().map(idOf) : []));
 $("#stop-picking").addEventListener("click", () => select(null));
+bar.addEventListener("cancel", () => select(null)); // By Back: see views.js.
 addEventListener("keydown", ({ key }) => key === "Escape" && picked && !$("dialog[open]") && select(null), { capture: true });
 addEventListener("navigated", () => view.hidden && select(null));
 new MutationObserver(() => picked && draw()).observe(list, { subtree: true, childList: true, attributeFilter: ["aria-pressed"] });

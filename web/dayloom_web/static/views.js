@@ -120,12 +120,13 @@ async function load(element, state, url, key) {
   }
 }
 
-/** Back closes the dialog on top, as Escape does, and the view stays. */
-function closeDialogInstead() {
+/** Back closes the dialog on top, or else ends a selection, as Escape does. The view stays. */
+function closeInstead() {
   const dialog = $$("dialog[open]:not(#signed-out)").at(-1);
-  if (!dialog) return false;
+  if (!dialog && $("#picked").hidden) return false;
   history.pushState(null, "", shownAddress);
-  if (dialog.dispatchEvent(new Event("cancel", { cancelable: true }))) dialog.close();
+  if (!dialog) $("#picked").dispatchEvent(new Event("cancel"));
+  else if (dialog.dispatchEvent(new Event("cancel", { cancelable: true }))) dialog.close();
   return true;
 }
 
@@ -153,7 +154,7 @@ export function startViews() {
   });
   document.addEventListener("visibilitychange", () => refresh());
   addEventListener("popstate", () => {
-    if (closeDialogInstead()) return;
+    if (closeInstead()) return;
     document.activeElement.closest("[data-param]")?.blur();
     show();
   });

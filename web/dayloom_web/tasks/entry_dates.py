@@ -77,7 +77,11 @@ _MAYBE_A_DAY = re.compile(rf"(?<![^\s(])(?:{_MORE}|sat|sun|\d\d? {MONTH}|{MONTH}
 _UNREAD = re.compile(
     rf"(?<!\S)(?:\d/\d|before (?:{_PLAIN}|the {_NTH})|{MONTH} \d\d?[-–]\d\d?|\d\d?[-–]\d\d? {MONTH})(?![^\s,.])"
 )
-_NAMES = re.compile(r'(?<=\s)[A-Z]\w* To(?:day|night)\b|"[^"]*"|“[^”]*”')
+_ADDRESS = rf"(?i:\b(?:on the|on|the) {_NTH} (?:floor|street|avenue|ave)\b)"
+_NEVER_READ = rf'"[^"]*"|“[^”]*”|{_ADDRESS}'
+_NAMES = re.compile(rf"(?<=\s)[A-Z]\w* To(?:day|night)\b|{_NEVER_READ}")
+# In `at 9am the 3rd test`, the number may be the day or belong to the next word. A month or a weekday makes it the day.
+_ENDS_IN_A_DAY = re.compile(rf"\b(?:{MONTH}|{WEEKDAY}),? (?:the )?{_NTH}$")
 # Words that the word before them claims for the title.
 _CLAIMED = re.compile(
     r"(?:stop|drop|swing|come|pop) by|(?:call|ask|e?mail|text|meet|ring|phone|pay|tell|see|thank|remind) tom"
@@ -107,8 +111,8 @@ class Line:
 
     @cached_property
     def words(self) -> list[re.Match[str]]:
-        """What is in quotation marks is one word, and so is never read."""
-        return list(re.finditer(r'"[^"]*"\S*|“[^”]*”\S*|\S+', self.text))
+        """A quotation is one word, and so is never read. The same goes for `on the 15th floor`."""
+        return list(re.finditer(rf"(?:{_NEVER_READ})\S*|\S+", self.text))
 
     @cached_property
     def has_too_many_dates(self) -> bool:
@@ -142,6 +146,9 @@ def phrase_at(line: Line, first: int) -> Detail | None:
             continue
         if _is_a_name(line, first, last):
             return None
+        runs_on = first and re.fullmatch(_NTH, line.word(last).lower()) and not line.is_free_at(end)
+        if runs_on and not _ENDS_IN_A_DAY.search(plain):
+            return _not_one(line, kind, start, line.words[last + 1].end())
         is_bound = before.lower() in BINDING and not plain.startswith(("on ", "by ", "at ", "due ", "every "))
         return Detail(kind, words, ((start, end),), doubt, is_bound or (before.lower(), kind) == ("of", "repeat"))
     return None
