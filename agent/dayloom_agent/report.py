@@ -15,12 +15,11 @@ from dayloom_agent.conversation import (
 from dayloom_agent.result import AgentResult, Change, Step, ToolStatus
 from dayloom_agent.retries import is_retry
 from dayloom_contract.results import Json, compact, read_wordings
-from dayloom_errors import DayloomError, plain_of, quoted
+from dayloom_errors import OUTAGES, DayloomError, plain_of, quoted
 
 INTERRUPTED = "Dayloom was stopped before this was finished."
 _MOST_LISTED = 10
 # After these the model has not seen the data, whatever it goes on to say about it.
-_OUTAGES = ("connection_error", "server_error")
 
 
 def failures(turn: Turn) -> list[Call]:
@@ -165,7 +164,7 @@ def _receipt(steps: list[Step], *, finished: bool = True, changed_before: bool =
 def _matters(call: Call) -> bool:
     if call["status"] not in ("error", "refused", "unknown"):
         return False
-    return call["effect"] != "read" or error_of(call).code in _OUTAGES
+    return call["effect"] != "read" or error_of(call).code in OUTAGES
 
 
 def _failure_line(call: Call) -> str:

@@ -202,3 +202,46 @@ def test_a_move_by_a_day_keeps_the_time(calendar):
 
 def test_a_span_across_a_clock_change_names_both_clocks(calendar):
     assert "01:30 EDT to 01:30 EST" in calendar.create_event(title="a", start_time="nov 7 1:30am")["message"]
+
+
+@pytest.mark.parametrize("scope", ["this", "following", "all"])
+@pytest.mark.parametrize(
+    ("first", "occurrence", "text", "meant"),
+    [
+        ("2027-08-02", "2027-08-16", "tuesday", "08-17T15:00"),
+        ("2027-08-02", "2027-08-16", "tuesday 4-5pm", "08-17T16:00"),
+        ("2027-01-06", "next wednesday", "thursday", "01-14T15:00"),
+        ("2027-01-06", "wednesday", "thursday", "01-07T15:00"),
+        ("2027-01-04", "next monday", "sunday", "01-10T15:00"),
+        ("2027-10-06", "oct 13", "4pm", "10-13T16:00"),
+    ],
+)
+def test_a_weekday_is_the_one_beside_the_occurrence(calendar, scope, first, occurrence, text, meant):
+    calendar.create_event(title="Class", start_time=f"{first}T15:00", recurrence="weekly 4 times")
+    calendar.update_event(event_id=1, occurrence=occurrence, scope=scope, start_time=text)
+    assert meant in starts(calendar, "2027-01-01")
+    assert scope != "all" or all(each.endswith(meant[5:]) for each in starts(calendar, "2027-01-01"))
+
+
+def test_a_date_with_no_year_stays_near_the_event(calendar):
+    for was, text, meant in (
+        ("2026-12-29", "dec 30", "2026-12-30"),
+        ("2028-03-03", "march 5", "2028-03-05"),
+        ("2026-12-29", "next dec 30", "2027-12-30"),
+        ("2026-12-29", "dec 30 2027", "2027-12-30"),
+        ("2026-12-29", "nov 20", "2027-11-20"),
+        ("2026-11-03", "tuesday", "2027-01-05"),
+    ):
+        event_id = calendar.create_event(title="Visit", start_time=was)["data"]["id"]
+        assert calendar.update_event(event_id=event_id, start_time=text)["data"]["start_time"] == meant, text
+
+
+def test_soon_after_midnight_tonight_is_this_night(calendar):
+    calendar.time.now = calendar.time.now.replace(hour=0, minute=20)
+    assert span(calendar.create_event(title="Stars", start_time="tonight at 1")) == "01-04T01:00 01-04T02:00"
+    assert span(calendar.create_event(title="Film", start_time="tonight at 9")) == "01-04T21:00 01-04T22:00"
+
+
+def test_a_new_event_says_that_its_time_today_is_past(calendar):
+    assert calendar.create_event(title="Run", start_time="6am")["warnings"] == ["Mon 4 Jan 2027 06:00 is already past."]
+    assert "warnings" not in calendar.create_event(title="Tea", start_time="4pm")

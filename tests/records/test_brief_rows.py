@@ -88,3 +88,25 @@ def test_a_search_shows_a_note_by_its_snippet_which_has_all_of_a_short_one(notes
 def test_keys_that_it_does_not_know_are_passed_on():
     row = {"id": 1, "blocked": True, "waits_for": [2], "dates": ["2027-02-01"], "waiting": "To be moved.", "count": 0}
     assert brief_row(row) == row
+
+
+@on_sqlite_alone
+@pytest.mark.parametrize(
+    ("service", "noun", "field", "more"),
+    [
+        ("tasks", "task", "description", {}),
+        ("calendar", "event", "description", {"start_time": "tomorrow"}),
+        ("notes", "note", "content", {}),
+    ],
+)
+def test_a_text_that_was_cut_cannot_be_written_back_over_the_whole(request, empty_database, service, noun, field, more):
+    tools, whole = request.getfixturevalue(service), " ".join(f"word{number}" for number in range(100))
+    getattr(tools, f"create_{noun}")(title="Long", **{field: whole}, **more)
+    update, own = getattr(tools, f"update_{noun}"), {f"{noun}_id": 1}
+    for brief in (True, False):
+        cut = getattr(tools, f"list_{noun}s")(brief=brief)["data"][0][field]
+        for text in (cut, f"{cut} Call Bob.", cut.replace("word1 ", "other ")):
+            assert "rest would be lost" in tools.refusal(f"update_{noun}", **own, **{field: text})
+    for text in (f"{whole} Call Bob.", whole[:150], "Another text.", whole):
+        assert update(**own, **{field: text})["diff"]
+    assert getattr(tools.by("page"), f"update_{noun}")(**own, **{field: cut})["diff"]

@@ -195,6 +195,7 @@ def test_a_chore_that_was_brought_forward_does_not_come_again_that_week(tasks):
         ("2026-12-30 08:00", "daily", "07:00", "2027-01-05T08:00"),
         ("2026-12-28 21:00", "weekly", "02:57", "2027-01-11T21:00"),
         ("2026-12-30", "daily", "02:57", "2027-01-05"),
+        ("2027-01-03", "daily", "00:20", "2027-01-04"),
     ],
 )
 def test_a_late_tick_counts_for_the_nearer_time(tasks, due, recurrence, ticked, next_due, skip):

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.services import open_tools, titles
+from tests.support.services import on_sqlite_alone, open_tools, titles
 from tests.support.stack import ZONE, held_clock
 
 FULL = {
@@ -146,3 +146,34 @@ def test_no_version_of_a_subtask_leaves_the_trash_before_its_parent(tasks):
     tasks.update_task(task_id=2, parent_id=1)
     tasks.delete_task(task_id=1)
     assert "Task 1" in tasks.refusal("update_task", "not_found", task_id=2, restore_version=1)
+
+
+@on_sqlite_alone
+def test_a_date_with_no_year_stays_near_a_coming_due_date(tasks):
+    for was, meant in (("2028-03-03", "2028-03-05"), ("2026-03-03", "2027-03-05"), ("2028-09-03", "2027-03-05")):
+        task_id = tasks.create_task(title="Renew", due_date=was)["data"]["id"]
+        assert tasks.update_task(task_id=task_id, due_date="march 5")["data"]["due_date"] == meant
+
+
+@on_sqlite_alone
+def test_a_new_task_says_that_its_time_today_is_past(tasks):
+    assert tasks.create_task(title="Vet", due_date="7am")["warnings"] == ["Mon 4 Jan 2027 07:00 is already past."]
+    for due in ("9am", "now", "today", "yesterday 7am", "2027-01-04T07:00"):
+        assert "warnings" not in tasks.create_task(title="Vet", due_date=due)
+
+
+@on_sqlite_alone
+def test_a_new_subtask_is_in_the_project_of_its_parent(tasks):
+    tasks.create_task(title="Paint", project="Home")
+    tasks.create_task(title="Brushes", parent_id=1, also_titles=["Tape"])
+    tasks.create_task(title="Receipt", parent_id=1, project="Tax")
+    assert titles(tasks.list_tasks(project="Home")) == ["Paint", "Brushes", "Tape"]
+
+
+@on_sqlite_alone
+def test_reopening_a_recurring_task_names_its_successor(tasks):
+    tasks.create_task(title="Rent", due_date="2027-01-01", recurrence="monthly")
+    tasks.complete_task(task_id=1)
+    [warning] = tasks.update_task(task_id=1, status="pending")["warnings"]
+    assert "task 2" in warning
+    assert "1 Feb 2027" in warning

@@ -16,6 +16,7 @@ _JSON = (".json", ".jsonl")
 _KNOWN = (*_MARKDOWN, *_ICALENDAR, *_JSON, ".csv", ".tsv")
 SUFFIXES = (*_KNOWN, ".zip")
 _KINDS = "Dayloom imports .ics, .csv, .json and .md files, and a folder or a zip of them."
+_BESIDE_NOTES = "It is beside Markdown, so it counts as an attachment. To import it, choose it by itself."
 
 
 @dataclass
@@ -39,7 +40,8 @@ class Source:
         vault = not by_hand and any(_suffix(name) in _MARKDOWN for name in visible)
         wanted = _MARKDOWN if vault else _KNOWN
         reason = "It is not Markdown, and a note has no attachments." if vault else _KINDS
-        self.skipped |= {name: reason for name in visible if _suffix(name) not in wanted}
+        for name in (each for each in visible if _suffix(each) not in wanted):
+            self.skipped[name] = _BESIDE_NOTES if _suffix(name) in _KNOWN else reason
         chosen = [name for name in visible if _suffix(name) in wanted]
         self.attachments = len(visible) - len(chosen) if vault else 0
         return chosen

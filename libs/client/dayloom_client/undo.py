@@ -7,7 +7,7 @@ from dayloom_contract import SERVICES
 from dayloom_contract.mail import WOULD_MAIL
 from dayloom_contract.operations import UndoChanges
 from dayloom_contract.undo import ServiceUndo, UndoReport
-from dayloom_errors import DayloomError
+from dayloom_errors import OUTAGES, DayloomError
 
 
 def undo_changes(
@@ -39,7 +39,7 @@ def undo_changes(
             # A task may have people too. Their question must not leave the undo half done either.
             if error.reason == WOULD_MAIL and (done := [name for name, part in parts.items() if part["undone"]]):
                 undo_changes(client, author, change_ids=[client.change_id or ""], services=done)
-            if error.code not in ("connection_error", "server_error"):
+            if error.code not in OUTAGES:
                 raise
             report["errors"][service] = error.plain
     for service, part in ((each, parts[each]) for each in services if each in parts):

@@ -9,7 +9,8 @@ from typing import Any
 from dayloom_contract.conference_text import join_link, without_boilerplate
 from dayloom_contract.results import Json
 
-BRIEF_CHARACTERS = 80
+BRIEF_CHARACTERS, PREVIEW_CHARACTERS = 80, 200
+_SEAM = 20
 _LEFT_OUT = ("created_at", "updated_at", "created_by", "updated_by", "scheduled")
 _DEFAULTS = {
     "trashed": False,
@@ -30,6 +31,16 @@ def brief_row(row: Mapping[str, Any], *, zone: str | None = None, calendar: str 
         for name, value in {**row, **_shortened(row)}.items()
         if name not in _LEFT_OUT and value not in (None, []) and value != defaults.get(name)
     }
+
+
+def is_cut_from(new: str, old: str, *lengths: int) -> bool:
+    """Whether `new` has `old` up to where a row cuts it, or up to one of the `lengths`, and not what follows there."""
+    cuts = [(old, each) for each in (BRIEF_CHARACTERS, PREVIEW_CHARACTERS, *lengths)]
+    for text, end in (*cuts, (without_boilerplate(old), BRIEF_CHARACTERS)):
+        seam, rest = text[end - _SEAM : end], text[end:]
+        if rest.strip() and seam in new and seam + rest[:3] not in new and rest[-_SEAM:] not in new:
+            return True
+    return False
 
 
 def _shortened(row: Mapping[str, Any]) -> Json:

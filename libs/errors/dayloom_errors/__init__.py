@@ -118,6 +118,9 @@ def named(noun: str, record_id: int, title: str) -> Wording:
     return Wording(f"{noun} {record_id}, {quoted(title)}", f"{noun} {as_written(title)}")
 
 
+OUTAGES = ("connection_error", "server_error")  # The codes of failures that say nothing about the call itself.
+
+
 class DayloomError(Exception):
     """A failure whose text is fit to show to the caller. Code decides by `code` and `reason`, never by the text.
 

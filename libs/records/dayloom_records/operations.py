@@ -7,7 +7,7 @@ from dayloom_contract.proposals import Call
 from dayloom_contract.results import Json, WriteResult, with_wordings
 from dayloom_contract.status import Time
 from dayloom_contract.undo import ServiceUndo
-from dayloom_errors import DayloomError, invalid, plain_of
+from dayloom_errors import OUTAGES, DayloomError, invalid, plain_of
 from dayloom_records import changes, journal
 from dayloom_records.approvals import calls
 from dayloom_records.approvals.new_call import try_call
@@ -76,7 +76,7 @@ async def _call_tools(backend: Backend[Any], asked: operations.CallTools) -> lis
                 service = backend.definition.service(store, backend.clock, backend.settings)
                 run_tool(service, backend.read(call["tool"], call["arguments"], caller))
         except DayloomError as error:
-            if error.code in ("connection_error", "server_error"):
+            if error.code in OUTAGES:
                 raise
             return error.result()
         return store.has_written

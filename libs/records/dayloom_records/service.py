@@ -9,12 +9,12 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 from sqlalchemy import select
 
 from dayloom_config.settings import Settings
-from dayloom_contract.authors import ROUTINES, SYNC
-from dayloom_contract.brief import brief_row
+from dayloom_contract.authors import API, ROUTINES, SYNC, is_assistant
+from dayloom_contract.brief import brief_row, is_cut_from
 from dayloom_contract.links import distinct_links
 from dayloom_contract.results import Diff, RecordBase, Result, UndoCall, WriteResult, compact, undo_call
 from dayloom_contract.tools import NAME_LIMIT, Creating, RecordFields, Updating, trimmed
-from dayloom_errors import Wording, as_written, conflict, field_words, named, not_found, quoted
+from dayloom_errors import Wording, as_written, conflict, field_words, invalid, named, not_found, quoted
 from dayloom_ical.floating import FLOATS_IN
 from dayloom_ical.invitations import people
 from dayloom_records.storage.joined_collections import Joined, joined_collections, save_joined
@@ -165,6 +165,16 @@ class Service(ABC, Generic[C, R]):
                 field="expected_version",
                 plain=f"{self.subject(record).plain} was changed elsewhere meanwhile, so it was left as it is.",
             )
+
+    def check_not_cut(self, arguments: Updating, name: str, old: str | None, *lengths: int) -> None:
+        """Refuse an assistant's text that was made from the beginning that a result shows, and so lacks the rest."""
+        new = getattr(arguments, name)
+        if old and new and is_assistant(self.store.author or API) and is_cut_from(new, old, *lengths):
+            text = (
+                f"{name} has the {self.noun}'s text only as far as a result shows it, so the rest would be lost. "
+                f"Read all of it with get_{self.noun}. To drop the rest on purpose, first erase {name} with clear."
+            )
+            raise invalid(text, name, reason="cut_text", plain="The new text has only the beginning of the old one.")
 
     # Writing. Tools and imports store records only through `add`, `save` and `trash`.
 

@@ -1,11 +1,12 @@
 """Dates and times as people type them. A phrase is understood whole, or refused."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, tzinfo
 from zoneinfo import ZoneInfo
 
-from dayloom_errors import Wording, argument, for_model, invalid
+from dayloom_errors import DayloomError, Wording, argument, for_model, invalid
 from dayloom_time.day_phrases import DayReader, check_counts_from_now
 from dayloom_time.lengths import LENGTHS, Distance, with_plain_lengths
 from dayloom_time.moments import (
@@ -22,9 +23,10 @@ from dayloom_time.moments import (
     wall_at,
 )
 from dayloom_time.times_of_day import HOUR, PARTS, Part, split_time, with_plain_clocks
-from dayloom_time.words import REPEAT_WORD, SECONDS, UNIT, UNITS, WEEKDAY, Refused, amount_named, refusing, tidy
+from dayloom_time.words import REPEAT_WORD, SECONDS, UNIT, UNITS, WEEKDAY, Refused, Warn, amount_named, refusing, tidy
 
 _LONGEST = 200
+_CLOSE = 31 * DAY
 _ISO = re.compile(r"\d{4}-?(\d\d-?\d\d|W\d\d-?\d)(?P<time>[T ]\d\d(:?\d\d){0,2}([.,]\d+)?(Z|[+-][\d:]+)?)?")
 NOT_UNDERSTOOD = (
     "is not a date or time that I can read whole. Use words such as today, tomorrow 3pm, friday, "
@@ -110,6 +112,24 @@ def read_when(name: str, text: str, now: datetime, near: date | None = None, *, 
     if re.fullmatch(HOUR, text.strip()) and not in_file:
         text = f"at {text.strip()}"
     return _read(name, text, now, DayReader.at(now, near, "nearest" if in_file else "next"))
+
+
+def read_move(name: str, text: str, now: datetime, own: date | None) -> Typed:
+    """Where a record that is on the day `own` goes. A date with no year that is within a month of it is meant so."""
+    typed = read_when(name, text, now)
+    if own and typed.day and abs(typed.day - own) > _CLOSE:
+        with suppress(DayloomError):
+            day = read_when(name, text, now, own).day or typed.day
+            if abs(day - own) <= _CLOSE and (day.month, day.day) == (typed.day.month, typed.day.day):
+                return replace(typed, day=day)
+    return typed
+
+
+def warn_if_past(text: str, when: When, now: datetime, warn: Warn) -> None:
+    """Words such as `9am` or `tonight` mean today, though the caller may not know how late it is."""
+    is_today = isinstance(when, datetime) and when.date() == now.date() and not is_iso(text)
+    if is_today and instant(when, UTC) < now.timestamp() - 60:
+        warn(f"{spoken(when)} is already past.")
 
 
 def read_range(
@@ -217,7 +237,9 @@ def read_words(name: str, words: str, now: datetime, days: DayReader) -> Typed:
     distance = Distance.read(signed[2], int(f"{signed[1]}1")) if signed else None
     if found is None:
         return Typed(name, days.day(rest), None, distance=distance)
-    day = None if rest in ("", "due") else days.day(rest) + DAY * found.after_midnight
+    # Said at 00:20, "tonight at 1" is in this night.
+    is_this_night = rest == "today" and not found.clock.tzinfo and now.time() < found.clock
+    day = None if rest in ("", "due") else days.day(rest) + DAY * (found.after_midnight and not is_this_night)
     return Typed(name, day, found.clock, found.part, found.after_midnight, distance)
 
 

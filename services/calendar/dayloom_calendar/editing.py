@@ -29,7 +29,7 @@ from dayloom_time.moments import (
     wall_in,
     wall_text,
 )
-from dayloom_time.phrases import Typed, read_when, tidied
+from dayloom_time.phrases import Typed, read_move, read_when, tidied
 from dayloom_time.ranges import split_range, with_am_or_pm
 from dayloom_time.repeats import TypedRepeat, read_repeat
 from dayloom_time.schedule import Schedule
@@ -54,11 +54,14 @@ class Edit:
     in_series: bool = False  # Then lengths are by the wall clock, which is the same for every occurrence.
     repeat: TypedRepeat | None = None  # What `given.recurrence` says.
     named: ZoneInfo | None = None  # A zone that the words name, if the event is to be kept in it.
+    own: date | None = None  # The day of the single event or the occurrence that is edited, as the user sees it.
 
     @classmethod
-    def of(cls, given: EventFields, clear: Collection[str], now: datetime, warn: Warn) -> "Edit":
+    def of(
+        cls, given: EventFields, clear: Collection[str], now: datetime, warn: Warn, own: date | None = None
+    ) -> "Edit":
         """Put what the words say into the arguments that stand for it, so that all later steps know only those."""
-        edit = cls(given, clear, now, warn)._with_range_split()
+        edit = cls(given, clear, now, warn, own=own)._with_range_split()
         start = edit.read_time("start_time")
         # A move keeps an event in its zone. A new series must follow the clock that was named for it.
         if start and not given.timezone and (given.recurrence or not isinstance(given, UpdateEvent)):
@@ -161,9 +164,23 @@ class Edit:
             text = with_am_or_pm(text, as_datetime(start or date.min).time(), self.given.start_time or "")
         if text and isinstance(self.given, UpdateEvent):  # A day alone keeps the time anyway.
             text = re.sub(r"(?i)^(at )?(the )?same time,? |,? (at )?(the )?same time$", "", text)
-        typed = read_when(name, text, self.now.astimezone(self.viewer), near) if text else None
-        if typed and typed.clock and "time" in self.clear:
+        if not text:
+            return None
+        now = self.now.astimezone(self.viewer)
+        typed = read_when(name, text, now, near) if near else read_move(name, text, now, self.own)
+        if typed.clock and "time" in self.clear:
             raise invalid(argument(name) + " has a time, and time is cleared. Send only one of the two.", name)
+        if (
+            name == "start_time"
+            and self.own
+            and typed.day
+            and self.given.given("occurrence")
+            and self.starts_on_a_weekday
+        ):
+            # "Thursday", said of next week's occurrence, is the one in its week.
+            in_its_week = self.own + DAY * (typed.day.weekday() - self.own.weekday())
+            if in_its_week > typed.day and abs(in_its_week - self.own) < abs(typed.day - self.own):
+                return replace(typed, day=in_its_week)
         return typed
 
     def _giving(self, **arguments: object) -> "Edit":

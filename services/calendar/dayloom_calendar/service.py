@@ -45,8 +45,8 @@ from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.tool_diff import diff_of
 from dayloom_records.transfer.items import derived_uid
-from dayloom_time.moments import When, as_datetime, spoken, wall_in
-from dayloom_time.phrases import read_when
+from dayloom_time.moments import DAY, When, as_datetime, day_of, seen_from, spoken, wall_in
+from dayloom_time.phrases import read_when, warn_if_past
 from dayloom_wording.changes import in_quotes
 
 _LABEL = ("name", "color", "read_only", "counts_as_busy")
@@ -100,6 +100,10 @@ class Calendar(Service[Event, events.EventRecord]):
             self._check_for_google(None, event)
             self._warn_if_it_cannot_remind(arguments, event)
             self._check_free(edit, None, event)
+            if not event.is_series:
+                warn_if_past(
+                    arguments.start_time or "", seen_from(self.zone, event.start, event.zone), self.now, self.warn
+                )
             return event
 
         result = self.create(arguments, build)
@@ -171,7 +175,10 @@ class Calendar(Service[Event, events.EventRecord]):
         self.calendars.check_writable(event)
         self._warn_if_mirrored(before)
         self._warn_if_it_cannot_remind(arguments, event)
-        edit = Edit.of(arguments, arguments.clear, self.now, self.warn)
+        shown = as_single(event, original) if original else event
+        self.check_not_cut(arguments, "description", shown.description)
+        own = None if shown.is_series else day_of(seen_from(self.zone, shown.start, shown.zone))
+        edit = Edit.of(arguments, arguments.clear, self.now, self.warn, own)
         if scope == "this" and original:
             result = self._update_one(before, original, edit)
         elif event.is_series:
@@ -520,6 +527,8 @@ class Calendar(Service[Event, events.EventRecord]):
             return None
         event = record.content
         typed = read_when("occurrence", text, self.now, self.now.date())
+        if typed.day and typed.day < day_of(event.start) - 2 * DAY:  # So "Oct 13" cannot be the one just past.
+            typed = read_when("occurrence", text, self.now)
         original = find_original(event, typed, self.asked_in, Wording(f"event {record.id}", as_written(event.title)))
         return original if event.is_series else None
 

@@ -129,6 +129,7 @@ class Notes(Service[Note, notes.NoteRecord]):
         if arguments.restore_version:
             return self.restore(arguments.note_id, arguments)
         before = self.load(arguments.note_id, arguments.expected_version)
+        self.check_not_cut(arguments, "content", before.content.text, PART_CHARACTERS)
         note = edited(before.content, arguments)
         note = keeping_aliases(self.store, before, note, "properties" in arguments.clear, self.warn)
         note = self._as_its_file(before, note)

@@ -16,7 +16,7 @@ from dayloom_records.service import with_links
 from dayloom_tasks.models import Repeat, Task
 from dayloom_tasks.series import with_undated_rule, without_old_rule
 from dayloom_time.moments import When, as_datetime, day_of
-from dayloom_time.phrases import Typed, read_when
+from dayloom_time.phrases import Typed, read_move, read_when
 from dayloom_time.repeats import TypedRepeat, read_repeat
 from dayloom_time.rules import parse_rule
 from dayloom_time.schedule import Schedule
@@ -62,7 +62,9 @@ def edited(task: Task, given: TaskFields, clear: Collection[str], now: datetime,
     old_rule, task = task.repeat, with_links(task.with_changes(**changes), given)
     if given.repeat_mode or "repeat_mode" in clear:
         task = task.with_mode(given.repeat_mode)
-    due = read_when("due_date", given.due_date, now).counted_from(task.due_in(zone), zone) if given.due_date else None
+    was = task.due_in(zone)
+    own = day_of(was) if was and day_of(was) >= now.date() else None  # An overdue task may well be put off by a year.
+    due = read_move("due_date", given.due_date, now, own).counted_from(was, zone) if given.due_date else None
     repeat = read_repeat(given.recurrence, now, warn) if given.recurrence else None
     had_date = bool(task.due or (due and due.day))
     if repeat and not had_date:

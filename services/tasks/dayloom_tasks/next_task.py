@@ -13,6 +13,7 @@ from dayloom_time.rules import FREQUENCIES, Rule, parse_rule
 from dayloom_time.schedule import Schedule
 
 _SECOND = timedelta(seconds=1)
+_NIGHT_ENDS = 4  # The hour until which the tick of yesterday's task counts for yesterday.
 _UNITS = {frequency: unit for unit, frequency in FREQUENCIES.items()}
 
 
@@ -82,6 +83,8 @@ def _last_passed(task: Task, repeat: Repeat, done_at: datetime) -> When:
     coming = dates.after(latest)
     if isinstance(coming, datetime) and latest - as_datetime(dates.on_rule_before(coming) or latest) <= coming - latest:
         return latest
+    if task.due == repeat.current == day_of(done_at) - DAY and done_at.hour < _NIGHT_ENDS:
+        return repeat.current
     return datetime.combine(latest, time(23, 59, 59))
 
 

@@ -33,6 +33,7 @@ from dayloom_tasks.tables import task_index, task_tags
 from dayloom_tasks.wait_order import warn_of_order
 from dayloom_tasks.waits import check_new_waits, check_restored_waits, check_undone_waits, is_blocked
 from dayloom_time.moments import at, spoken
+from dayloom_time.phrases import warn_if_past
 from dayloom_wording.merge import Merger, merged_items
 
 MOST_SUBTASKS = 100
@@ -60,6 +61,10 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             task = edited(Task(title=""), arguments, (), self.now, self.asked_in, self.warn)
             check_parent(self, task.parent_id, None, is_chosen=True)
             check_new_waits(self, None, None, task)
+            if task.parent_id and not task.project:
+                task = task.with_changes(project=projects.project_of(self, task))
+            if (due := task.due_in(self.zone)) and not (task.repeat or task.completed):
+                warn_if_past(arguments.due_date or "", due, self.now, self.warn)
             self._warn_if_it_cannot_remind(arguments, task)
             return task
 
@@ -126,6 +131,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         return for_each_task(self, arguments, partial(self._update, arguments))
 
     def _update(self, arguments: tasks.UpdateTask, before: Record[Task]) -> WriteResult[tasks.TaskRecord]:
+        self.check_not_cut(arguments, "description", before.content.description)
         task = edited(before.content, arguments, arguments.clear, self.now, self.asked_in, self.warn)
         check_parent(self, arguments.parent_id, before.id, is_chosen=task.parent_id != before.content.parent_id)
         check_new_waits(self, before.id, before.content, task)
@@ -142,6 +148,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def _updated(self, before: Record[Task], after: Record[Task], verb: str) -> WriteResult[tasks.TaskRecord]:
         subtasks = "" if before.trashed else follow_parent(self, before, after)
+        if before.content.completed and not after.content.completed and (later := successor(self.store, after.id)):
+            self.warn("Its series has gone on, with " + self.describe(later) + ", which stays as it is.")
         result = self.update_result(before, after, verb)
         if diff := result["diff"]:
             waiting = self._waiting(after.content) if "waits_for" in diff else ""

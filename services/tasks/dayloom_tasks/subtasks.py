@@ -138,7 +138,7 @@ def copy_subtasks(service: TaskService, done: Record[Task], following: Record[Ta
             copy = with_status(task, "pending", service.now).with_changes(
                 parent_id=parent.id, due=due, start_date=start
             )
-            if (subtask.source_key or "").startswith(PREP):  # The first release's have no state to carry on.
+            if (subtask.source_key or "").startswith(PREP):  # Older ones have no state to carry on.
                 copy = copy.with_changes(routine_state=subtask.source_key)
             copies[subtask.id], _ = store_next(service, subtask, copy)
     for each in copies.values():  # The steps keep their order: a copy waits for the other copies.

@@ -12,7 +12,7 @@ from sqlalchemy import NestedTransaction, select
 from dayloom_contract.proposals import AskedCall, Call, Findings, Pins
 from dayloom_contract.results import Json
 from dayloom_contract.tools import Arguments
-from dayloom_errors import DayloomError, as_written, conflict
+from dayloom_errors import OUTAGES, DayloomError, as_written, conflict
 from dayloom_records import journal
 from dayloom_records.approvals.effects import Effect, effects_after
 from dayloom_records.approvals.shown import is_as_shown, is_as_written
@@ -21,8 +21,6 @@ from dayloom_records.outline import Outline
 from dayloom_records.service import AnyService
 from dayloom_records.storage.tables import abandoned_changes, approved_changes, versions
 from dayloom_time.moments import at
-
-_MAY_WORK_LATER = ("connection_error", "server_error")
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ class Replay:
                     self._check_as_asked(service.noun, arguments, effects, asked["pins"])
                 savepoint.commit()
         except DayloomError as error:
-            if error.code in _MAY_WORK_LATER:
+            if error.code in OUTAGES:
                 raise
             return error
         return Run(arguments, outline, result, effects)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import Any, Generic, TypeVar, cast
 
+from dayloom_contract.brief import PREVIEW_CHARACTERS
 from dayloom_contract.results import Json, ListResult, compact, counted
 from dayloom_contract.tools import Paging
 from dayloom_errors import DayloomError, for_model, invalid
@@ -14,7 +15,6 @@ from dayloom_records.storage.queries import SortKey
 from dayloom_time.moments import NEVER, at
 
 PAGE_CHARACTERS = 40_000
-PREVIEW_CHARACTERS = 200
 _ENVELOPE_CHARACTERS = 3_000  # Room for the message and for free slots.
 _LARGEST_ITEM, _LARGEST_CHANGE, _PREVIEW_ITEMS = 20_000, 1_500, 15
 
