@@ -189,6 +189,6 @@ def test_the_calls_of_one_client_wait_side_by_side(stack, busy, monkeypatch):
 
 
 def test_a_write_that_meets_the_lock_of_a_replica_has_not_started(tasks):
-    with closing(open_backend("tasks", tasks.backend.settings, tasks.backend.clock)) as replica:
-        with replica.transaction(write=True):
-            assert tasks.backend.call("create_task", {"title": "Late"})["reason"] == "not_started"
+    replica = open_backend("tasks", tasks.backend.settings, tasks.backend.clock)
+    with closing(replica), replica.transaction(write=True):
+        assert tasks.backend.call("create_task", {"title": "Late"})["reason"] == "not_started"

@@ -26,13 +26,14 @@ from dayloom_tasks.batches import brief_rows, for_each_task, with_others
 from dayloom_tasks.editing import checked_task, edited, with_status
 from dayloom_tasks.listing import KEY_SIZE, TaskListing, successor, tasks_with
 from dayloom_tasks.models import Task
-from dayloom_tasks.next_round import check_series_has_room
+from dayloom_tasks.next_round import check_no_other_next, check_series_has_room
 from dayloom_tasks.reminders import when_it_reminds
 from dayloom_tasks.subtasks import check_parent, descendants, follow_parent
 from dayloom_tasks.tables import task_index, task_tags
 from dayloom_tasks.wait_order import warn_of_order
-from dayloom_tasks.waits import check_new_waits, check_no_cycle, is_blocked, stored_waits
+from dayloom_tasks.waits import check_new_waits, check_restored_waits, check_undone_waits, is_blocked
 from dayloom_time.moments import at, spoken
+from dayloom_time.phrases import warn_if_past
 from dayloom_wording.merge import Merger, merged_items
 
 MOST_SUBTASKS = 100
@@ -60,6 +61,10 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             task = edited(Task(title=""), arguments, (), self.now, self.asked_in, self.warn)
             check_parent(self, task.parent_id, None, is_chosen=True)
             check_new_waits(self, None, None, task)
+            if task.parent_id and not task.project:
+                task = task.with_changes(project=projects.project_of(self, task))
+            if (due := task.due_in(self.zone)) and not (task.repeat or task.completed):
+                warn_if_past(arguments.due_date or "", due, self.now, self.warn)
             self._warn_if_it_cannot_remind(arguments, task)
             return task
 
@@ -69,7 +74,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         first = self.load(result["data"]["id"])
         if not result["created"]:
             return with_others(self, [result], self._created_with(first)[: len(titles)])
-        warn_of_order(self, None, first)
+        warn_of_order(self, [(None, first)])
         others = [self.add([Draft(first.content.with_changes(title=each))])[0] for each in titles]
         results = [cast(tasks.TaskWritten, {**result, **self._created(each)}) for each in (first, *others)]
         return with_others(self, results, [each.id for each in others]) if others else results[0]
@@ -126,6 +131,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
         return for_each_task(self, arguments, partial(self._update, arguments))
 
     def _update(self, arguments: tasks.UpdateTask, before: Record[Task]) -> WriteResult[tasks.TaskRecord]:
+        self.check_not_cut(arguments, "description", before.content.description)
         task = edited(before.content, arguments, arguments.clear, self.now, self.asked_in, self.warn)
         check_parent(self, arguments.parent_id, before.id, is_chosen=task.parent_id != before.content.parent_id)
         check_new_waits(self, before.id, before.content, task)
@@ -142,6 +148,8 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def _updated(self, before: Record[Task], after: Record[Task], verb: str) -> WriteResult[tasks.TaskRecord]:
         subtasks = "" if before.trashed else follow_parent(self, before, after)
+        if before.content.completed and not after.content.completed and (later := successor(self.store, after.id)):
+            self.warn("Its series has gone on, with " + self.describe(later) + ", which stays as it is.")
         result = self.update_result(before, after, verb)
         if diff := result["diff"]:
             waiting = self._waiting(after.content) if "waits_for" in diff else ""
@@ -180,7 +188,7 @@ class Tasks(Service[Task, tasks.TaskRecord]):
 
     def save_restored(self, record: Record[Task], content: Task) -> Record[Task]:
         check_parent(self, content.parent_id, record.id)
-        check_no_cycle(record.id, content.waits_for, stored_waits(self.store))
+        check_restored_waits(self.store, record, content)
         subtasks = descendants(self, record, trashed=True) if record.trashed else []
         restored = [*((each, each.content) for each in subtasks), (record, content)]
         rejoining = projects.rejoining(self, restored)
@@ -194,13 +202,13 @@ class Tasks(Service[Task, tasks.TaskRecord]):
     def check_undone(self, record: Record[Task]) -> None:
         super().check_undone(record)
         task, store = record.content, self.store.with_hidden()
-        check_no_cycle(record.id, task.waits_for, stored_waits(store))
+        check_undone_waits(store, record)
         if not record.trashed:
             check_parent(self, task.parent_id, record.id)
-            if task.follows_id and len(tasks_with(store, "follows_id", task.follows_id, trashed=False)) > 1:
-                raise conflict("Its series has another next task by now.")
-            if task.follows_id and (left := store.find_version(record, record.version - 1)) and left.trashed:
-                check_series_has_room(self, left, task)
+            if task.follows_id:
+                check_no_other_next(self, task.follows_id, record.id)
+                if (left := store.find_version(record, record.version - 1)) and left.trashed:
+                    check_series_has_room(self, left, task)
         elif subtasks := tasks_with(self.store, "parent_id", record.id, trashed=False):
             by = f", added by {author}" if (author := subtasks[0].created_by) else ""
             raise conflict(
