@@ -190,7 +190,7 @@ def _day_as_written(block: Block) -> str:
 
 
 def _zones_for(blocks: list[Block], zones: Mapping[str, Block]) -> list[Block]:
-    lines = [line for each in blocks for line in each.lines]
+    lines = [line for each in blocks for line in each.lines] if zones else []
     heads = "\n".join(line for line in lines if "TZID=" in line).lower()
     named = [zone for name, zone in zones.items() if name.lower() in heads]
     return named or (list(zones.values()) if any(map(_DAY_IN_UTC.match, lines)) else [])

@@ -118,8 +118,8 @@ class Syncer:
             except DayloomError as error:
                 return Progress(error=error.plain)
         progress = Progress.read(self.accounts.progress_path(account))
-        if error := self._turns[account.name].unstored_error:
-            progress.error, progress.error_reason = error, None
+        if unstored := self._turns[account.name].unstored_error:
+            progress.error, progress.error_reason = unstored, None
         return progress
 
     def waiting(self, account: Account) -> str:

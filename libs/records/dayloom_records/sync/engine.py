@@ -206,7 +206,7 @@ class Engine(Generic[C]):
         """Only someone's edit that the item would show keeps a record which the server has deleted."""
         if item.gone:
             return not home.read_only and local_changes.was_edited(self.state, item, record)
-        return item.agreed is None or item.agreed.record not in (record.stored, record.content.stored())
+        return not (item.agreed and item.agreed.record and record.is_stored_as(item.agreed.record))
 
     def _merge(self, item: Item, record: Record[C] | None, quietly: bool) -> Record[C] | None:
         pull = self._texts[item.collection].merged(item, record)

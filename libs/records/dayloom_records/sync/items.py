@@ -29,7 +29,8 @@ _STARTS = ("DTSTART", "X-DAYLOOM-START-DATE")
 class Items(Generic[C]):
     def __init__(self, kind: SyncFormat[C], joined: Joined) -> None:
         self.kind, self._joined, self._service = kind, joined, kind.service
-        self._zones = FileZones(self._service.now.year, None)  # Shared, since most items define the same few.
+        self._zones = FileZones(self._service.now.year, None)
+        self._readers: dict[object, TimeReader] = {}  # Most items have the same head, and define the same zones.
         self._count = 0
         now = utc_text(self._service.store.now)
         self._stamps = {name: [f"{name}:{now}"] for name in ("DTSTAMP", "LAST-MODIFIED")}
@@ -130,12 +131,15 @@ class Items(Generic[C]):
         return with_properties(lines, properties | self._stamps | {"SEQUENCE": [f"SEQUENCE:{sequence}"]})
 
     def _times(self, resource: Resource) -> TimeReader:
-        self._count += 1
-        for each in (*resource.zones, resource.calendar):
-            each.calendar = self._count
-        for zone in resource.zones:
-            self._zones.define(zone)
-        return TimeReader(resource.calendar, self._zones, self._service.zone)
+        blocks = *resource.zones, resource.calendar
+        if (key := tuple(tuple(each.lines) for each in blocks)) not in self._readers:
+            self._count += 1
+            for each in blocks:
+                each.calendar = self._count
+            for zone in resource.zones:
+                self._zones.define(zone)
+            self._readers[key] = TimeReader(resource.calendar, self._zones, self._service.zone)
+        return self._readers[key]
 
 
 def _starts_before_due(lines: list[str], times: TimeReader) -> bool:

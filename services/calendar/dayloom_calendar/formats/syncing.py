@@ -99,11 +99,11 @@ class EventFormat(SyncFormat[Event]):
             first = quoted(others[0].content.title)
             warn(f"Its UID is also that of {counted(len(others), 'other event')}, left out here, such as {first}.")
         remote = self._series(mains[0], moved, warn) if mains else self._occurrences(moved)
-        remote = replace(remote, content=remote.content.with_changes(calendar=joined.key, links=()))
+        remote.content = remote.content.with_changes(calendar=joined.key, links=())
         if remote.unwritable and not (joined.read_only or unpacked_parts(remote.content)):
             remote.content = remote.content.with_changes(ical=(*remote.content.ical, ONLY_THERE))
-        signed = resource.components[0].peek(DEADLINE)
-        if joined.read_only or not signed or not signed.startswith(_digest(uid := resource.uid)):
+        signed = None if joined.read_only else resource.components[0].peek(DEADLINE)
+        if not signed or not signed.startswith(_digest(uid := resource.uid)):
             return remote
         if self._is_deadline(uid):
             return replace(remote, mirrored=signed == self._signed(remote.content, uid))
