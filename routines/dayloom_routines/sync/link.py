@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from dayloom_contract.sync import Answer, Exchanged, Found, Listed
 
 # Each request is a transaction, whose commit costs as much as merging many items. Other writes wait while it lasts.
+# A request may have 8 MiB, in which JSON may take six bytes for a character.
 _MOST_FOUND, _MOST_CHARACTERS = 1000, 500_000
 
 
