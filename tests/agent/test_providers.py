@@ -94,7 +94,7 @@ def test_what_a_provider_attaches_goes_back_across_an_approval_and_restarts(stac
     [(Chat, Gemini), (Chat, DeepSeek), (Gemini, OpenAI), (OpenAI, OpenRouter), (DeepSeek, Chat), (Gemini, Gemini)],
 )
 def test_another_provider_takes_over_in_the_middle_of_a_turn_and_sees_none_of_it(stack, data, first, second):
-    """Plain Chat attaches nothing, so what it leaves is what the first release stored."""
+    """Plain Chat attaches nothing, so what it leaves is what older conversations hold."""
     add_tasks(data, "One")
     with provider(first) as old, provider(second) as new:
         old.script("Hello.", call("delete_task", task_id=1))

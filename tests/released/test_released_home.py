@@ -1,4 +1,4 @@
-"""One person's whole Dayloom, as the first release left it. Never make it again: add a folder for a new release.
+"""One person's whole Dayloom, as format 0001 held it. Never make it again: add a folder for a new release.
 
 `0001/home` has the data folder's five databases, and the same records as a backup and as a PostgreSQL dump
 (`pg_dump --inserts --no-owner --no-privileges`, without psql's `restrict` lines). `imported` has the files that were

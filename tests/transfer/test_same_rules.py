@@ -1,4 +1,4 @@
-"""What comes in by import obeys the rules of the tools. `released/` has exports as the first release wrote them."""
+"""What comes in by import obeys the rules of the tools. `released/` has exports from the time of format 0001."""
 
 import csv
 import io

@@ -325,3 +325,8 @@ def decision_label(account: AccountState, *, release: bool) -> str:
 def run_sentence(run: SyncRun) -> str:
     conflicts = counted(run["conflicts"], "conflict")
     return f"Pulled {run['pulled']:,}, pushed {run['pushed']:,}, {conflicts}, {run['held']:,} held."
+
+
+def within_an_hour(one: int, other: int) -> bool:
+    """Whether two deletes count together. It holds either way, since a clock may be put back."""
+    return abs(one - other) < HOUR

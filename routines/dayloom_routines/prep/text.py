@@ -20,7 +20,7 @@ from dayloom_time.moments import day_of, from_iso, spoken, spoken_in_24_hours, s
 _MOST_ATTENDEES = 40
 _LABELS = ("When", "Where", "With", "Notes")
 _FOOTER = "Dayloom keeps these lines up to date, and leaves yours alone."
-# The first release kept the checksums at the end of this line.
+# Older notes have the checksums at the end of this line.
 _FOOTER_LINE = re.compile(rf"{re.escape(_FOOTER)}(?: \[((?:[0-9a-f]{{6}}){{5}})\])?")
 
 Checksums = dict[str, str]  # Of "Title" and of each label's line.

@@ -7,7 +7,6 @@ from dayloom_contract.mail import mails_words
 from dayloom_contract.results import counted
 from dayloom_contract.sync import (
     DELETES_IN_AN_HOUR,
-    HOUR,
     AccountState,
     Action,
     Alert,
@@ -22,6 +21,7 @@ from dayloom_contract.sync import (
     Refusal,
     deletes_sentence,
     remote_words,
+    within_an_hour,
 )
 from dayloom_errors import as_written
 from dayloom_routines.sync.accounts import Account, LeftOut
@@ -109,7 +109,7 @@ def _already_made(progress: Progress) -> list[MadeDelete]:
         for report in progress.reports.values()
         for each in report["deletes"]
         if each["can_come_back"]
-        if any((side, by) == (each["side"], each["by"]) and abs(at - each["at"]) < HOUR for side, by, at in held)
+        if any((side, by) == (each["side"], each["by"]) and within_an_hour(at, each["at"]) for side, by, at in held)
     ]
 
 

@@ -9,7 +9,17 @@ from urllib.parse import unquote, urlsplit
 
 from dayloom_client.gateway import GatewayClient
 from dayloom_contract.operations import SyncEtags, SyncExchange
-from dayloom_contract.sync import HOUR, Answer, Decision, Found, Job, Listed, OtherDeletes, RemoteCollection
+from dayloom_contract.sync import (
+    HOUR,
+    Answer,
+    Decision,
+    Found,
+    Job,
+    Listed,
+    OtherDeletes,
+    RemoteCollection,
+    within_an_hour,
+)
 from dayloom_errors import DayloomError
 from dayloom_routines.sync import fetching
 from dayloom_routines.sync.accounts import Account
@@ -274,7 +284,10 @@ class Run:
         reports = [report for service, report in self.progress.reports.items() if service != link.service]
         return OtherDeletes(
             recent=[
-                each["side"] for report in reports for each in report["deletes"] if abs(self._now - each["at"]) < HOUR
+                each["side"]
+                for report in reports
+                for each in report["deletes"]
+                if within_an_hour(self._now, each["at"])
             ],
             any_held=any(each["side"] for report in reports for each in report["held"]),
         )

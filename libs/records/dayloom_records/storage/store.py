@@ -57,9 +57,9 @@ _BETWEEN = (
 )
 _SHRINK = update(versions).where(*_NUMBERED)
 _RAISED = (counters.c.last_id + bindparam("ids"), counters.c.last_change + bindparam("changes"))
-_COUNT_UP = update(counters).values(_RAISED).returning(counters.c.last_id, counters.c.last_change)
+_COUNT_UP = update(counters).values(_RAISED)
+_COUNTED = select(counters.c.last_id, counters.c.last_change)
 _UPDATE = update(records).where(records.c.id == bindparam("record_id"))
-_LAST_CHANGE = select(counters.c.last_change)
 _SAVEPOINT, _ROLL_BACK, _RELEASE = (text(f"{each} step") for each in ("SAVEPOINT", "ROLLBACK TO", "RELEASE"))
 _insert = cache(insert)
 
@@ -241,7 +241,7 @@ class RecordStore(Generic[C]):
 
     def last_change(self) -> int:
         """A number that grows with every write."""
-        return int(self.rows(_LAST_CHANGE)[0][0])
+        return int(self.rows(_COUNTED)[0][1])
 
     def count_other_change(self) -> None:
         """Count a change that has no version, such as a calendar's colour, so that followers read again."""
@@ -370,7 +370,8 @@ class RecordStore(Generic[C]):
 
     def _reserve(self, *, ids: int, changes: int) -> tuple[int, int]:
         """Take this many new ids and change numbers, and return the first of each."""
-        last_id, last_change = self.rows(_COUNT_UP, ids=ids, changes=changes)[0]
+        self.rows(_COUNT_UP, ids=ids, changes=changes)  # With RETURNING, SQLite takes ten times as long as for both.
+        last_id, last_change = self.rows(_COUNTED)[0]
         return last_id - ids + 1, last_change - changes + 1
 
     def _add_versions(self, numbered: Sequence[tuple[int, Record[C]]], action: str, undoes: int | None = None) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from dayloom_contract.sync import DELETES_IN_AN_HOUR, HOUR, Hold, OtherDeletes, RemoteCollection, Side
+from dayloom_contract.sync import DELETES_IN_AN_HOUR, Hold, OtherDeletes, RemoteCollection, Side, within_an_hour
 from dayloom_records.mail_holds import PAUSING
 from dayloom_records.sync.state import Delete, HeldSince, Item, Plan, State
 
@@ -53,7 +53,7 @@ def _mark(state: State[Any], item: Item, reason: Hold | None) -> None:
 
 def _recent_deletes(state: State[Any]) -> list[Delete]:
     """Those within an hour of now in either direction, since the clock may have been set back."""
-    return [each for each in state.progress.deletes if abs(state.store.now - each.at) < HOUR]
+    return [each for each in state.progress.deletes if within_an_hour(state.store.now, each.at)]
 
 
 class _Limits:
