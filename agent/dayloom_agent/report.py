@@ -19,7 +19,6 @@ from dayloom_errors import OUTAGES, DayloomError, plain_of, quoted
 
 INTERRUPTED = "Dayloom was stopped before this was finished."
 _MOST_LISTED = 10
-# After these the model has not seen the data, whatever it goes on to say about it.
 
 
 def failures(turn: Turn) -> list[Call]:
@@ -164,6 +163,7 @@ def _receipt(steps: list[Step], *, finished: bool = True, changed_before: bool =
 def _matters(call: Call) -> bool:
     if call["status"] not in ("error", "refused", "unknown"):
         return False
+    # After an outage the model has not seen the data, whatever it goes on to say about it.
     return call["effect"] != "read" or error_of(call).code in OUTAGES
 
 

@@ -210,6 +210,9 @@ def test_a_span_across_a_clock_change_names_both_clocks(calendar):
     [
         ("2027-08-02", "2027-08-16", "tuesday", "08-17T15:00"),
         ("2027-08-02", "2027-08-16", "tuesday 4-5pm", "08-17T16:00"),
+        ("2027-08-02", "2027-08-16", "4pm tuesday", "08-17T16:00"),
+        ("2027-08-02", "2027-08-16", "tuesday morning", "08-17T09:00"),
+        ("2027-08-02", "2027-08-16", "tuesday same time", "08-17T15:00"),
         ("2027-01-06", "next wednesday", "thursday", "01-14T15:00"),
         ("2027-01-06", "wednesday", "thursday", "01-07T15:00"),
         ("2027-01-04", "next monday", "sunday", "01-10T15:00"),
@@ -230,10 +233,22 @@ def test_a_date_with_no_year_stays_near_the_event(calendar):
         ("2026-12-29", "next dec 30", "2027-12-30"),
         ("2026-12-29", "dec 30 2027", "2027-12-30"),
         ("2026-12-29", "nov 20", "2027-11-20"),
+        ("2026-01-10", "jan 15", "2027-01-15"),
+        ("2028-01-10", "end of month", "2027-01-31"),
         ("2026-11-03", "tuesday", "2027-01-05"),
     ):
         event_id = calendar.create_event(title="Visit", start_time=was)["data"]["id"]
         assert calendar.update_event(event_id=event_id, start_time=text)["data"]["start_time"] == meant, text
+
+
+def test_an_occurrence_with_no_year_looks_back_once_its_series_has_begun(calendar):
+    calendar.create_event(title="Walk", start_time="2026-12-01T09:00", recurrence="daily")
+    later = calendar.update_event(event_id=1, occurrence="today", scope="following", title="Run")["data"]["id"]
+    calendar.delete_event(event_id=later, occurrence="dec 30", scope="following")
+    assert starts(calendar, "2026-12-29") == ["12-29T09:00"]
+    moved = calendar.create_event(title="Gym", start_time="2027-01-06T09:00", recurrence="weekly")["data"]["id"]
+    calendar.update_event(event_id=moved, occurrence="jan 6", start_time="2027-01-02T09:00")
+    assert calendar.update_event(event_id=moved, occurrence="jan 2", title="Swim")["diff"]
 
 
 def test_soon_after_midnight_tonight_is_this_night(calendar):

@@ -100,13 +100,16 @@ def test_keys_that_it_does_not_know_are_passed_on():
     ],
 )
 def test_a_text_that_was_cut_cannot_be_written_back_over_the_whole(request, empty_database, service, noun, field, more):
-    tools, whole = request.getfixturevalue(service), " ".join(f"word{number}" for number in range(100))
+    tools, whole = request.getfixturevalue(service), "".join(f"word {number:04} " for number in range(100))
     getattr(tools, f"create_{noun}")(title="Long", **{field: whole}, **more)
     update, own = getattr(tools, f"update_{noun}"), {f"{noun}_id": 1}
     for brief in (True, False):
         cut = getattr(tools, f"list_{noun}s")(brief=brief)["data"][0][field]
-        for text in (cut, f"{cut} Call Bob.", cut.replace("word1 ", "other ")):
+        for text in (cut, cut.rstrip() + "\nCash.", f"{cut} Call Bob.", cut.replace("word 0001", "other")):
             assert "rest would be lost" in tools.refusal(f"update_{noun}", **own, **{field: text})
     for text in (f"{whole} Call Bob.", whole[:150], "Another text.", whole):
+        assert update(**own, **{field: text})["diff"]
+    lease = "Bring the signed lease, two forms of ID and the deposit cheque to the office on Monday."
+    for text in (lease, lease.replace("Monday", "Friday"), whole):
         assert update(**own, **{field: text})["diff"]
     assert getattr(tools.by("page"), f"update_{noun}")(**own, **{field: cut})["diff"]

@@ -163,14 +163,6 @@ def test_a_new_task_says_that_its_time_today_is_past(tasks):
 
 
 @on_sqlite_alone
-def test_a_new_subtask_is_in_the_project_of_its_parent(tasks):
-    tasks.create_task(title="Paint", project="Home")
-    tasks.create_task(title="Brushes", parent_id=1, also_titles=["Tape"])
-    tasks.create_task(title="Receipt", parent_id=1, project="Tax")
-    assert titles(tasks.list_tasks(project="Home")) == ["Paint", "Brushes", "Tape"]
-
-
-@on_sqlite_alone
 def test_reopening_a_recurring_task_names_its_successor(tasks):
     tasks.create_task(title="Rent", due_date="2027-01-01", recurrence="monthly")
     tasks.complete_task(task_id=1)

@@ -10,7 +10,7 @@ from dayloom_contract.conference_text import join_link, without_boilerplate
 from dayloom_contract.results import Json
 
 BRIEF_CHARACTERS, PREVIEW_CHARACTERS = 80, 200
-_SEAM = 20
+_SEAM, _PIECE = 20, 10  # Stretches of these lengths seldom meet by chance.
 _LEFT_OUT = ("created_at", "updated_at", "created_by", "updated_by", "scheduled")
 _DEFAULTS = {
     "trashed": False,
@@ -36,11 +36,14 @@ def brief_row(row: Mapping[str, Any], *, zone: str | None = None, calendar: str 
 def is_cut_from(new: str, old: str, *lengths: int) -> bool:
     """Whether `new` has `old` up to where a row cuts it, or up to one of the `lengths`, and not what follows there."""
     cuts = [(old, each) for each in (BRIEF_CHARACTERS, PREVIEW_CHARACTERS, *lengths)]
-    for text, end in (*cuts, (without_boilerplate(old), BRIEF_CHARACTERS)):
-        seam, rest = text[end - _SEAM : end], text[end:]
-        if rest.strip() and seam in new and seam + rest[:3] not in new and rest[-_SEAM:] not in new:
-            return True
-    return False
+    return any(_stops_at(end, text, new) for text, end in (*cuts, (without_boilerplate(old), BRIEF_CHARACTERS)))
+
+
+def _stops_at(end: int, old: str, new: str) -> bool:
+    shown, rest = old[:end].rstrip(), old[end : end + PREVIEW_CHARACTERS].strip()
+    pieces = (rest[start : start + _PIECE] for start in range(len(rest) - _PIECE + 1))
+    unseen = [each for each in pieces if each not in shown]
+    return bool(unseen) and shown[-_SEAM:] in new and not any(each in new for each in unseen)
 
 
 def _shortened(row: Mapping[str, Any]) -> Json:

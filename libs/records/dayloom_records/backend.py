@@ -136,9 +136,9 @@ class Backend(Generic[S]):
         if write:
             self._check_not_paused(caller)  # It would else wait for the whole restore before it is refused.
         attempt = partial(self.in_worker, partial(self._transact, work, write, caller), write, long, caller.deadline)
-        return await (
-            attempt() if caller.deadline else turns.in_turn(attempt, caller)
-        )  # With one, the gateway retries.
+        if caller.deadline:  # Whoever set it asks again if the write has not started.
+            return await attempt()
+        return await turns.in_turn(attempt, caller)
 
     async def in_worker(
         self, job: Callable[[Callable[[], None]], T], write: bool, long: bool = False, deadline: float | None = None

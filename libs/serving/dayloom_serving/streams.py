@@ -18,7 +18,8 @@ from dayloom_serving.logs import reported
 Progress = Callable[[str, int, int], None]
 
 _PROGRESS_SECONDS = 0.25
-_CHUNK, _IN_MEMORY = 2**18, 2**24
+_CHUNK = 2**18
+_IN_MEMORY = 2**24  # An import seeks in its scratch file for each item, which on disk costs a system call.
 _jobs: set[asyncio.Task[Json]] = set()  # The event loop holds tasks only weakly.
 
 

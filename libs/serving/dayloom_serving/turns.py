@@ -19,7 +19,8 @@ T = TypeVar("T")
 
 
 def not_started(service: str) -> DayloomError:
-    text = f"The {service} service is still at work on a very large change, so this was not done. Try again after it."
+    text = f"A very large change or another program still holds the {service} database, so this was not done."
+    text += " Try again after it."
     return DayloomError("connection_error", text, reason=NOT_STARTED, service=service, outcome="not_applied")
 
 

@@ -12,6 +12,7 @@ from dayloom_time.lengths import LENGTHS, Distance, with_plain_lengths
 from dayloom_time.moments import (
     DAY,
     DAY_SECONDS,
+    ClockFace,
     When,
     as_datetime,
     at,
@@ -23,10 +24,22 @@ from dayloom_time.moments import (
     wall_at,
 )
 from dayloom_time.times_of_day import HOUR, PARTS, Part, split_time, with_plain_clocks
-from dayloom_time.words import REPEAT_WORD, SECONDS, UNIT, UNITS, WEEKDAY, Refused, Warn, amount_named, refusing, tidy
+from dayloom_time.words import (
+    MONTH,
+    REPEAT_WORD,
+    SECONDS,
+    UNIT,
+    UNITS,
+    WEEKDAY,
+    Refused,
+    Warn,
+    amount_named,
+    refusing,
+    tidy,
+)
 
 _LONGEST = 200
-_CLOSE = 31 * DAY
+_CLOSE, _JUST_PAST = 31 * DAY, 7 * DAY
 _ISO = re.compile(r"\d{4}-?(\d\d-?\d\d|W\d\d-?\d)(?P<time>[T ]\d\d(:?\d\d){0,2}([.,]\d+)?(Z|[+-][\d:]+)?)?")
 NOT_UNDERSTOOD = (
     "is not a date or time that I can read whole. Use words such as today, tomorrow 3pm, friday, "
@@ -44,6 +57,7 @@ class Typed:
     part: Part | None = None  # If a part of the day was named, `clock` is only its usual hour.
     after_midnight: bool = False  # The time falls in the night after the day that `wall` is given.
     distance: Distance | None = None  # From words such as "+1 hour". The day and the time then count from now.
+    is_weekday: bool = False  # The day was named by its weekday alone.
 
     @property
     def zone(self) -> ZoneInfo | None:
@@ -60,6 +74,12 @@ class Typed:
         if not (self.clock and self.clock.tzinfo):
             return now.date()
         return now.date() + (now.date() - datetime.combine(now, self.clock).astimezone(now.tzinfo).date())
+
+    def in_week_of(self, other: date) -> date:
+        """The day that has this one's weekday, in the user's week of another."""
+        assert self.day
+        day, first = self.day - DAY * self.after_midnight, ClockFace.first_weekday()
+        return other + DAY * ((day.weekday() - first) % 7 - (other.weekday() - first) % 7 + self.after_midnight)
 
     def coming(self, now: datetime, base: When | None = None) -> When:
         """As `wall`, in the zone of `now`, but a time alone that would be past is the next such time."""
@@ -115,9 +135,13 @@ def read_when(name: str, text: str, now: datetime, near: date | None = None, *, 
 
 
 def read_move(name: str, text: str, now: datetime, own: date | None) -> Typed:
-    """Where a record that is on the day `own` goes. A date with no year that is within a month of it is meant so."""
+    """Where a record that is on the day `own` goes. A date such as `5 March` that is close to it is in its year.
+
+    That does not hold for a record that is long past, which is being booked anew.
+    """
     typed = read_when(name, text, now)
-    if own and typed.day and abs(typed.day - own) > _CLOSE:
+    is_current = own and own >= now.date() - _JUST_PAST
+    if own and is_current and typed.day and re.search(rf"(?i)(?<![a-z]){MONTH}(?![a-z])", text):
         with suppress(DayloomError):
             day = read_when(name, text, now, own).day or typed.day
             if abs(day - own) <= _CLOSE and (day.month, day.day) == (typed.day.month, typed.day.day):
@@ -235,12 +259,13 @@ def read_words(name: str, words: str, now: datetime, days: DayReader) -> Typed:
     rest, found = split_time(words, in_file=days.prefers == "nearest")
     signed = re.fullmatch(rf"([+-])({LENGTHS})", rest)
     distance = Distance.read(signed[2], int(f"{signed[1]}1")) if signed else None
+    is_weekday = bool(re.fullmatch(rf"(on )?{WEEKDAY}", rest))
     if found is None:
-        return Typed(name, days.day(rest), None, distance=distance)
+        return Typed(name, days.day(rest), None, distance=distance, is_weekday=is_weekday)
     # Said at 00:20, "tonight at 1" is in this night.
     is_this_night = rest == "today" and not found.clock.tzinfo and now.time() < found.clock
     day = None if rest in ("", "due") else days.day(rest) + DAY * (found.after_midnight and not is_this_night)
-    return Typed(name, day, found.clock, found.part, found.after_midnight, distance)
+    return Typed(name, day, found.clock, found.part, found.after_midnight, distance, is_weekday)
 
 
 def _elapsed(name: str, words: str, now: datetime, days: DayReader) -> Typed | None:

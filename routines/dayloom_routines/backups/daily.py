@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from zipfile import ZipFile
 
 from filelock import FileLock
 
@@ -28,6 +27,7 @@ from dayloom_routines.backups.archive import (
     check_backup,
     counts_text,
     hold_the_same,
+    opened_backup,
     sha256_of,
     unused_path,
     write_backup,
@@ -92,8 +92,8 @@ class DailyBackups:
                     previous["asked_at"] = at
                     self._db.set(_WRITTEN, written)
                 return BackupRun(f"Nothing has changed since {last}.", str(last))
-            with ZipFile(draft) as archive:
-                check_backup(client, archive, services)
+            with opened_backup(draft) as (archive, held):
+                check_backup(client, archive, held)
 
             if previous and warning:
                 previous["before_loss"] = True

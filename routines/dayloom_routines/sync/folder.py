@@ -64,7 +64,7 @@ class Folder(Remote):
         self._names: dict[Path, dict[str, str]] = {}  # Each folder's entries, by their folded names.
 
     def collections(self) -> list[Collection]:
-        """The mark changes when a file has gone, since only a listing that begins later is sure to show where to."""
+        """The mark counts the files found gone. Each may have moved, so the folder must then be listed again."""
         self._check_root()
         name, mark = self._root.as_posix(), str(self._gone)
         return [Collection(id=fingerprint("folder", name), name=name, services=["notes"], read_only=False, mark=mark)]

@@ -29,12 +29,11 @@ from dayloom_time.moments import (
     wall_in,
     wall_text,
 )
-from dayloom_time.phrases import Typed, read_move, read_when, tidied
+from dayloom_time.phrases import Typed, read_move, read_when
 from dayloom_time.ranges import split_range, with_am_or_pm
 from dayloom_time.repeats import TypedRepeat, read_repeat
 from dayloom_time.schedule import Schedule
-from dayloom_time.times_of_day import CLOCK
-from dayloom_time.words import WEEKDAY, Warn
+from dayloom_time.words import Warn
 from dayloom_time.zones import find_zone
 
 DEFAULT_SECONDS = 3600
@@ -83,12 +82,6 @@ class Edit:
     @property
     def changed_arguments(self) -> set[str]:
         return {*self.given.given(), *self.clear} - UpdateEvent.not_changes - {"expected_version"}
-
-    @property
-    def starts_on_a_weekday(self) -> bool:
-        """Whether the start names a weekday and no date, as `tuesday 3pm` does."""
-        words = tidied("start_time", self.given.start_time or "")
-        return bool(re.fullmatch(rf"(on )?{WEEKDAY}( at .+| {CLOCK}( .+)?)?", words))
 
     @property
     def shift_minutes(self) -> int | None:
@@ -170,17 +163,11 @@ class Edit:
         typed = read_when(name, text, now, near) if near else read_move(name, text, now, self.own)
         if typed.clock and "time" in self.clear:
             raise invalid(argument(name) + " has a time, and time is cleared. Send only one of the two.", name)
-        if (
-            name == "start_time"
-            and self.own
-            and typed.day
-            and self.given.given("occurrence")
-            and self.starts_on_a_weekday
-        ):
+        if name == "start_time" and self.own and typed.day and typed.is_weekday and self.given.given("occurrence"):
             # "Thursday", said of next week's occurrence, is the one in its week.
-            in_its_week = self.own + DAY * (typed.day.weekday() - self.own.weekday())
-            if in_its_week > typed.day and abs(in_its_week - self.own) < abs(typed.day - self.own):
-                return replace(typed, day=in_its_week)
+            later = typed.in_week_of(self.own)
+            if later > typed.day and abs(later - self.own) < abs(typed.day - self.own):
+                return replace(typed, day=later)
         return typed
 
     def _giving(self, **arguments: object) -> "Edit":

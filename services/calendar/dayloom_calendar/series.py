@@ -150,9 +150,9 @@ def _sample(event: Event, edit: Edit, base: When) -> Event:
         sample = replace(edit, given=edit.given.without("end_time")).with_times(planned)
         return sample.with_changes(end=sample.start + edit.with_times(current).wall_length)
     sample = edit.with_times(planned)
-    days = (day_of(sample.start) - day_of(base)).days
-    if edit.starts_on_a_weekday and edit.given.given("occurrence") and abs(days) > 6:
-        # "Tuesday", said of an occurrence that is weeks away, is the one in its week.
+    start, days = edit.read_time("start_time"), (day_of(sample.start) - day_of(base)).days
+    if start and start.is_weekday and edit.given.given("occurrence") and abs(days) > 6:
+        # "Tuesday", said of an occurrence that was weeks ago, is the one in its week.
         return on_day(sample, day_of(base) + DAY * (sample.start.weekday() - base.weekday()))
     return sample
 

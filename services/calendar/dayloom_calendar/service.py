@@ -45,7 +45,7 @@ from dayloom_records.storage.record import Record
 from dayloom_records.storage.store import Draft
 from dayloom_records.tool_diff import diff_of
 from dayloom_records.transfer.items import derived_uid
-from dayloom_time.moments import DAY, When, as_datetime, day_of, seen_from, spoken, wall_in
+from dayloom_time.moments import When, as_datetime, day_of, seen_from, spoken, wall_in
 from dayloom_time.phrases import read_when, warn_if_past
 from dayloom_wording.changes import in_quotes
 
@@ -527,10 +527,16 @@ class Calendar(Service[Event, events.EventRecord]):
             return None
         event = record.content
         typed = read_when("occurrence", text, self.now, self.now.date())
-        if typed.day and typed.day < day_of(event.start) - 2 * DAY:  # So "Oct 13" cannot be the one just past.
+        if typed.day and typed.day < self.now.date() and not self._has_begun(record):  # Then no date looks back.
             typed = read_when("occurrence", text, self.now)
         original = find_original(event, typed, self.asked_in, Wording(f"event {record.id}", as_written(event.title)))
         return original if event.is_series else None
+
+    def _has_begun(self, record: Record[Event]) -> bool:
+        events = [each.content for each in parts_of(self.store, record)]
+        moved = (each.start for event in events for each in event.exceptions.values() if each.start)
+        starts = (*moved, *(start for each in events for start in (each.start, *each.extra_starts)))
+        return min(map(day_of, starts)) <= self.now.date()
 
     def _occurrence_result(
         self, verb: str, record: Record[Event], original: When, diff: Diff | None = None

@@ -63,7 +63,7 @@ def edited(task: Task, given: TaskFields, clear: Collection[str], now: datetime,
     if given.repeat_mode or "repeat_mode" in clear:
         task = task.with_mode(given.repeat_mode)
     was = task.due_in(zone)
-    own = day_of(was) if was and day_of(was) >= now.date() else None  # An overdue task may well be put off by a year.
+    own = was and day_of(was)
     due = read_move("due_date", given.due_date, now, own).counted_from(was, zone) if given.due_date else None
     repeat = read_repeat(given.recurrence, now, warn) if given.recurrence else None
     had_date = bool(task.due or (due and due.day))

@@ -61,8 +61,6 @@ class Tasks(Service[Task, tasks.TaskRecord]):
             task = edited(Task(title=""), arguments, (), self.now, self.asked_in, self.warn)
             check_parent(self, task.parent_id, None, is_chosen=True)
             check_new_waits(self, None, None, task)
-            if task.parent_id and not task.project:
-                task = task.with_changes(project=projects.project_of(self, task))
             if (due := task.due_in(self.zone)) and not (task.repeat or task.completed):
                 warn_if_past(arguments.due_date or "", due, self.now, self.warn)
             self._warn_if_it_cannot_remind(arguments, task)

@@ -89,10 +89,12 @@ class Undo:
         """Gives those that are skipped. A savepoint copies each page that is written, so groups share one at first."""
         for start in range(0, len(groups), _TRIED_TOGETHER):
             some = groups[start : start + _TRIED_TOGETHER]
-            if len(some) == 1 or self._try(*some):
+            are_undone = len(some) > 1 and self._try(*some) is None
+            if not are_undone:
                 yield from ((group, skip) for group in some if (skip := self._try(group)))
 
     def _try(self, *groups: list[Write]) -> Skipped | None:
+        """Reverse them all, or else none, and then give the reason."""
         try:
             with self._store.whole_or_not_at_all():
                 pairs = [pair for group in groups for pair in self._reverse_group(group)]

@@ -105,7 +105,7 @@ class _Digest:
         self.states: dict[int, tuple[str, bool, int]] = {}  # By id: the uid, whether it is trashed, the content's hash.
         self.versions: dict[int, int] = {}  # By id: the latest.
         self.histories: dict[int, int] = {}  # By id: a hash of the record's row and of all its versions.
-        self.owners: list[int] = []  # The id of each line's record.
+        self.owners: list[int] = []  # The id of each line's record, in the order of the lines.
 
     def add(self, line: Json) -> None:
         if line["table"] == "records":
@@ -154,7 +154,7 @@ class Backup:
         self._file = file
         self._progress = progress
         self._header = self._read_header()
-        self._parsers: list[TypeAdapter[Any]] = [TypeAdapter(_Record), TypeAdapter(_Version)]
+        self._records, self._versions = TypeAdapter[Any](_Record), TypeAdapter[Any](_Version)
         self._readable: set[int] = set()  # The hashes of contents that need no further check.
         self._keep_alive: Callable[[], object] = lambda: None
 
@@ -292,8 +292,9 @@ class Backup:
         return self._row(number, line)
 
     def _row(self, number: int, line: bytes) -> Json:
+        parser = self._records if number - 1 <= self._header.records else self._versions
         try:
-            row: Json = self._parsers[number - 1 > self._header.records].validate_json(line)
+            row: Json = parser.validate_json(line)
         except ValidationError:
             raise self._damaged(f"line {number} cannot be read") from None
         return row

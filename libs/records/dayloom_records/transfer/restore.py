@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 
 from sqlalchemy import func, select
@@ -25,6 +26,7 @@ from dayloom_records.transfer.operations import download_response
 from dayloom_serving.guard import current_caller
 from dayloom_serving.stopping import unless_stopping
 from dayloom_serving.streams import Progress, progress_response, spooled_upload
+from dayloom_serving.turns import in_turn
 
 _BACKUP_BYTES = 16 * 2**30
 _KEEP_ALIVE_SECONDS = 20
@@ -91,7 +93,7 @@ async def restore_backup(backend: Backend[Any], asked: RestoreBackup, request: R
     async def work(progress: Progress) -> Json:
         with upload:
             backup = Backup(backend.definition, upload, progress)
-            kept = await backend.in_worker(lambda still_wanted: put_in_place(backup, still_wanted), write=True)
+            kept = await in_turn(lambda: backend.in_worker(partial(put_in_place, backup), write=True), caller)
             return success(kept, "Restored.")
 
     return progress_response(work)

@@ -169,7 +169,7 @@ class FileIdentity:
 
     @cached_property
     def _gone_uids(self) -> list[str]:
-        """Not those that are held, since a new note from the same template would be taken for one."""
+        """A held deletion is at another step. It is left out, or a new note from its template would be taken for it."""
         query = select(sync_items.c.uid).filter_by(step="listing", account=self._state.account)
         had_files = query.where(sync_items.c.uid.is_not(None), sync_items.c.href.is_not(None))
         return list(self._state.store.connection.scalars(had_files.order_by(sync_items.c.id)))
