@@ -16,7 +16,7 @@ from dayloom_client.gateway import Body, GatewayClient
 from dayloom_config.settings import Settings
 from dayloom_contract.authors import CLI, PEOPLE
 from dayloom_contract.mail import WOULD_MAIL, listed, mail_key
-from dayloom_contract.operations import Operation
+from dayloom_contract.operations import EFFECT_HEADER, Operation
 from dayloom_contract.results import Json, checked
 from dayloom_contract.transfer import Progress
 from dayloom_errors import DayloomError
@@ -47,6 +47,9 @@ class CommandClient(GatewayClient):
 
     @contextmanager
     def open(self, method: str, path: str, body: Body = None, **options: Any) -> Iterator[httpx2.Response]:
+        is_write = options.get("headers", {}).get(EFFECT_HEADER, "write") == "write"
+        if self.change_id and is_write and (context := click.get_current_context(silent=True)):
+            context.meta["change_id"] = self.change_id  # For the message after Ctrl-C.
         with ExitStack() as stack:
             with self._waiting.shown():
                 response = stack.enter_context(super().open(method, path, body, **options))

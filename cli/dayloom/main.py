@@ -97,6 +97,11 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except KeyboardInterrupt:
+            if change_id := ctx.meta.get("change_id"):
+                advice = f"Run the command again to finish it, or take that back: dayloom undo --change {change_id}"
+                click.echo(f"\nA part of it may be done already, which `dayloom history` shows. {advice}", err=True)
+            raise
         except (DayloomError, StartupError) as error:
             from dayloom.output import complain, failure_text
 

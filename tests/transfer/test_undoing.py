@@ -85,3 +85,20 @@ def test_an_import_that_a_dead_service_interrupts_can_be_undone_or_finished(user
     user.run("undo", "--change", said.split()[-1])
     assert everything(user) == NOTHING
     assert user.imports("all")["created"] == 7
+
+
+def test_a_restore_that_ctrl_c_interrupts_says_how_to_take_its_part_back(user, monkeypatch):
+    def interrupted(client, operation, *more):
+        if operation.service == "calendar":
+            raise KeyboardInterrupt
+        return upload(client, operation, *more)
+
+    user.run("backup", user.folder / "empty.zip")
+    user.imports("all")
+    before = everything(user)
+    with monkeypatch.context() as patch:
+        patch.setattr("dayloom_routines.backups.restore.upload", interrupted)
+        said = user.run("restore", user.folder / "empty.zip", "--replace", code=1)
+    assert everything(user) == before | {"tasks": []}
+    user.run("undo", "--change", said.partition("dayloom undo --change ")[2].split()[0])
+    assert everything(user) == before

@@ -286,3 +286,14 @@ def test_a_second_tab_does_not_repeat_or_overwrite_the_firsts_write(case, visit,
     assert len(case.changes() - before) == 1
     if name in ("edit_task", "edit_event"):  # A note merges, and both tabs typed the same.
         expect(second.locator(".differences ins")).to_have_text("Typed")
+
+
+def test_cancelling_a_form_that_was_sent_says_that_it_goes_on(case, visit):
+    page = visit(case.site, with_event(case))
+    save = editing(f'[data-open]:has-text("{case.name}")', Title="Renamed")(page)
+    page.on("dialog", lambda question: question.accept())
+    with slow_server(page):
+        click(save)
+        press(page, "Cancel")
+        page.get_by_text("It was sent already, so it goes on.").wait_for()
+    page.locator(".toast", has_text="Renamed").wait_for()

@@ -5,7 +5,17 @@ import click
 from dayloom import completion
 from dayloom.clients import gateway_client
 from dayloom.commands.sync import run_sync
-from dayloom.output import complain, heading, json_option, print_json, print_rows, say, say_how_to_undo
+from dayloom.output import (
+    MOST_ROWS,
+    complain,
+    heading,
+    json_option,
+    print_json,
+    print_rows,
+    say,
+    say_how_many_more,
+    say_how_to_undo,
+)
 from dayloom.terminal import require_person
 from dayloom_config.settings import Settings
 from dayloom_contract.results import counted
@@ -97,9 +107,11 @@ def _print_plan(week: Plan) -> None:
     )
     _print_if_any("Freed", [(spoken_iso(each["start_time"][:10]), _hours(each), _task(each)) for each in week.freed])
     late = [(_due(each), f"{spoken_minutes(each['short_minutes'])} short", _task(each)) for each in week.late]
-    _print_if_any("Will be late", late)
+    _print_if_any("Will be late", late[:MOST_ROWS])
+    say_how_many_more(len(late))
     unplanned = [(_due(each), spoken_minutes(each["minutes"]), _task(each)) for each in week.unplanned]
-    _print_if_any(f"No room in {counted(week.days, 'day')}", unplanned)
+    _print_if_any(f"No room in {counted(week.days, 'day')}", unplanned[:MOST_ROWS])
+    say_how_many_more(len(unplanned))
     for warning in week.warnings:
         say(f"Note: {warning}")
     if not (week.blocks or week.booked or week.unplanned or week.late):

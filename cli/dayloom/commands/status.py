@@ -22,7 +22,7 @@ from dayloom_time.moments import spoken_iso
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show what is running, and each routine's last run.
+    """Show what is running, and each routine's last scheduled run.
 
     Exits with 1 unless the gateway and every service are ready.
     """

@@ -17,10 +17,12 @@ R = TypeVar("R")
 
 def download(client: GatewayClient, operation: Operation[File], out: IO[bytes]) -> int:
     """Returns how many records were written. A download that is cut short raises."""
-    with client.send(operation) as response:
+    with client.showing_progress(operation.service) as progress, client.send(operation) as response:
         if response.status_code != 200 or "X-Records" not in response.headers:
             result_data(json_object(response.read()), response)
-        out.writelines(response.iter_bytes())
+        for chunk in response.iter_bytes():
+            progress(Progress(stage="Saving", done=0, total=0))
+            out.write(chunk)
         return int(response.headers.get("X-Records", 0))
 
 

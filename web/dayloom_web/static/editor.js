@@ -159,6 +159,8 @@ export function startEditor() {
       $("form", editor).requestSubmit();
     }
   });
+  // Cancel and Escape only close the form, and must not seem to have stopped its write.
+  editor.addEventListener("close", () => $(".fields[inert]", editor) && toast({ success: true, message: "It was sent already, so it goes on." }));
   editor.addEventListener("cancel", (event) => mayDiscard() || event.preventDefault());
   addEventListener("beforeunload", (event) => (hasEdits() || hasTypedAhead()) && event.preventDefault());
 }
