@@ -13,7 +13,7 @@ from dayloom_serving.calls import is_read_only
 from dayloom_serving.guard import Caller
 from dayloom_serving.logs import log
 
-REFRESH_SECONDS = 30
+REFRESH_SECONDS = 10
 RETRY_SECONDS = 0.5
 
 
