@@ -7,6 +7,7 @@ import json
 import random
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
@@ -18,9 +19,10 @@ from threading import Thread
 from benchmarks import data, servers
 from benchmarks.clients import Api
 from benchmarks.importing import calendar_file
-from benchmarks.measuring import Report, cpu_seconds, timing
+from benchmarks.measuring import Report, Timing, cpu_seconds, timing
 from tests.support.http import request
 
+_ROUNDS = 3  # The least of them counts, since a busy host can double one step's CPU time.
 _FEED = "the-feeds-token-for-the-benchmark"
 _SETTINGS = {f"DAYLOOM_{each}_SCHEDULE": "off" for each in ("MIRROR", "MEETING_PREP", "SYNC")}
 _SETTINGS |= {"DAYLOOM_REMIND_MINUTES": "off", "DAYLOOM_FEED_TOKEN": _FEED}
@@ -31,24 +33,33 @@ Step = tuple[str, float | None, Callable[[], object]]  # What is done, its targe
 def measure(report: Report, scratch: Path, release: Path | None, quick: bool) -> None:
     files, thousand = scratch / "files", 100 if quick else 1000
     _write_files(files, thousand)
+    spent: dict[tuple[str, float | None], dict[str, list[Timing]]] = defaultdict(lambda: defaultdict(list))
+    for number in range(1 if quick else _ROUNDS):
+        for what, target, side, each in _round(scratch / str(number), files, release, thousand):
+            spent[what, target][side].append(each)
+    for (what, target), sides in spent.items():
+        least = report.timings[what] = {name: min(each, key=lambda one: one.cpu_ms) for name, each in sides.items()}
+        if release and target:
+            now, then = (each.cpu_ms / 1000 for each in least.values())
+            report.target(f"{what} ÷ the release's", now / then, target, detail=f"{now:.2f} s, {then:.2f} s")
+
+
+def _round(folder: Path, files: Path, release: Path | None, thousand: int) -> Iterator[tuple]:
+    """Each named step's name, target, side and timing, on new data folders."""
+    folder.mkdir()
     with ExitStack() as stack:
         url = stack.enter_context(_serving(files))
         sides = {
-            name: stack.enter_context(servers.up(python, scratch / name, **_SETTINGS))
+            name: stack.enter_context(servers.up(python, folder / name, **_SETTINGS))
             for name, python in servers.pythons(release).items()
         }
         for steps in zip(*(_steps(each, files, url, thousand) for each in sides.values()), strict=True):
-            (what, target, _), spent = steps[0], {}
-            for (name, side), (*_, work) in zip(sides.items(), steps, strict=True):
+            for (name, side), (what, target, work) in zip(sides.items(), steps, strict=True):
                 processes = [each.pid for each in side.processes]
                 began, cpu = time.perf_counter(), cpu_seconds(processes)
                 work()
-                spent[name] = timing([time.perf_counter() - began], cpu_seconds(processes) - cpu)
-            if what:
-                report.timings[what] = spent
-            if release and target:
-                now, then = (each.cpu_ms / 1000 for each in spent.values())
-                report.target(f"{what} ÷ the release's", now / then, target, detail=f"{now:.2f} s, {then:.2f} s")
+                if what:
+                    yield what, target, name, timing([time.perf_counter() - began], cpu_seconds(processes) - cpu)
 
 
 def _steps(side: servers.Up, files: Path, url: str, thousand: int) -> Iterator[Step]:
