@@ -10,7 +10,7 @@ from tests.sync.samples import filled
 def test_the_pause_after_a_failure_ends(syncing, monkeypatch):
     monkeypatch.setenv("DAYLOOM_SYNC_SCHEDULE", "12h")
     with syncing() as user:
-        filled(user, 1)
+        filled(user, 0)  # The first scheduled run could pull an event before this one does.
         user.stack.stop("calendar")
         user.sync(code=1)
         user.stack.start("calendar")
