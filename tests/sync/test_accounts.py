@@ -289,7 +289,7 @@ def test_which_hosts_are_one_site(own, other, allowed):
 def test_a_run_that_failed_while_a_service_was_starting_is_soon_tried_again(syncing, monkeypatch):
     monkeypatch.setenv("DAYLOOM_SYNC_SCHEDULE", "12h")
     with syncing() as user:
-        filled(user, 1)
+        filled(user, 0)  # The first scheduled run could pull an event before this one does.
         user.stack.stop("calendar")
         user.sync(code=1)
         user.stack.start("calendar")
