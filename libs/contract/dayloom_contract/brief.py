@@ -41,9 +41,11 @@ def is_cut_from(new: str, old: str, *lengths: int) -> bool:
 
 def _stops_at(end: int, old: str, new: str) -> bool:
     shown, rest = old[:end].rstrip(), old[end : end + PREVIEW_CHARACTERS].strip()
+    if shown[-_SEAM:] not in new:
+        return False
     pieces = (rest[start : start + _PIECE] for start in range(len(rest) - _PIECE + 1))
     unseen = [each for each in pieces if each not in shown]
-    return bool(unseen) and shown[-_SEAM:] in new and not any(each in new for each in unseen)
+    return bool(unseen) and not any(each in new for each in unseen)
 
 
 def _shortened(row: Mapping[str, Any]) -> Json:

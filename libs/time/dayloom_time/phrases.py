@@ -140,8 +140,9 @@ def read_move(name: str, text: str, now: datetime, own: date | None) -> Typed:
     That does not hold for a record that is long past, which is being booked anew.
     """
     typed = read_when(name, text, now)
-    is_current = own and own >= now.date() - _JUST_PAST
-    if own and is_current and typed.day and re.search(rf"(?i)(?<![a-z]){MONTH}(?![a-z])", text):
+    if not (own and typed.day) or own < now.date() - _JUST_PAST or abs(typed.day - own) <= _CLOSE:
+        return typed
+    if re.search(rf"(?i)(?<![a-z]){MONTH}(?![a-z])", text):
         with suppress(DayloomError):
             day = read_when(name, text, now, own).day or typed.day
             if abs(day - own) <= _CLOSE and (day.month, day.day) == (typed.day.month, typed.day.day):

@@ -52,7 +52,6 @@ def _mark(state: State[Any], item: Item, reason: Hold | None) -> None:
 
 
 def _recent_deletes(state: State[Any]) -> list[Delete]:
-    """Those within an hour of now in either direction, since the clock may have been set back."""
     return [each for each in state.progress.deletes if within_an_hour(state.store.now, each.at)]
 
 
