@@ -156,8 +156,17 @@ def test_a_date_with_no_year_stays_near_a_coming_due_date(tasks):
 
 
 @on_sqlite_alone
+def test_a_time_alone_makes_no_task_overdue_at_once(tasks):
+    for text, meant in (("7am", "2027-01-05T07:00"), ("8am", "2027-01-04T08:00"), ("9am", "2027-01-04T09:00")):
+        assert tasks.create_task(title="Vet", due_date=text)["data"]["due_date"][:16] == meant
+    done = tasks.create_task(title="Ran", due_date="7am", status="completed")
+    assert done["data"]["due_date"][:16] == "2027-01-04T07:00"
+
+
+@on_sqlite_alone
 def test_a_new_task_says_that_its_time_today_is_past(tasks):
-    assert tasks.create_task(title="Vet", due_date="7am")["warnings"] == ["Mon 4 Jan 2027 07:00 is already past."]
+    warnings = tasks.create_task(title="Vet", due_date="today 7am")["warnings"]
+    assert warnings == ["Mon 4 Jan 2027 07:00 is already past."]
     for due in ("9am", "now", "today", "yesterday 7am", "2027-01-04T07:00"):
         assert "warnings" not in tasks.create_task(title="Vet", due_date=due)
 

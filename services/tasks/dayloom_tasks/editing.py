@@ -66,6 +66,9 @@ def edited(task: Task, given: TaskFields, clear: Collection[str], now: datetime,
     own = was and day_of(was)
     due = read_move("due_date", given.due_date, now, own).counted_from(was, zone) if given.due_date else None
     repeat = read_repeat(given.recurrence, now, warn) if given.recurrence else None
+    if due and not (due.day or was or repeat or given.status == "completed"):  # Else it could be overdue at once.
+        coming = as_datetime(due.coming(now.astimezone(zone)))
+        due = Typed(due.name, coming.date(), coming.time())
     had_date = bool(task.due or (due and due.day))
     if repeat and not had_date:
         repeat = repeat.from_now()
